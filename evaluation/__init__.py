@@ -1,0 +1,12 @@
+"""Evaluate language models on scenarios, along several dimensions.
+
+Importing this package is cheap: torch and transformers load with the first local model.
+"""
+
+from evaluation import answers, metrics
+from evaluation.adapters import load_model
+from evaluation.errors import EvaluationError
+from evaluation.formats.record import RunRecord
+from evaluation.runner import evaluate
+
+__all__ = ["EvaluationError", "RunRecord", "answers", "evaluate", "load_model", "metrics"]

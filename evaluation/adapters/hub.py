@@ -1,0 +1,128 @@
+"""Ask the Hugging Face Hub about a model, and download the files that are safe to load."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+import huggingface_hub
+from huggingface_hub import errors as hub_errors
+
+from evaluation.errors import ModelError, TransientError, first_line
+from evaluation.formats.schema import ModelInfo
+
+TIMEOUT_SECONDS = 15
+# Weights, configuration, tokenizer and chat template. No pickle, no code, no adapter.
+ALLOWED_FILE = re.compile(
+    r"model(-\d+-of-\d+)?\.safetensors|model\.safetensors(\.index\.json|-\d+-of-\d+\.safetensors)"
+    r"|(generation_|tokenizer_)?config\.json|(tokenizer|vocab|special_tokens_map|added_tokens)\.json"
+    r"|(merges|vocab)\.txt|(tokenizer|spiece|sentencepiece\.bpe)\.model|chat_template\.(jinja|json)"
+)
+_NAME = re.compile(r"(?!.*(?:--|\.\.))(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+_ADDRESS = re.compile(
+    r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/([^/?#]+(?:/[^/?#]+)?).*", re.IGNORECASE
+)
+_GENERATES_TEXT = re.compile(r"ForCausalLM|LMHeadModel|ForConditionalGeneration")
+
+
+@dataclass(frozen=True)
+class HubModel:
+    info: ModelInfo
+    files: tuple[str, ...]
+    # Zero where the Hub does not say.
+    download_bytes: int = 0
+    gated: bool = False
+
+
+def clean_name(text: str) -> str:
+    """The repository's name, from a name or a pasted address."""
+    name = text.strip()
+    if address := _ADDRESS.fullmatch(name):
+        name = address[1]
+    if not _NAME.fullmatch(name):
+        raise ModelError(f"{name[:100]!r} is not a Hugging Face model name, such as distilbert/distilgpt2.")
+    return name
+
+
+def resolve(name: str, revision: str | None = None, *, token: bool | None = None) -> HubModel:
+    """Pin a branch or tag to its commit, and refuse what cannot be evaluated, without any download.
+
+    `token=False` asks as an anonymous visitor, whatever login this machine has.
+    """
+    name = clean_name(name)
+    with _explained(name, revision):
+        found = huggingface_hub.model_info(
+            name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS, token=token
+        )
+    files = {
+        file.rfilename: file.size or 0
+        for file in found.siblings or ()
+        if ALLOWED_FILE.fullmatch(file.rfilename)
+    }
+    if not any(file.endswith(".safetensors") for file in files):
+        raise ModelError(
+            f"{name} has no model.safetensors weights. Other formats can run code, so convert it to safetensors."
+        )
+    if "config.json" not in files or not found.sha:
+        raise ModelError(f"{name} has no config.json, so it is not a transformers model.")
+    architectures = (found.config or {}).get("architectures")
+    architecture = str(architectures[0])[:100] if isinstance(architectures, list) and architectures else None
+    if architecture and not _GENERATES_TEXT.search(architecture):
+        raise ModelError(
+            f"{name} is a {architecture}, which does not generate text. Choose a language model."
+        )
+    licence = found.card_data.get("license") if found.card_data else None
+    info = ModelInfo(
+        name=found.id,
+        revision=found.sha,
+        architecture=architecture,
+        parameters=found.safetensors.total if found.safetensors else None,
+        licence=licence[:100] if isinstance(licence, str) else None,
+        released=found.created_at.date() if found.created_at else None,
+    )
+    return HubModel(info, tuple(files), sum(files.values()), gated=bool(found.gated))
+
+
+def download(model: HubModel, *, token: bool | None = None) -> Path:
+    name, commit = model.info.name, model.info.revision
+    with _explained(name, commit):
+        fetched = [
+            huggingface_hub.hf_hub_download(name, file, revision=commit, token=token) for file in model.files
+        ]
+    return Path(fetched[0]).parent
+
+
+def find_cached(name: str, revision: str | None) -> Path | None:
+    """The downloaded snapshot of that revision or, if none is named, the newest. Its name is its commit."""
+    config = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
+    if isinstance(config, str):
+        return Path(config).parent
+    repo = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    snapshots = [] if revision else [file.parent for file in repo.glob("snapshots/*/config.json")]
+    return max(snapshots, key=lambda folder: folder.stat().st_mtime, default=None)
+
+
+@contextmanager
+def _explained(name: str, revision: str | None) -> Iterator[None]:
+    try:
+        yield
+    except hub_errors.GatedRepoError as error:
+        raise ModelError(f"{name} is gated: accept its terms on the Hub, and set HF_TOKEN.") from error
+    except hub_errors.RevisionNotFoundError as error:
+        raise ModelError(f"{name} has no branch, tag or commit {revision!r}. Check the revision.") from error
+    except hub_errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        if status in (408, 429) or status >= 500:
+            raise TransientError(f"The Hugging Face Hub answered {status} for {name}.") from error
+        wanted = f"{name} at revision {revision!r}" if revision else name
+        raise ModelError(
+            f"The Hugging Face Hub has no public model {wanted}. Check the spelling, and that it is not private."
+        ) from error
+    except hub_errors.HFValidationError as error:
+        raise ModelError(f"{name!r} is not a Hugging Face model name: {first_line(error)}") from error
+    except (httpx2.HTTPError, OSError) as error:
+        raise TransientError(
+            f"Cannot fetch {name} from the Hugging Face Hub ({first_line(error)})."
+        ) from error

@@ -1,0 +1,116 @@
+"""Between text and tokens: chat templates, BOS, and the join of a context with its continuation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from evaluation import answers
+from evaluation.errors import ModelError, first_line
+from evaluation.prompts import Context, Message
+
+Tokens = list[int]
+# Some templates print today's date, which would change the prompts from day to day.
+TEMPLATE_DATE = datetime(2026, 1, 1)
+
+
+@dataclass(frozen=True)
+class Rendered:
+    text: str
+    # A template writes its own special tokens, so the tokenizer must add none.
+    templated: bool
+
+    @property
+    def opens_reasoning(self) -> bool:
+        return answers.opens_reasoning(self.text)
+
+
+class Encoder:
+    def __init__(self, tokenizer: Any, *, wrap_strings: bool) -> None:
+        self._tokenizer = tokenizer
+        self._wrap_strings = wrap_strings
+        # What the tokenizer itself puts before a plain text: BOS for some, nothing for others.
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        self._start: Tokens = probe["input_ids"][: probe["special_tokens_mask"].index(0)]
+
+    def render(self, context: Context, *, thinking: bool = True) -> Rendered:
+        """`thinking=False` asks the template to leave out any reasoning block."""
+        if isinstance(context, str):
+            if not self._wrap_strings:
+                return Rendered(context, templated=False)
+            context = [Message(role="user", content=context)]
+        if not self._tokenizer.chat_template:
+            raise ModelError("This model has no chat template, so its prompts must be strings.")
+        messages = list(context)
+        started = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
+        try:
+            text = self._tokenizer.apply_chat_template(
+                messages,
+                tokenize=False,
+                add_generation_prompt=True,
+                strftime_now=TEMPLATE_DATE.strftime,
+                **({} if thinking and not started else {"enable_thinking": False}),
+            )
+        except Exception as error:
+            raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
+        if answers.opens_reasoning(text):
+            if not thinking:
+                raise ModelError(
+                    "This model's chat template always opens a reasoning block, so an answer's likelihood "
+                    "means nothing. Turn chat off."
+                )
+            # The start of an answer does not belong inside the reasoning.
+            started = ""
+        return Rendered(text + started, templated=True)
+
+    def encode(self, prompts: Sequence[Rendered]) -> list[Tokens]:
+        encoded = self._tokenize([prompt.text for prompt in prompts])
+        return [self._started(prompt, tokens) for prompt, tokens in zip(prompts, encoded, strict=True)]
+
+    def encode_pairs(self, pairs: Sequence[tuple[Rendered, str]]) -> list[tuple[Tokens, Tokens]]:
+        """Each context's and continuation's tokens, as they fall when the two are written together."""
+        if not all(continuation for _, continuation in pairs):
+            raise ModelError("An empty continuation has no likelihood.")
+        # A trailing space belongs to the next word's token.
+        heads = [context.text.rstrip(" ") for context, _ in pairs]
+        wholes = [context.text + continuation for context, continuation in pairs]
+        texts = list(dict.fromkeys([*heads, *wholes]))
+        tokens_of = dict(zip(texts, self._tokenize(texts), strict=True))
+        encoded = []
+        for (context, _), head, whole in zip(pairs, heads, wholes, strict=True):
+            before, joined = tokens_of[head], tokens_of[whole]
+            after = joined[len(before) :]
+            if not after or joined[: len(before)] != before:
+                # A token straddles the join.
+                [after] = self._tokenize([whole[len(head) :]])
+            if not after:
+                raise ModelError(f"The continuation {whole[len(head) :]!r} has no tokens for this model.")
+            encoded.append((self._started(context, before), after))
+        return encoded
+
+    def decode(self, tokens: Tokens, after: Sequence[int] = ()) -> str:
+        """The text of `tokens`. Some tokenizers drop a leading space unless they see what came before."""
+        lead = list(after[-4:])
+        before, whole = self._tokenizer.batch_decode(
+            [lead, lead + tokens], clean_up_tokenization_spaces=False
+        )
+        if whole.startswith(before):
+            return whole[len(before) :]
+        return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+
+    def _tokenize(self, texts: list[str]) -> list[Tokens]:
+        if not texts:
+            return []
+        encoded = self._tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)
+        return encoded["input_ids"]
+
+    def _started(self, prompt: Rendered, tokens: Tokens) -> Tokens:
+        if not prompt.templated and tokens[: len(self._start)] != self._start:
+            tokens = self._start + tokens
+        if tokens:
+            return tokens
+        # The first token needs something to follow.
+        for token in self._tokenizer.bos_token_id, self._tokenizer.eos_token_id:
+            if token is not None:
+                return [token]
+        raise ModelError("This model has no start token, so it cannot continue an empty prompt.")

@@ -1,0 +1,10 @@
+"""Run token sequences through a network.
+
+tasks      what an engine is asked for
+plain      one sequence at a time, as transformers does it: the reference and the fallback
+tree       the prefix tree of many sequences
+attention  attention over that tree, in place of the network's own
+decoding   attention for many replies that grow together
+fast       scoring and generation on top of those
+selection  which engine a network gets, and the check that the fast one is right
+"""

@@ -1,0 +1,188 @@
+"""Score and generate with every shared prefix computed once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evaluation.adapters.base import Likelihood
+from evaluation.adapters.local.engine.attention import Attend, Store, TreePass, current_attend, tree_attention
+from evaluation.adapters.local.engine.decoding import Decoder
+from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
+from evaluation.adapters.local.engine.tree import Indices, PrefixTree, build_tree, common_length
+
+
+@dataclass(frozen=True)
+class Budget:
+    # Tree nodes in one pass through the network.
+    pass_tokens: int = 512
+    # Nodes that attend together. Smaller blocks waste less on masked keys; larger ones launch less.
+    block_tokens: int = 128
+    # Positions whose logits are held at once, and so also replies written at once.
+    logit_rows: int = 128
+    # Tokens whose keys and values are held for the replies being written.
+    cache_tokens: int = 8192
+    # Steps between looks at the replies. Each look makes the host wait for the device.
+    steps_per_look: int = 1
+
+
+class FastEngine:
+    name = "prefix-tree"
+
+    def __init__(self, network: Any, budget: Budget) -> None:
+        self.network = network
+        self.budget = budget
+
+    @torch.inference_mode()
+    def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]:
+        if not tasks:
+            return []
+        lengths = [len(task.continuation) for task in tasks]
+        tree = build_tree([task.inputs for task in tasks], lengths)
+        # Every scored token, in the order of the node whose logits score it.
+        order = np.argsort(nodes := np.concatenate(tree.tails), kind="stable")
+        nodes, targets = nodes[order], np.concatenate([task.continuation for task in tasks])[order]
+        logprobs, greedy = [], []
+        with tree_attention(self.network):
+            for read, logits in self._passes(tree, np.unique(nodes), path={}):
+                scored = slice(*np.searchsorted(nodes, [read[0], read[-1] + 1]))
+                rows, wanted = (
+                    self._tensor(np.searchsorted(read, nodes[scored])),
+                    self._tensor(targets[scored]),
+                )
+                chosen = logits[rows, wanted]
+                best, best_logprob, top = _greedy(logits)
+                logprobs.append(chosen - top[rows] + best_logprob[rows])
+                greedy.append(best[rows] == wanted)
+        restore, bounds = np.argsort(order), np.cumsum(lengths)[:-1]
+        by_task = (
+            np.split(column.cpu().numpy()[restore], bounds)
+            for column in (finite(torch.cat(logprobs)), torch.cat(greedy))
+        )
+        return [
+            Likelihood(tuple(values.tolist()), bool(hits.all()))
+            for values, hits in zip(*by_task, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
+        written: dict[int, Written] = {}
+        with tree_attention(self.network):
+            for group in self._groups(tasks):
+                written.update(
+                    zip(group, self._generate_group([tasks[index] for index in group]), strict=True)
+                )
+        return [written[index] for index in range(len(tasks))]
+
+    def _groups(self, tasks: Sequence[GenerateTask]) -> Iterator[list[int]]:
+        """Neighbours in sorted order, as many as the cache holds."""
+        group: list[int] = []
+        longest = new_tokens = 0
+        for index in sorted(range(len(tasks)), key=lambda index: tasks[index].prompt):
+            task = tasks[index]
+            longest, new_tokens = max(longest, len(task.prompt)), max(new_tokens, task.max_tokens)
+            if group:
+                width = longest - common_length(tasks[group[0]].prompt, task.prompt) + new_tokens
+                if (
+                    len(group) == self.budget.logit_rows
+                    or (len(group) + 1) * width > self.budget.cache_tokens
+                ):
+                    yield group
+                    group, longest, new_tokens = [], len(task.prompt), task.max_tokens
+            group.append(index)
+        if group:
+            yield group
+
+    def _generate_group(self, tasks: Sequence[GenerateTask]) -> list[Written]:
+        decoder, tokens, logprobs = self._read_prompts(tasks)
+        written = [Written() for _ in tasks]
+        live = list(range(len(tasks)))
+        unseen = [(tokens, logprobs)]
+        while True:
+            new_tokens, new_logprobs = (torch.stack(column, dim=1) for column in zip(*unseen, strict=True))
+            news = zip(live, new_tokens.tolist(), finite(new_logprobs).tolist(), strict=True)
+            rows = _compacted([_extend(written[index], tasks[index], *new) for index, *new in news])
+            if not rows:
+                return written
+            if len(rows) < len(live):
+                decoder.keep(rows)
+                live, tokens = [live[row] for row in rows], tokens[rows]
+            # No row may run past its budget, which may end at the network's last position.
+            left = min(tasks[index].max_tokens - len(written[index].tokens) for index in live)
+            unseen = []
+            for _ in range(min(left, self.budget.steps_per_look)):
+                tokens, logprobs, _ = _greedy(self._forward(decoder, tokens, decoder.positions, read=0))
+                decoder.advance()
+                unseen.append((tokens, logprobs))
+
+    def _read_prompts(self, tasks: Sequence[GenerateTask]) -> tuple[Decoder, Tensor, Tensor]:
+        """Fill a decoder from sorted prompts, and choose each reply's first token."""
+        prompts = [task.prompt for task in tasks]
+        shared = min(common_length(prompts[0], prompts[-1]), min(map(len, prompts)) - 1)
+        tree = build_tree(prompts, [len(prompt) - shared for prompt in prompts])
+        path: Store = {}
+        decoder = Decoder(tree, path, shared, max(task.max_tokens for task in tasks) - 1, self.network.device)
+        last_nodes, rows = np.unique([tail[-1] for tail in tree.tails], return_inverse=True)
+        firsts = [_greedy(logits) for _, logits in self._passes(tree, last_nodes, path, decoder.recording)]
+        tokens, logprobs, _ = (torch.cat(column)[self._tensor(rows)] for column in zip(*firsts, strict=True))
+        return decoder, tokens, logprobs
+
+    def _passes(
+        self,
+        tree: PrefixTree,
+        read: Indices,
+        path: Store,
+        wrap: Callable[[Attend, int, int], Attend] | None = None,
+    ) -> Iterator[tuple[Indices, Tensor]]:
+        """Run the whole tree, and yield the logits of the sorted nodes `read`, a pass at a time."""
+        for start, stop in tree.spans(read, self.budget.pass_tokens, self.budget.logit_rows):
+            attend: Attend = TreePass(tree, start, stop, path, self.budget.block_tokens, self.network.device)
+            here = read[slice(*np.searchsorted(read, [start, stop]))]
+            logits = self._forward(
+                wrap(attend, start, stop) if wrap else attend,
+                self._tensor(tree.tokens[start:stop]),
+                self._tensor(tree.depths[start:stop]),
+                read=self._tensor(here - start),
+            )
+            if len(here):
+                yield here, logits
+
+    def _forward(self, attend: Attend, tokens: Tensor, positions: Tensor, read: Tensor | int) -> Tensor:
+        """Logits of the rows `read`, or of all for 0. The network makes them, with its own caps and scales."""
+        previous = current_attend.set(attend)
+        try:
+            output = self.network(
+                input_ids=tokens[None], position_ids=positions[None], use_cache=False, logits_to_keep=read
+            )
+        finally:
+            current_attend.reset(previous)
+        return output.logits[0].float().to(tokens.device)
+
+    def _tensor(self, array: Indices) -> Tensor:
+        return torch.as_tensor(array, device=self.network.device)
+
+
+def _greedy(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row's best token, its log-probability and its logit. Overwrites `logits`, to save a copy."""
+    top, best = logits.max(-1)
+    return best, -logits.sub_(top[:, None]).exp_().sum(-1).log(), top
+
+
+def _extend(written: Written, task: GenerateTask, tokens: list[int], logprobs: list[float]) -> bool:
+    """Add tokens until the reply is over, and say whether it goes on."""
+    for token, logprob in zip(tokens, logprobs, strict=True):
+        written.tokens.append(token)
+        written.logprobs.append(logprob)
+        if task.is_finished(written.tokens) or len(written.tokens) == task.max_tokens:
+            return False
+    return True
+
+
+def _compacted(goes_on: Sequence[bool]) -> list[int]:
+    """The rows that go on, with the last ones moved into the gaps so that the rest stay in place."""
+    count = sum(goes_on)
+    movers = (row for row in range(count, len(goes_on)) if goes_on[row])
+    return [row if goes_on[row] else next(movers) for row in range(count)]

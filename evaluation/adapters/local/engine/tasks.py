@@ -1,0 +1,59 @@
+"""What an engine is asked for, in tokens."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import torch
+
+from evaluation.adapters.base import Likelihood
+from evaluation.errors import ModelError
+
+
+@dataclass(frozen=True)
+class ScoreTask:
+    context: list[int]
+    continuation: list[int]
+
+    @property
+    def inputs(self) -> list[int]:
+        """The last token is scored but never read."""
+        return self.context + self.continuation[:-1]
+
+    @property
+    def length(self) -> int:
+        return len(self.context) + len(self.continuation) - 1
+
+
+@dataclass(frozen=True)
+class GenerateTask:
+    prompt: list[int]
+    max_tokens: int
+    # Called with the tokens written so far, after each one.
+    is_finished: Callable[[list[int]], bool]
+
+    @property
+    def length(self) -> int:
+        return len(self.prompt) + self.max_tokens - 1
+
+
+@dataclass
+class Written:
+    tokens: list[int] = field(default_factory=list)
+    logprobs: list[float] = field(default_factory=list)
+
+
+class Engine(Protocol):
+    name: str
+
+    def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]: ...
+
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]: ...
+
+
+def finite(logprobs: torch.Tensor) -> torch.Tensor:
+    if not logprobs.isfinite().all():
+        raise ModelError(
+            "The model's log-probabilities overflowed or are not numbers. Try the dtype float32."
+        )
+    return logprobs

@@ -1,0 +1,99 @@
+"""Pinned benchmark files: from the mirror, the cache or a download, and always checked."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx2
+
+from evaluation import paths
+from evaluation.errors import DataError, first_line
+
+DOWNLOAD_HOST = "https://raw.githubusercontent.com"
+TIMEOUT = httpx2.Timeout(20, connect=5)
+MAX_FILE_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class PinnedSource:
+    """Files of one GitHub repository at one commit. `files` maps each path to its SHA-256."""
+
+    repo: str
+    commit: str
+    files: Mapping[str, str]
+    fallback_repos: tuple[str, ...] = ()
+
+    def read(self, path: str) -> bytes:
+        if mirror := os.environ.get("SEXTANT_DATA_MIRROR"):
+            return self._read_mirror(Path(mirror).expanduser(), path)
+        cached = paths.home() / "datasets" / self.files[path]
+        if cached.is_file() and _sha256(content := cached.read_bytes()) == self.files[path]:
+            return content
+        content = self._download(path)
+        _write_atomically(cached, content)
+        return content
+
+    def _read_mirror(self, mirror: Path, path: str) -> bytes:
+        file = mirror / self.repo / path
+        try:
+            return self._checked(file.read_bytes(), path, origin=str(file))
+        except OSError as error:
+            raise DataError(
+                f"Cannot read {file} ({error.strerror}). Correct SEXTANT_DATA_MIRROR, or unset it to download."
+            ) from error
+
+    def _download(self, path: str) -> bytes:
+        failures = []
+        for repo in (self.repo, *self.fallback_repos):
+            url = f"{DOWNLOAD_HOST}/{repo}/{self.commit}/{quote(path)}"
+            try:
+                return self._checked(_get(url), path, origin=url)
+            except DataError as error:
+                failures.append(error)
+            except httpx2.HTTPError as error:
+                # The fallbacks are on the same host, so waiting for each would only delay the message.
+                raise _download_failed(url, first_line(error)) from error
+        raise failures[0]
+
+    def _checked(self, content: bytes, path: str, origin: str) -> bytes:
+        if (found := _sha256(content)) != self.files[path]:
+            raise DataError(
+                f"{origin} is not the pinned file: its SHA-256 is {found[:12]}, not {self.files[path][:12]}."
+            )
+        return content
+
+
+def _get(url: str) -> bytes:
+    with httpx2.stream("GET", url, timeout=TIMEOUT, follow_redirects=True) as response:
+        if response.status_code != httpx2.codes.OK:
+            raise _download_failed(url, f"HTTP {response.status_code}")
+        content = bytearray()
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > MAX_FILE_BYTES:
+                raise _download_failed(url, f"larger than {MAX_FILE_BYTES // 2**20} MB")
+        return bytes(content)
+
+
+def _download_failed(url: str, cause: str) -> DataError:
+    return DataError(
+        f"Cannot download {url} ({cause}). Check the network, or set SEXTANT_DATA_MIRROR to a local copy."
+    )
+
+
+def _write_atomically(file: Path, content: bytes) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
+            partial.write(content)
+        Path(partial.name).replace(file)
+    except OSError as error:
+        raise DataError(f"Cannot write to the data cache {file.parent} ({error.strerror}).") from error
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

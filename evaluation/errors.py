@@ -1,0 +1,48 @@
+"""Errors whose message is one line that a person can act on."""
+
+import difflib
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+
+class EvaluationError(Exception):
+    """The base of every error that this library raises on purpose."""
+
+
+class DataError(EvaluationError):
+    """A benchmark's data is missing, unreachable or not what was pinned."""
+
+
+class SuiteError(EvaluationError):
+    """A suite, scenario, perturbation or metric is unknown or badly described."""
+
+
+class ModelError(EvaluationError):
+    """A model cannot be found, loaded or run as asked. Trying again will not help."""
+
+
+class TransientError(EvaluationError):
+    """A failure that may pass, such as an outage or a crash. Its work is retried, never scored."""
+
+
+class RecordError(EvaluationError):
+    """A run record cannot be read or written."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> SuiteError:
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(name[:100], choices, n=1)
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    return SuiteError(f"There is no {kind} named {name[:100]!r}. {hint}")
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, cut down to fit inside one of ours."""
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        return f"{place}: {message}" if place else message
+    lines = str(error).strip().splitlines()
+    return lines[0][:300] if lines else type(error).__name__

@@ -1,0 +1,122 @@
+"""A run record: a folder with run.json and compressed JSON Lines of predictions."""
+
+import gzip
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import ValidationError
+
+from evaluation.errors import RecordError, first_line
+from evaluation.formats.schema import FORMAT_VERSION, Prediction, RunHeader, Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HEADER_FILE = "run.json"
+PREDICTIONS_FILE = "predictions.jsonl.gz"
+
+
+@dataclass(frozen=True, repr=False)
+class RunRecord:
+    header: RunHeader
+    predictions: Sequence[Prediction]
+
+    def __repr__(self) -> str:
+        return f"<RunRecord of {self.header.model.name} on {self.header.suite.name}>"
+
+    @property
+    def scores(self) -> Scores:
+        return self.header.scores
+
+    def summary(self) -> dict[str, Any]:
+        """What `sextant evaluate --json` prints. `overall` and `dimensions` are as in a board row."""
+        header = self.header
+        return {
+            "model": header.model.name,
+            "model_id": header.model_id,
+            "revision": header.model.revision,
+            "suite": header.suite.name,
+            "suite_version": header.suite.version,
+            **header.model_dump(mode="json", include={"protocol", "limit", "settings", "seconds"}),
+            **header.scores.model_dump(mode="json"),
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each prediction, with its last turn and its scores as columns."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            one.model_dump(exclude={"turns", "scores"}) | one.turns[-1].model_dump() | one.scores
+            for one in self.predictions
+        )
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the record. Another run's record in the same folder is never replaced."""
+        folder = Path(folder)
+        header = self.header.model_dump_json(indent=1).encode() + b"\n"
+        try:
+            if (folder / HEADER_FILE).exists() and (folder / HEADER_FILE).read_bytes() != header:
+                raise occupied(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            # The header goes last, so a folder that has one is whole.
+            for name, content in (PREDICTIONS_FILE, pack(self.predictions)), (HEADER_FILE, header):
+                partial = folder / f"{name}.partial"
+                partial.write_bytes(content)
+                partial.replace(folder / name)
+        except OSError as error:
+            raise RecordError(f"Cannot write the record to {folder} ({error.strerror}).") from error
+        return folder
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        folder = Path(folder)
+        header = read_header(folder)
+        try:
+            lines = gzip.decompress((folder / PREDICTIONS_FILE).read_bytes())
+            if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
+                raise RecordError(
+                    f"{folder / PREDICTIONS_FILE} does not match the checksum in {HEADER_FILE}."
+                )
+            return cls(header, from_lines(lines))
+        except (OSError, EOFError, zlib.error, ValidationError) as error:
+            raise RecordError(f"Cannot read {folder / PREDICTIONS_FILE}: {first_line(error)}.") from error
+
+
+def read_header(folder: Path) -> RunHeader:
+    file = folder / HEADER_FILE
+    try:
+        fields = json.loads(file.read_bytes())
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise RecordError(
+                f"{file} has format version {version}, and this Sextant reads up to {FORMAT_VERSION}. Upgrade it."
+            )
+        return RunHeader.model_validate(fields)
+    except (OSError, ValueError) as error:
+        raise RecordError(f"Cannot read {file}: {first_line(error)}.") from error
+
+
+def occupied(folder: Path) -> RecordError:
+    return RecordError(f"{folder} already holds the record of another run. Choose another folder.")
+
+
+def to_lines(predictions: Iterable[Prediction]) -> bytes:
+    return b"".join(prediction.model_dump_json().encode() + b"\n" for prediction in predictions)
+
+
+def from_lines(lines: bytes) -> list[Prediction]:
+    return [Prediction.model_validate_json(line) for line in lines.splitlines()]
+
+
+def pack(predictions: Iterable[Prediction]) -> bytes:
+    return gzip.compress(to_lines(predictions), mtime=0)
+
+
+def unpack(content: bytes) -> list[Prediction]:
+    return from_lines(gzip.decompress(content))

@@ -1,0 +1,104 @@
+"""From a suite to the requests that it makes: sample, perturb, and build prompts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evaluation import perturbations, scenarios
+from evaluation.adapters.base import Request
+from evaluation.hashing import digest
+from evaluation.instances import Instance, Subset
+from evaluation.prompts import LETTERS, Exchange, Prompt, lettered, sample_examples
+from evaluation.scenarios.base import Scenario
+from evaluation.suites.schema import Suite
+
+# Instances in a shard: enough to share a prefix among many, and few enough to redo cheaply.
+SHARD_INSTANCES = 50
+
+
+@dataclass(frozen=True)
+class Item:
+    """An instance, or one perturbed copy of it, ready to be asked."""
+
+    scenario: Scenario
+    # The scenario as the suite names it, with any subset.
+    scenario_name: str
+    group: str
+    instruction: str
+    examples: tuple[Instance, ...]
+    instance: Instance
+    perturbation: str | None = None
+
+    def request(self) -> Request:
+        prompt = Prompt(
+            self.instruction,
+            tuple(self._exchange(example, answered=True) for example in self.examples),
+            self._exchange(self.instance, answered=False),
+        )
+        if self.scenario.method == "open":
+            return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.scenario.stop)
+        return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(self.instance)))
+
+    def _exchange(self, instance: Instance, answered: bool) -> Exchange:
+        question = (
+            lettered(instance.text, instance.options) if self.scenario.method == "letter" else instance.text
+        )
+        if not answered:
+            return Exchange(question, instance.cue)
+        reply = instance.references[0] if instance.gold is None else self._replies(instance)[instance.gold]
+        return Exchange(question, f"{instance.cue} {reply}".lstrip())
+
+    def _replies(self, instance: Instance) -> Sequence[str]:
+        return LETTERS[: len(instance.options)] if self.scenario.method == "letter" else instance.options
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The unit of work: some instances of one scenario, with all their copies."""
+
+    scenario_name: str
+    index: int
+    items: Sequence[Item]
+
+
+def plan(suite: Suite, limit: int | None = None) -> list[Shard]:
+    return [shard for entry in suite.scenarios for shard in plan_scenario(suite, entry.name, limit)]
+
+
+def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Shard]:
+    entry = suite.entry(name)
+    scenario, subset_names = scenarios.select(name)
+    subsets = [scenario.load(subset, suite.seed) for subset in subset_names]
+    chosen = _sample(subsets, min(filter(None, (entry.instances, limit)), default=None), suite.seed)
+    rewrites = [perturbations.get(perturbation) for perturbation in entry.perturbations]
+    families = []
+    for subset in subsets:
+        examples = sample_examples(subset.example_pool, scenario.shots)
+        for instance in subset.instances:
+            if instance.id not in chosen:
+                continue
+            shown = tuple(example for example in examples if not _same_question(example, instance))
+            copies = [(None, instance), *((one.name, one.apply(instance, suite.seed)) for one in rewrites)]
+            families.append(
+                [
+                    Item(scenario, name, subset.name, subset.instruction, shown, copy, perturbation)
+                    for perturbation, copy in copies
+                    if copy
+                ]
+            )
+    return [
+        Shard(name, index, [item for family in families[start : start + SHARD_INSTANCES] for item in family])
+        for index, start in enumerate(range(0, len(families), SHARD_INSTANCES))
+    ]
+
+
+def _sample(subsets: Sequence[Subset], count: int | None, seed: int) -> set[str]:
+    """Take from the subsets in turn, each in hashed order, so that small samples nest in large ones."""
+    ranked = []
+    for subset in subsets:
+        keys = sorted((digest(seed, instance.id), instance.id) for instance in subset.instances)
+        ranked += [(turn, key, instance_id) for turn, (key, instance_id) in enumerate(keys)]
+    return {instance_id for _, _, instance_id in sorted(ranked)[:count]}
+
+
+def _same_question(one: Instance, other: Instance) -> bool:
+    return (one.text, one.cue, one.options) == (other.text, other.cue, other.options)

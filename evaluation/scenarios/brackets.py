@@ -1,0 +1,48 @@
+"""Name the bracket that must close next."""
+
+import random
+from functools import partial
+
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.generated import choice, generate_subset
+
+CLOSER = {"(": ")", "[": "]", "{": "}"}
+# How many closed pairs stand between the bracket that is asked for and the end.
+_PAIRS_BETWEEN = {"adjacent": 0, "one_pair_between": 1, "two_pairs_between": 2}
+
+
+def _balanced(rng: random.Random, pairs: int) -> list[str]:
+    if not pairs:
+        return []
+    opener, inside = rng.choice(list(CLOSER)), rng.randrange(pairs)
+    body = _balanced(rng, inside) or [rng.choice("abcxyz")]
+    return [opener, *body, CLOSER[opener], *_balanced(rng, pairs - 1 - inside)]
+
+
+def _sequence(rng: random.Random, pairs_between: int) -> Instance:
+    outer, opener = rng.choices(list(CLOSER), k=2)
+    inside = _balanced(rng, pairs_between) or [rng.choice("abcxyz")]
+    return choice(
+        rng,
+        cue=" ".join([outer, *_balanced(rng, rng.randint(0, 2)), opener, *inside]),
+        right=CLOSER[opener],
+        wrong=[closer for closer in CLOSER.values() if closer != CLOSER[opener]],
+    )
+
+
+def _load(subset: str, seed: int) -> Subset:
+    make = partial(_sequence, pairs_between=_PAIRS_BETWEEN[subset])
+    return generate_subset(subset, "Close the innermost bracket that is still open.", make, seed)
+
+
+SCENARIO = Scenario(
+    name="brackets",
+    title="Bracket closing",
+    description="Given nested brackets, choose the one that closes the innermost open bracket.",
+    category="Reasoning, planning, code",
+    method="option",
+    chance=1 / 3,
+    load=_load,
+    subsets=tuple(_PAIRS_BETWEEN),
+)

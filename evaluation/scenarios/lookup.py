@@ -1,0 +1,51 @@
+"""Read one cell of a small table."""
+
+import random
+from functools import partial
+
+from evaluation.instances import Instance, Subset
+from evaluation.people import NAMES
+from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.generated import choice, generate_subset
+
+COLUMNS = {
+    "city": "Paris London Berlin Tokyo Rome Madrid Boston Sydney Dublin Moscow".split(),
+    "colour": "red blue green yellow black white purple orange brown pink".split(),
+}
+CUES = {"city": "According to the table, {} lives in", "colour": "According to the table, {} likes"}
+ROWS = 4
+
+
+def _table(rng: random.Random, column: str) -> Instance:
+    names = rng.sample(NAMES, ROWS)
+    cells = {heading: rng.sample(values, ROWS) for heading, values in COLUMNS.items()}
+    rows = [
+        f"{name} | lives in {city} | likes {colour}"
+        for name, city, colour in zip(names, cells["city"], cells["colour"], strict=True)
+    ]
+    asked = rng.randrange(ROWS)
+    return choice(
+        rng,
+        text="\n".join(rows),
+        cue=CUES[column].format(names[asked]),
+        right=cells[column][asked],
+        wrong=[cell for row, cell in enumerate(cells[column]) if row != asked],
+        keep=names,
+    )
+
+
+def _load(subset: str, seed: int) -> Subset:
+    return generate_subset(subset, "Look up the answer in the table.", partial(_table, column=subset), seed)
+
+
+SCENARIO = Scenario(
+    name="lookup",
+    title="Table look-up",
+    description="Find one person's entry in a table of four rows.",
+    category="Reasoning, planning, code",
+    method="option",
+    chance=1 / ROWS,
+    load=_load,
+    subsets=tuple(COLUMNS),
+    shots=3,
+)

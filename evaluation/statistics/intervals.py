@@ -1,0 +1,46 @@
+"""95% intervals."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from evaluation.statistics.resampling import Floats, Sample
+
+ALPHA = 0.05
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+
+class Estimate(BaseModel):
+    """A score and its 95% interval. Descriptive figures, such as token counts, have no interval."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+def mean_estimate(sample: Sample) -> Estimate:
+    """Wilson's interval for independent right-or-wrong values, and the bootstrap's otherwise."""
+    count = len(sample.values)
+    if sample.bounds == (0, 1) and set(sample.values) <= {0, 1} and sample.cluster_count == count:
+        return wilson(round(sum(sample.values)), count)
+    return from_resamples(sample.mean, sample.resampled_means())
+
+
+def wilson(successes: int, trials: int) -> Estimate:
+    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half_width = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return _around(successes / trials, max(0.0, centre - half_width), min(1.0, centre + half_width))
+
+
+def from_resamples(value: float, resamples: Floats) -> Estimate:
+    low, high = np.quantile(resamples, [ALPHA / 2, 1 - ALPHA / 2])
+    return _around(value, float(low), float(high))
+
+
+def _around(value: float, low: float, high: float) -> Estimate:
+    # Rounding hides the last bits, in which two machines' sums may differ.
+    return Estimate(value=round(value, 9), low=round(min(low, value), 9), high=round(max(high, value), 9))

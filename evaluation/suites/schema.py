@@ -1,0 +1,50 @@
+"""What a suite file holds."""
+
+import math
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class SuiteScenario(_Frozen):
+    # NAME or NAME:SUBSET.
+    name: str
+    # None takes every instance.
+    instances: PositiveInt | None = None
+    perturbations: tuple[str, ...] = ()
+
+
+class Dimension(_Frozen):
+    weight: float = Field(ge=0, le=1)
+    metric: str
+    scenarios: tuple[str, ...] = Field(min_length=1)
+
+
+class Suite(_Frozen):
+    name: str = Field(pattern=r"^[\w:-]+$", max_length=100)
+    version: PositiveInt
+    title: str
+    description: str = ""
+    seed: int = 0
+    scenarios: tuple[SuiteScenario, ...] = Field(min_length=1)
+    dimensions: dict[str, Dimension]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        listed = [entry.name for entry in self.scenarios]
+        if len(set(listed)) < len(listed):
+            raise ValueError("a scenario is listed twice")
+        for name, dimension in self.dimensions.items():
+            if missing := sorted(set(dimension.scenarios) - set(listed)):
+                raise ValueError(f"dimension {name} uses {missing[0]}, which is not among the scenarios")
+        total = sum(dimension.weight for dimension in self.dimensions.values())
+        if not math.isclose(total, 1):
+            raise ValueError(f"the weights add up to {total:g}, not 1")
+        return self
+
+    def entry(self, name: str) -> SuiteScenario:
+        return next(entry for entry in self.scenarios if entry.name == name)
