@@ -8,7 +8,7 @@ _REASONING_CLOSE = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]")
 _MARKUP = re.compile(r"\\(?:text|textbf|mathbf|mathrm)\b|[*_`$]")
 _ANSWER_LABEL = r"(?i:\banswer\b(?:\s+(?:is|would be|should be|must be|will be))?|\b(?:choice|option)\s+is)"
 # "A" and "I" start sentences, so a following word makes them a word rather than a letter.
-_ARTICLE_USE = re.compile(r"[AI](?:['’]|[ \t]+(?!(?:is|and|or|because|since|as|seems|would)\b)[a-z])")
+_ARTICLE_USE = re.compile(r"A[ \t]+(?!(?:is|and|or|because|since|as|seems|would)\b)[a-z]|I(?:['’]|[ \t]+(?!is\b)[a-z])")
 _NEGATION = re.compile(r"(?i:\bnot|n['’]t)\s+(?i:option\s+)?\(?$")
 
 
@@ -47,11 +47,12 @@ def extract_choice(text: str, letters: str = "ABCD") -> str | None:
         if _is_letter(reply, match.start(1)):
             hedged = re.match(rf"\)?\s*(?:or|/)\s*\(?{letter}", reply[match.end() :])
             return None if hedged else match[1].upper()
-    labelled_lines = re.findall(rf"^\s*[(\[]?{letter}(?:[.):\]](?!\w)|\s*$)", reply, flags=re.MULTILINE)
-    if len(set(labelled_lines)) == 1 and re.match(
-        rf"[(\[]?{labelled_lines[0]}(?:[.):\]]|\s*(?:\n|$))", reply
-    ):
-        return labelled_lines[0].upper()
+    if alone := re.fullmatch(rf"[(\[]?{letter}[.):\]\s]*", reply.partition("\n")[0]):
+        return alone[1].upper()
+    # One labelled line is an answer. Several are the options, copied out.
+    labelled = list(re.finditer(rf"^[(\[]?{letter}[.):\]](?!\w)", reply, flags=re.MULTILINE))
+    if len(labelled) == 1 and labelled[0].start() == 0:
+        return labelled[0][1].upper()
     mentioned = {
         match[1]
         for match in re.finditer(rf"(?<![\w'’-]){letter}(?!-\w)", reply)

@@ -80,9 +80,7 @@ def _get(url: str) -> bytes:
 
 
 def _download_failed(url: str, cause: str) -> DataError:
-    return DataError(
-        f"Cannot download {url} ({cause}). Check the network, or set SEXTANT_DATA_MIRROR to a local copy."
-    )
+    return DataError(f"Cannot download {url} ({cause}). Check the network, or set SEXTANT_DATA_MIRROR to a local copy.")
 
 
 def _write_atomically(file: Path, content: bytes) -> None:

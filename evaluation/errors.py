@@ -23,7 +23,11 @@ class ModelError(EvaluationError):
 
 
 class TransientError(EvaluationError):
-    """A failure that may pass, such as an outage or a crash. Its work is retried, never scored."""
+    """A failure that may pass, such as an outage. Its work is retried, never scored."""
+
+
+class EvaluatorCrashError(EvaluationError):
+    """The evaluator subprocess died or hung. The model may be the cause, so retries are limited."""
 
 
 class RecordError(EvaluationError):

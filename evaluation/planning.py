@@ -39,9 +39,7 @@ class Item:
         return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(self.instance)))
 
     def _exchange(self, instance: Instance, answered: bool) -> Exchange:
-        question = (
-            lettered(instance.text, instance.options) if self.scenario.method == "letter" else instance.text
-        )
+        question = lettered(instance.text, instance.options) if self.scenario.method == "letter" else instance.text
         if not answered:
             return Exchange(question, instance.cue)
         reply = instance.references[0] if instance.gold is None else self._replies(instance)[instance.gold]

@@ -63,9 +63,7 @@ def prompt_hash(context: Context) -> str:
 
 
 def lettered(text: str, options: Sequence[str]) -> str:
-    return _join(
-        "\n", text, *(f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False))
-    )
+    return _join("\n", text, *(f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)))
 
 
 def sample_examples(pool: Sequence[Instance], count: int, trial: int = 0) -> list[Instance]:

@@ -23,7 +23,8 @@ def load_model(
     `device` defaults to CUDA, then MPS, then the CPU, and `dtype` to bfloat16 on CUDA and float32
     elsewhere. By default a suite uses the model's chat template if it has one, and strings given
     to `score` and `generate` are taken as they are; `chat=True` wraps those too, and `chat=False`
-    never uses the template. `engine="plain"` turns the fast path off.
+    never uses the template. `engine="plain"` turns the fast path off, and `engine="fast"` keeps it
+    on a model whose rounding noise would otherwise rule it out.
     """
     from evaluation.adapters.checkpoints import locate
 

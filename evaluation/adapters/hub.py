@@ -21,9 +21,7 @@ ALLOWED_FILE = re.compile(
     r"|(merges|vocab)\.txt|(tokenizer|spiece|sentencepiece\.bpe)\.model|chat_template\.(jinja|json)"
 )
 _NAME = re.compile(r"(?!.*(?:--|\.\.))(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-_ADDRESS = re.compile(
-    r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/([^/?#]+(?:/[^/?#]+)?).*", re.IGNORECASE
-)
+_ADDRESS = re.compile(r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/([^/?#]+(?:/[^/?#]+)?).*", re.IGNORECASE)
 _GENERATES_TEXT = re.compile(r"ForCausalLM|LMHeadModel|ForConditionalGeneration")
 
 
@@ -56,11 +54,7 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
         found = huggingface_hub.model_info(
             name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS, token=token
         )
-    files = {
-        file.rfilename: file.size or 0
-        for file in found.siblings or ()
-        if ALLOWED_FILE.fullmatch(file.rfilename)
-    }
+    files = {file.rfilename: file.size or 0 for file in found.siblings or () if ALLOWED_FILE.fullmatch(file.rfilename)}
     if not any(file.endswith(".safetensors") for file in files):
         raise ModelError(
             f"{name} has no model.safetensors weights. Other formats can run code, so convert it to safetensors."
@@ -70,9 +64,7 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
     architectures = (found.config or {}).get("architectures")
     architecture = str(architectures[0])[:100] if isinstance(architectures, list) and architectures else None
     if architecture and not _GENERATES_TEXT.search(architecture):
-        raise ModelError(
-            f"{name} is a {architecture}, which does not generate text. Choose a language model."
-        )
+        raise ModelError(f"{name} is a {architecture}, which does not generate text. Choose a language model.")
     licence = found.card_data.get("license") if found.card_data else None
     info = ModelInfo(
         name=found.id,
@@ -88,9 +80,7 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
 def download(model: HubModel, *, token: bool | None = None) -> Path:
     name, commit = model.info.name, model.info.revision
     with _explained(name, commit):
-        fetched = [
-            huggingface_hub.hf_hub_download(name, file, revision=commit, token=token) for file in model.files
-        ]
+        fetched = [huggingface_hub.hf_hub_download(name, file, revision=commit, token=token) for file in model.files]
     return Path(fetched[0]).parent
 
 
@@ -123,6 +113,4 @@ def _explained(name: str, revision: str | None) -> Iterator[None]:
     except hub_errors.HFValidationError as error:
         raise ModelError(f"{name!r} is not a Hugging Face model name: {first_line(error)}") from error
     except (httpx2.HTTPError, OSError) as error:
-        raise TransientError(
-            f"Cannot fetch {name} from the Hugging Face Hub ({first_line(error)})."
-        ) from error
+        raise TransientError(f"Cannot fetch {name} from the Hugging Face Hub ({first_line(error)}).") from error

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import tempfile
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -61,16 +62,16 @@ class RunRecord:
         folder = Path(folder)
         header = self.header.model_dump_json(indent=1).encode() + b"\n"
         try:
-            if (folder / HEADER_FILE).exists() and (folder / HEADER_FILE).read_bytes() != header:
-                raise occupied(folder)
-            folder.mkdir(parents=True, exist_ok=True)
+            if (folder / HEADER_FILE).is_file() and (folder / HEADER_FILE).read_bytes() == header:
+                return folder
+            require_free(folder)
             # The header goes last, so a folder that has one is whole.
             for name, content in (PREDICTIONS_FILE, pack(self.predictions)), (HEADER_FILE, header):
                 partial = folder / f"{name}.partial"
                 partial.write_bytes(content)
                 partial.replace(folder / name)
         except OSError as error:
-            raise RecordError(f"Cannot write the record to {folder} ({error.strerror}).") from error
+            raise _unwritable(folder, error) from error
         return folder
 
     @classmethod
@@ -80,9 +81,7 @@ class RunRecord:
         try:
             lines = gzip.decompress((folder / PREDICTIONS_FILE).read_bytes())
             if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
-                raise RecordError(
-                    f"{folder / PREDICTIONS_FILE} does not match the checksum in {HEADER_FILE}."
-                )
+                raise RecordError(f"{folder / PREDICTIONS_FILE} does not match the checksum in {HEADER_FILE}.")
             return cls(header, from_lines(lines))
         except (OSError, EOFError, zlib.error, ValidationError) as error:
             raise RecordError(f"Cannot read {folder / PREDICTIONS_FILE}: {first_line(error)}.") from error
@@ -102,8 +101,19 @@ def read_header(folder: Path) -> RunHeader:
         raise RecordError(f"Cannot read {file}: {first_line(error)}.") from error
 
 
-def occupied(folder: Path) -> RecordError:
-    return RecordError(f"{folder} already holds the record of another run. Choose another folder.")
+def require_free(folder: Path) -> None:
+    """Make sure that a record can be saved in `folder`, before hours go into making it."""
+    if (folder / HEADER_FILE).exists():
+        raise RecordError(f"{folder} already holds the record of a run. Choose another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def _unwritable(folder: Path, error: OSError) -> RecordError:
+    return RecordError(f"Cannot write the record to {folder} ({error.strerror}).")
 
 
 def to_lines(predictions: Iterable[Prediction]) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 _ARTICLES = {"a", "an", "the"}
 # A sign or a decimal point is part of a number: -5 is not 5, and 3.14 is not 314.
 _NUMBER_MARK = re.compile(r"(?<!\w)-(?=\d)|(?<=\d)\.(?=\d)")
+_LONG_DASH = re.compile("[\u2012-\u2015]")
 # Thai, Lao, Burmese, Khmer, kana and Han are written without spaces.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
 
@@ -42,7 +43,7 @@ def _tokens(text: str) -> Counter[str]:
 
 def _words(text: str) -> list[str]:
     """Normalised words. A text of only articles or punctuation keeps them, so that "A" is not "the"."""
-    lowered = unicodedata.normalize("NFC", text).lower()
+    lowered = _LONG_DASH.sub(" ", text.lower())
     kept = {mark.start() for mark in _NUMBER_MARK.finditer(lowered)}
     bare = "".join(char for index, char in enumerate(lowered) if index in kept or not _is_punctuation(char))
     return [word for word in bare.split() if word not in _ARTICLES] or bare.split() or lowered.split()

@@ -5,8 +5,7 @@ from evaluation.scenarios import brackets, continuation, grammar, lookup, mmlu, 
 from evaluation.scenarios.base import Scenario
 
 _SCENARIOS = {
-    module.SCENARIO.name: module.SCENARIO
-    for module in (brackets, continuation, grammar, lookup, mmlu, tracking)
+    module.SCENARIO.name: module.SCENARIO for module in (brackets, continuation, grammar, lookup, mmlu, tracking)
 }
 
 

@@ -9,7 +9,7 @@ from evaluation.scenarios.generated import choice, generate_subset
 
 CLOSER = {"(": ")", "[": "]", "{": "}"}
 # How many closed pairs stand between the bracket that is asked for and the end.
-_PAIRS_BETWEEN = {"adjacent": 0, "one_pair_between": 1, "two_pairs_between": 2}
+_PAIRS_BETWEEN = {"adjacent": 0, "two_pairs_between": 2, "four_pairs_between": 4}
 
 
 def _balanced(rng: random.Random, pairs: int) -> list[str]:

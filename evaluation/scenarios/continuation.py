@@ -79,7 +79,6 @@ SCENARIO = Scenario(
     chance=0.02,
     load=_load,
     subsets=tuple(_SUBSETS),
-    shots=3,
     extract=first_word,
     max_tokens=8,
 )

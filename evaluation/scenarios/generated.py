@@ -8,24 +8,14 @@ from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
 
 DRAWS = 500
-EXAMPLE_POOL = 8
 
 
-def generate_subset(
-    name: str, instruction: str, make: Callable[[random.Random], Instance], seed: int
-) -> Subset:
-    """Draw distinct instances. Examples come from clusters of their own, so none gives an answer away."""
+def generate_subset(name: str, instruction: str, make: Callable[[random.Random], Instance], seed: int) -> Subset:
+    """Draw distinct instances. They have no examples, which confuse small models more than they help."""
     rng = seeded(name, instruction, seed)
     distinct = {(drawn.text, drawn.cue): drawn for drawn in (make(rng) for _ in range(DRAWS))}
     numbered = [replace(drawn, id=f"{name}/{number}") for number, drawn in enumerate(distinct.values())]
-    pool = numbered[:EXAMPLE_POOL]
-    shown = {example.cluster_id for example in pool}
-    return Subset(
-        name=name,
-        instruction=instruction,
-        instances=[instance for instance in numbered if instance.cluster_id not in shown],
-        example_pool=pool,
-    )
+    return Subset(name=name, instruction=instruction, instances=numbered)
 
 
 def choice(
@@ -40,6 +30,4 @@ def choice(
     """A choice question with its options in random order. `keep` lists its key words."""
     options = [right, *wrong]
     rng.shuffle(options)
-    return Instance(
-        id="", text=text, cue=cue, options=tuple(options), gold=options.index(right), key_words=tuple(keep)
-    )
+    return Instance(id="", text=text, cue=cue, options=tuple(options), gold=options.index(right), key_words=tuple(keep))

@@ -12,11 +12,17 @@ COLUMNS = {
     "city": "Paris London Berlin Tokyo Rome Madrid Boston Sydney Dublin Moscow".split(),
     "colour": "red blue green yellow black white purple orange brown pink".split(),
 }
-CUES = {"city": "According to the table, {} lives in", "colour": "According to the table, {} likes"}
+# The column that each subset asks for, and how.
+QUESTIONS = {
+    "row_repeated": ("city", "Once more: {} | lives in"),
+    "first_column": ("city", "According to the table, {} lives in"),
+    "second_column": ("colour", "According to the table, {} likes"),
+}
 ROWS = 4
 
 
-def _table(rng: random.Random, column: str) -> Instance:
+def _table(rng: random.Random, subset: str) -> Instance:
+    column, cue = QUESTIONS[subset]
     names = rng.sample(NAMES, ROWS)
     cells = {heading: rng.sample(values, ROWS) for heading, values in COLUMNS.items()}
     rows = [
@@ -27,7 +33,7 @@ def _table(rng: random.Random, column: str) -> Instance:
     return choice(
         rng,
         text="\n".join(rows),
-        cue=CUES[column].format(names[asked]),
+        cue=cue.format(names[asked]),
         right=cells[column][asked],
         wrong=[cell for row, cell in enumerate(cells[column]) if row != asked],
         keep=names,
@@ -35,7 +41,7 @@ def _table(rng: random.Random, column: str) -> Instance:
 
 
 def _load(subset: str, seed: int) -> Subset:
-    return generate_subset(subset, "Look up the answer in the table.", partial(_table, column=subset), seed)
+    return generate_subset(subset, "Look up the answer in the table.", partial(_table, subset=subset), seed)
 
 
 SCENARIO = Scenario(
@@ -46,6 +52,5 @@ SCENARIO = Scenario(
     method="option",
     chance=1 / ROWS,
     load=_load,
-    subsets=tuple(COLUMNS),
-    shots=3,
+    subsets=tuple(QUESTIONS),
 )

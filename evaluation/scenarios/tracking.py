@@ -67,5 +67,4 @@ SCENARIO = Scenario(
     chance=0.25,
     load=_load,
     subsets=tuple(_MAKERS),
-    shots=3,
 )

@@ -37,9 +37,7 @@ def score_run(suite: Suite, predictions: Iterable[Prediction]) -> ScoredRun:
         measure = MEASURES[dimension.metric]
         floors = [chance[scenario] * measure.has_chance_level for scenario in dimension.scenarios]
         means = _means([samples[scenario][dimension.metric] for scenario in dimension.scenarios])
-        values[name] = np.mean([(m - c) / (1 - c) for m, c in zip(means, floors, strict=True)], axis=0).clip(
-            0, 1
-        )
+        values[name] = np.mean([(m - c) / (1 - c) for m, c in zip(means, floors, strict=True)], axis=0).clip(0, 1)
         if measure.drop:
             lost = _means([samples[scenario][measure.drop] for scenario in dimension.scenarios])
             drops[name] = np.mean([m / (1 - c) for m, c in zip(lost, floors, strict=True)], axis=0)

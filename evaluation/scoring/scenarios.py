@@ -39,9 +39,7 @@ def summarise(predictions: Sequence[Prediction], samples: dict[str, Sample], cha
     originals = _originals(predictions)
     estimates = {name: mean_estimate(sample) for name, sample in samples.items()}
     if stated := [one.scores for one in originals if "confidence" in one.scores]:
-        error = metrics.get("ece_10_bin")(
-            [one["confidence"] for one in stated], [one["accuracy"] for one in stated]
-        )
+        error = metrics.get("ece_10_bin")([one["confidence"] for one in stated], [one["accuracy"] for one in stated])
         estimates["ece_10_bin"] = Estimate(value=round(error, 9))
     if lengths := [one.turns[0].prompt_tokens for one in originals if one.turns[0].prompt_tokens is not None]:
         estimates["num_prompt_tokens"] = Estimate(value=round(fmean(lengths), 9))

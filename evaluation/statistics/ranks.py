@@ -2,8 +2,6 @@
 
 from statistics import NormalDist
 
-import numpy as np
-
 from evaluation.statistics.intervals import ALPHA
 from evaluation.statistics.resampling import Floats
 
@@ -17,13 +15,13 @@ def rank_range(index: int, values: Floats, resamples: Floats, step: float) -> tu
     """From 1 + the models that are significantly better, to all but those significantly worse.
 
     `resamples` has one row for each model. Differences are paired, and Bonferroni-corrected for
-    this model's comparisons. `step` is how far one cluster can move a score: allowing for one
-    unseen disagreement each way makes the test match the exact sign test on small samples.
+    this model's comparisons. `step` is how far one cluster can move a score. It is the continuity
+    correction, with which the test follows the exact sign test on small samples.
     """
     others = len(values) - 1
     if not others:
         return 1, 1
     differences = values - values[index]
-    errors = np.sqrt((resamples - resamples[index]).var(axis=1) + 2 * step**2)
-    margins = NormalDist().inv_cdf(1 - ALPHA / (2 * others)) * errors
+    errors = (resamples - resamples[index]).std(axis=1)
+    margins = NormalDist().inv_cdf(1 - ALPHA / (2 * others)) * errors + step
     return 1 + int((differences > margins).sum()), len(values) - int((differences < -margins).sum())

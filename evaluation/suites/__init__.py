@@ -76,8 +76,6 @@ def _check_measurable(suite: Suite, name: str, dimension: Dimension) -> None:
     for entry in map(suite.entry, dimension.scenarios):
         kinds = {perturbations.get(perturbation).kind for perturbation in entry.perturbations}
         if measure.worst_case_of and measure.worst_case_of not in kinds:
-            raise SuiteError(
-                f"Dimension {name} needs a {measure.worst_case_of} perturbation on {entry.name}."
-            )
+            raise SuiteError(f"Dimension {name} needs a {measure.worst_case_of} perturbation on {entry.name}.")
         if measure.needs_options and scenarios.select(entry.name)[0].method == "open":
             raise SuiteError(f"Dimension {name} needs options, and {entry.name} has open questions.")

@@ -9,9 +9,7 @@ def pick_device(requested: str | None) -> torch.device:
     """CUDA, then MPS, then the CPU."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     device = torch.device(requested or next(kind for kind, present in available.items() if present))
-    if not available[device.type] or (
-        device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
-    ):
+    if not available[device.type] or (device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()):
         raise ModelError(f"torch finds no {device} device on this machine. Try the device cpu.")
     return device
 

@@ -1,5 +1,6 @@
 """Between text and tokens: chat templates, BOS, and the join of a context with its continuation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,7 @@ from evaluation.prompts import Context, Message
 Tokens = list[int]
 # Some templates print today's date, which would change the prompts from day to day.
 TEMPLATE_DATE = datetime(2026, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Encoder:
                 messages,
                 tokenize=False,
                 add_generation_prompt=True,
-                strftime_now=TEMPLATE_DATE.strftime,
+                chat_template=_with_fixed_date(self._tokenizer.get_chat_template()),
                 **({} if thinking and not started else {"enable_thinking": False}),
             )
         except Exception as error:
@@ -91,9 +93,7 @@ class Encoder:
     def decode(self, tokens: Tokens, after: Sequence[int] = ()) -> str:
         """The text of `tokens`. Some tokenizers drop a leading space unless they see what came before."""
         lead = list(after[-4:])
-        before, whole = self._tokenizer.batch_decode(
-            [lead, lead + tokens], clean_up_tokenization_spaces=False
-        )
+        before, whole = self._tokenizer.batch_decode([lead, lead + tokens], clean_up_tokenization_spaces=False)
         if whole.startswith(before):
             return whole[len(before) :]
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
@@ -114,3 +114,8 @@ class Encoder:
             if token is not None:
                 return [token]
         raise ModelError("This model has no start token, so it cannot continue an empty prompt.")
+
+
+def _with_fixed_date(template: str) -> str:
+    """transformers lets no caller replace its clock, so the calls are replaced in the template's source."""
+    return _TODAY.sub(lambda call: call[1] + TEMPLATE_DATE.strftime(call[2]) + call[1], template)

@@ -21,9 +21,7 @@ def load_tokenizer(checkpoint: Checkpoint, config: Any) -> Any:
         )
     # Without its files, transformers makes a tokenizer that knows only special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise ModelError(
-            f"{checkpoint.info.name} has no tokenizer files. Save its tokenizer beside the weights."
-        )
+        raise ModelError(f"{checkpoint.info.name} has no tokenizer files. Save its tokenizer beside the weights.")
     return tokenizer
 
 
@@ -42,9 +40,7 @@ def load_config(checkpoint: Checkpoint) -> Any:
 def load_network(checkpoint: Checkpoint, config: Any, device: torch.device, dtype: str) -> Any:
     name = checkpoint.info.name
     if config.is_encoder_decoder or type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
-        raise ModelError(
-            f"{name} is a {config.model_type} model, and only causal language models are supported."
-        )
+        raise ModelError(f"{name} is a {config.model_type} model, and only causal language models are supported.")
     # Fused attention has no soft cap, and would silently or noisily drop it.
     capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
     with _explained(checkpoint):
@@ -80,10 +76,7 @@ def end_token_ids(network: Any, tokenizer: Any) -> frozenset[int]:
         tokenizer.eos_token_id,
     ]
     return frozenset(
-        token
-        for entry in listed
-        for token in (entry if isinstance(entry, list) else [entry])
-        if token is not None
+        token for entry in listed for token in (entry if isinstance(entry, list) else [entry]) if token is not None
     )
 
 

@@ -38,7 +38,7 @@ class LocalModel:
         self.context_window = loading.context_window(config, self.tokenizer)
         self.encoder = Encoder(self.tokenizer, wrap_strings=bool(options.chat))
         self._end_tokens = loading.end_token_ids(self.network, self.tokenizer)
-        self.engine, note = select_engine(self.network, self.encoder, plain=options.engine == "plain")
+        self.engine, note = select_engine(self.network, self.encoder, options.engine)
         self.setup = Setup(
             model=checkpoint.info.model_copy(
                 update={
@@ -54,9 +54,7 @@ class LocalModel:
                 engine=self.engine.name,
                 engine_note=note,
                 context_window=self.context_window,
-                chat_template_sha256=hashlib.sha256(str(template).encode()).hexdigest()
-                if self.chat
-                else None,
+                chat_template_sha256=hashlib.sha256(str(template).encode()).hexdigest() if self.chat else None,
             ),
             hardware=describe_hardware(devices.accelerator_name(device)),
             libraries=library_versions("torch", "transformers", "tokenizers"),
@@ -87,9 +85,7 @@ class LocalModel:
             encoded = self.encoder.encode(chunk)
             for number, tokens in enumerate(encoded, start=len(results)):
                 self._require_room(number, len(tokens))
-            results += self._write(
-                [(*prompt, max_tokens, stop) for prompt in zip(chunk, encoded, strict=True)]
-            )
+            results += self._write([(*prompt, max_tokens, stop) for prompt in zip(chunk, encoded, strict=True)])
         return results
 
     def respond(self, requests: Sequence[Request]) -> list[Turn]:

@@ -6,5 +6,7 @@ tree       the prefix tree of many sequences
 attention  attention over that tree, in place of the network's own
 decoding   attention for many replies that grow together
 fast       scoring and generation on top of those
-selection  which engine a network gets, and the check that the fast one is right
+kernels    faster float32 layers for x86 processors
+probe      the check that the fast path is right on a loaded network
+selection  which engine a network gets
 """

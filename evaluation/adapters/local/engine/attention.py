@@ -49,9 +49,7 @@ current_attend: ContextVar[Attend] = ContextVar("current_attend")
 def _dispatch(
     module: torch.nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
 ) -> tuple[Tensor, None]:
-    if attention_mask is not None or any(
-        options.get(bias) is not None for bias in ("s_aux", "position_bias")
-    ):
+    if attention_mask is not None or any(options.get(bias) is not None for bias in ("s_aux", "position_bias")):
         raise UnsupportedAttentionError("its attention has sinks, a bias or a mask of its own")
     scale = options.get("scaling") or query.shape[-1] ** -0.5
     layer = Layer(module, scale, options.get("sliding_window"), options.get("softcap"))
@@ -142,9 +140,7 @@ def _plan_block(tree: PrefixTree, start: int, first: int, last: int, device: tor
     def tensor(array: Indices) -> Tensor:
         return torch.as_tensor(array, device=device)
 
-    return _Block(
-        slice(first - start, last - start), cached, tensor(fresh - start), tensor(visible), tensor(distances)
-    )
+    return _Block(slice(first - start, last - start), cached, tensor(fresh - start), tensor(visible), tensor(distances))
 
 
 def _attend(layer: Layer, query: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:

@@ -15,9 +15,7 @@ from evaluation.adapters.local.engine.tree import PrefixTree
 
 
 class Decoder:
-    def __init__(
-        self, tree: PrefixTree, path: Store, shared: int, new_tokens: int, device: torch.device
-    ) -> None:
+    def __init__(self, tree: PrefixTree, path: Store, shared: int, new_tokens: int, device: torch.device) -> None:
         """`tree.tails` are the prompts' nodes after the first `shared`, which end up in `path`."""
         self._path, self._shared, self._device = path, shared, device
         self._tails: Store = {}
@@ -79,9 +77,7 @@ class Decoder:
         scores = layer.cap(torch.cat([on_shared, on_own], dim=-1).mul_(layer.scale))
         scores.masked_fill_(self._hidden(layer.window).to(scores.device), -torch.inf)
         weights = scores.softmax(-1, dtype=torch.float32).to(value.dtype)
-        from_shared = (weights[..., : self._shared].flatten(1, 2) @ shared_values).unflatten(
-            1, (rows, groups)
-        )
+        from_shared = (weights[..., : self._shared].flatten(1, 2) @ shared_values).unflatten(1, (rows, groups))
         from_own = weights[..., self._shared :].transpose(0, 1) @ own_values
         return (from_own + from_shared.transpose(0, 1)).reshape(rows, heads, -1)
 

@@ -62,19 +62,14 @@ class FastEngine:
             np.split(column.cpu().numpy()[restore], bounds)
             for column in (finite(torch.cat(logprobs)), torch.cat(greedy))
         )
-        return [
-            Likelihood(tuple(values.tolist()), bool(hits.all()))
-            for values, hits in zip(*by_task, strict=True)
-        ]
+        return [Likelihood(tuple(values.tolist()), bool(hits.all())) for values, hits in zip(*by_task, strict=True)]
 
     @torch.inference_mode()
     def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
         written: dict[int, Written] = {}
         with tree_attention(self.network):
             for group in self._groups(tasks):
-                written.update(
-                    zip(group, self._generate_group([tasks[index] for index in group]), strict=True)
-                )
+                written.update(zip(group, self._generate_group([tasks[index] for index in group]), strict=True))
         return [written[index] for index in range(len(tasks))]
 
     def _groups(self, tasks: Sequence[GenerateTask]) -> Iterator[list[int]]:
@@ -86,10 +81,7 @@ class FastEngine:
             longest, new_tokens = max(longest, len(task.prompt)), max(new_tokens, task.max_tokens)
             if group:
                 width = longest - common_length(tasks[group[0]].prompt, task.prompt) + new_tokens
-                if (
-                    len(group) == self.budget.logit_rows
-                    or (len(group) + 1) * width > self.budget.cache_tokens
-                ):
+                if len(group) == self.budget.logit_rows or (len(group) + 1) * width > self.budget.cache_tokens:
                     yield group
                     group, longest, new_tokens = [], len(task.prompt), task.max_tokens
             group.append(index)

@@ -25,10 +25,13 @@ class PlainEngine:
         for index, task in enumerate(tasks):
             same_inputs[tuple(task.inputs), len(task.continuation)].append(index)
         results = {}
-        for (inputs, count), indices in same_inputs.items():
-            kept = {"logits_to_keep": count} if self._keeps_logits else {}
-            logits = self.network(input_ids=self._row(inputs), use_cache=False, **kept).logits[0, -count:]
-            logprobs = logits.float().log_softmax(-1)
+        for (_, count), indices in same_inputs.items():
+            # The last token goes in too, though nothing reads it. A sequence's length changes the
+            # rounding, and this is the pass that anyone who checks a score would run.
+            first = tasks[indices[0]]
+            kept = {"logits_to_keep": count + 1} if self._keeps_logits else {}
+            output = self.network(input_ids=self._row(first.context + first.continuation), use_cache=False, **kept)
+            logprobs = output.logits[0, -count - 1 : -1].float().log_softmax(-1)
             for index in indices:
                 results[index] = likelihood_of(tasks[index].continuation, logprobs)
         return [results[index] for index in range(len(tasks))]

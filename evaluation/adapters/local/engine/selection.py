@@ -2,26 +2,27 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import torch
 
 from evaluation.adapters.base import Likelihood
-from evaluation.adapters.local.encoding import Encoder, Rendered
+from evaluation.adapters.local.encoding import Encoder
 from evaluation.adapters.local.engine.attention import Layer, current_attend, tree_attention
 from evaluation.adapters.local.engine.fast import Budget, FastEngine
+from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.adapters.local.engine.plain import PlainEngine
+from evaluation.adapters.local.engine.probe import Probe
 from evaluation.adapters.local.engine.tasks import Engine, GenerateTask, ScoreTask, Written
 from evaluation.errors import first_line
 
-# The largest difference from the plain path, in log-probability a token. Half precision differs
-# this much between two batch shapes of the plain path itself; a wrong mask differs by whole units.
-TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.1, torch.bfloat16: 0.5}
-_PROBE_STEM = "The ferry leaves the harbour at six, and"
-_PROBE_ENDINGS = (" the bus meets it.", " the crew is ready.", " nobody is late for it.")
-# So small that the short probe crosses passes and blocks, as real work does.
-_PROBE_BUDGET = {"pass_tokens": 12, "block_tokens": 5, "logit_rows": 8}
+# The largest difference from the plain path, in a token's log-probability, that the probe may show.
+# In float32 it is half of the promised 1e-3, since a run has many more tokens than the probe. In
+# half precision two shapes of the plain path differ this much; a wrong mask differs by whole units.
+TOLERANCE = {torch.float32: 5e-4, torch.float16: 0.1, torch.bfloat16: 0.5}
+# Asking for the fast path accepts more rounding noise, but still no fault.
+INSISTED_TOLERANCE = 0.02
 
 Task = TypeVar("Task", ScoreTask, GenerateTask)
 Result = TypeVar("Result")
@@ -51,50 +52,29 @@ class SplitEngine:
         return [next(short if task.length <= self.limit else long) for task in tasks]
 
 
-def select_engine(network: Any, encoder: Encoder, *, plain: bool) -> tuple[Engine, str | None]:
-    """The engine, and a note on why any work takes the plain path."""
-    reference = PlainEngine(network)
-    if plain:
-        return reference, "The plain path was asked for."
+def select_engine(network: Any, encoder: Encoder, requested: str | None) -> tuple[Engine, str | None]:
+    """The engine, and a note on anything unusual about the choice."""
+    plain = PlainEngine(network)
+    if requested == "plain":
+        return plain, "The plain path was asked for."
     if obstacle := _obstacle(network):
-        return reference, f"The fast path does not suit this model: {obstacle}."
-    fast = FastEngine(network, Budget())
-    try:
-        difference = disagreement(fast, reference, encoder)
-        limit = _length_limit(network)
-    except Exception as error:
-        return reference, f"The fast path failed on this model: {first_line(error)}."
-    if difference > TOLERANCE[network.dtype]:
-        return reference, f"The fast path differed from the plain path by {difference:.2g} a token."
+        return plain, f"The fast path does not suit this model: {obstacle}."
+    fast, usual = FastEngine(network, Budget()), TOLERANCE[network.dtype]
+    probe = Probe(plain, encoder)
+    with ExitStack() as undo:
+        try:
+            limit = _length_limit(network)
+            use_cpu_kernels(network, undo)
+            difference = probe.disagreement(fast)
+        except Exception as error:
+            return plain, f"The fast path failed on this model: {first_line(error)}."
+        differed = f"The fast path differed from the plain path by {difference:.2g} a token"
+        if difference > (max(usual, INSISTED_TOLERANCE) if requested == "fast" else usual):
+            return plain, f"{differed}."
+        undo.pop_all()
     if limit:
-        return SplitEngine(fast, reference, limit), f"Inputs of over {limit} tokens take the plain path."
-    return fast, None
-
-
-def disagreement(fast: FastEngine, reference: PlainEngine, encoder: Encoder) -> float:
-    """The largest difference in a token's log-probability, over scoring and generation."""
-    probe = FastEngine(fast.network, replace(fast.budget, **_PROBE_BUDGET))
-    stem = Rendered(_PROBE_STEM, templated=False)
-    tasks = [ScoreTask(*pair) for pair in encoder.encode_pairs([(stem, ending) for ending in _PROBE_ENDINGS])]
-    scored = probe.score(tasks)
-    written = probe.generate(
-        [
-            GenerateTask(task.context + task.continuation, 2 + row, lambda _: False)
-            for row, task in enumerate(tasks)
-        ]
-    )
-    # One plain pass checks both, and scoring the written tokens does not trip over a near tie.
-    expected = reference.score(
-        [
-            ScoreTask(task.context, task.continuation + reply.tokens)
-            for task, reply in zip(tasks, written, strict=True)
-        ]
-    )
-    return max(
-        abs(found - wanted)
-        for score, reply, plain in zip(scored, written, expected, strict=True)
-        for found, wanted in zip([*score.token_logprobs, *reply.logprobs], plain.token_logprobs, strict=True)
-    )
+        return SplitEngine(fast, plain, limit), f"Inputs of over {limit} tokens take the plain path."
+    return fast, f"{differed}, and was asked for." if difference > usual else None
 
 
 def _obstacle(network: Any) -> str | None:
@@ -120,17 +100,11 @@ def _length_limit(network: Any) -> int | None:
     rope = getattr(config, "rope_parameters", None) or {}
     for parameters in (rope, *(value for value in rope.values() if isinstance(value, dict))):
         if parameters.get("rope_type") in ("longrope", "dynamic"):
-            limits.append(
-                parameters.get("original_max_position_embeddings") or config.max_position_embeddings
-            )
+            limits.append(parameters.get("original_max_position_embeddings") or config.max_position_embeddings)
     # Some networks put their window only into the mask, and never tell their attention of it.
     kinds = getattr(config, "layer_types", None)
     window = getattr(config, "sliding_window", None)
-    if (
-        window
-        and (not kinds or "sliding_attention" in kinds)
-        and not any(one.window for one in _layers(network))
-    ):
+    if window and (not kinds or "sliding_attention" in kinds) and not any(one.window for one in _layers(network)):
         limits.append(window)
     return min(filter(None, limits), default=None)
 

@@ -22,7 +22,7 @@ class ScoreTask:
 
     @property
     def length(self) -> int:
-        return len(self.context) + len(self.continuation) - 1
+        return len(self.context) + len(self.continuation)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,5 @@ class Engine(Protocol):
 
 def finite(logprobs: torch.Tensor) -> torch.Tensor:
     if not logprobs.isfinite().all():
-        raise ModelError(
-            "The model's log-probabilities overflowed or are not numbers. Try the dtype float32."
-        )
+        raise ModelError("The model's log-probabilities overflowed or are not numbers. Try the dtype float32.")
     return logprobs

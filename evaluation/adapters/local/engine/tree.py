@@ -57,9 +57,7 @@ def build_tree(sequences: Sequence[list[int]], tail_lengths: Sequence[int]) -> P
     ends = np.full(count, count)
     for nodes, end in closed:
         ends[nodes] = end
-    return PrefixTree(
-        np.concatenate(tokens), np.concatenate(depths), ends, [tails[i] for i in range(len(tails))]
-    )
+    return PrefixTree(np.concatenate(tokens), np.concatenate(depths), ends, [tails[i] for i in range(len(tails))])
 
 
 def common_length(one: Sequence[int] | Indices, other: Sequence[int] | Indices) -> int:

@@ -1,0 +1,1 @@
+"""Run an untrusted model in an evaluator subprocess, which sees prompts and nothing else."""

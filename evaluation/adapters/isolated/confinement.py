@@ -1,0 +1,75 @@
+"""What the evaluator can see: no secrets in its environment and, under bubblewrap, few files and no network."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import evaluation
+from evaluation import paths
+
+_PACKAGE = Path(evaluation.__file__).parent
+_PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
+_PASSED_ON_PREFIXES = ("CUDA_", "HIP_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_", "PYTORCH_")
+_SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/sys", "/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd")
+_GPU_DEVICES = ("nvidia*", "dxg", "kfd", "dri")
+
+
+def environment(scratch: Path) -> dict[str, str]:
+    passed = {
+        name: value for name, value in os.environ.items() if name in _PASSED_ON or name.startswith(_PASSED_ON_PREFIXES)
+    }
+    return passed | {
+        "HOME": str(scratch),
+        "TMPDIR": str(scratch),
+        "PYTHONPATH": os.pathsep.join(map(str, [_PACKAGE.parent, *_site_packages()])),
+        "HF_HUB_OFFLINE": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }
+
+
+def python_command(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", *arguments]
+
+
+def sandboxed(command: list[str], readable: Iterable[Path], scratch: Path) -> list[str]:
+    """`command` under bubblewrap, with the system, Python and `readable` to read, and only `scratch` to write."""
+    arguments = [
+        "bwrap",
+        "--unshare-all",
+        "--die-with-parent",
+        "--cap-drop",
+        "ALL",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+    ]
+    for device in (found for pattern in _GPU_DEVICES for found in Path("/dev").glob(pattern)):
+        arguments += ["--dev-bind", str(device), str(device)]
+    shared = [*map(Path, (*_SYSTEM, sys.prefix, sys.base_prefix)), *_site_packages(), _PACKAGE]
+    for path in shared:
+        arguments += ["--ro-bind-try", str(path), str(path)]
+    if paths.home().exists() and any(paths.home().is_relative_to(path) for path in shared):
+        arguments += ["--tmpfs", str(paths.home())]
+    for path in readable:
+        # The Hub's cache is made of links, so each file is put where its link was.
+        arguments += ["--ro-bind", str(path.resolve()), str(path)]
+    return [*arguments, "--tmpfs", str(scratch), "--chdir", str(scratch), *command]
+
+
+@functools.cache
+def sandbox_works() -> bool:
+    """Bubblewrap may be installed and still be unable to run, as in many containers."""
+    if not shutil.which("bwrap"):
+        return False
+    scratch = Path("/scratch")
+    command = sandboxed(python_command("-c", "import evaluation"), [], scratch)
+    return subprocess.run(command, env=environment(scratch), capture_output=True, check=False).returncode == 0
+
+
+def _site_packages() -> list[Path]:
+    return [Path(entry) for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]

@@ -1,0 +1,129 @@
+"""The worker's side of an evaluator subprocess."""
+
+import contextlib
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from evaluation.adapters.base import Request
+from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.hub import ALLOWED_FILE
+from evaluation.adapters.isolated import confinement
+from evaluation.adapters.isolated.messages import REQUESTS, Load, Reply
+from evaluation.adapters.options import LoadOptions
+from evaluation.errors import EvaluatorCrashError, ModelError
+from evaluation.formats.schema import Setup, Turn
+
+MAX_REPLY_BYTES = 256 * 2**20
+_WATCH_SECONDS = 0.2
+
+
+class IsolatedModel:
+    """Use as a context manager: the subprocess starts, and the model loads, on entry.
+
+    Each step has `timeout` seconds. The subprocess is killed then, or as soon as `abandoned()` is true.
+    """
+
+    setup: Setup
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        options: LoadOptions,
+        *,
+        timeout: float,
+        sandbox: bool,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._load = Load(checkpoint=checkpoint, options=options)
+        self._timeout, self._sandbox, self._abandoned = timeout, sandbox, abandoned
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sextant-evaluator-")))
+            self._log = stack.enter_context(tempfile.TemporaryFile())
+            command = confinement.python_command("-m", "evaluation.adapters.isolated.evaluator")
+            if self._sandbox:
+                files = [file for file in self._load.checkpoint.folder.iterdir() if ALLOWED_FILE.fullmatch(file.name)]
+                command = confinement.sandboxed(command, files, scratch)
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                cwd=scratch,
+                env=confinement.environment(scratch),
+                # Ctrl-C is for the worker, which must not mistake it for the model's crash.
+                start_new_session=True,
+            )
+            stack.callback(self._end_process)
+            setup = self._exchange(self._load.model_dump_json().encode()).setup
+            if setup is None:
+                raise EvaluatorCrashError("The evaluator did not describe the model.")
+            # What the model is called is not for the subprocess to say.
+            identity = self._load.checkpoint.info.model_dump(include={"name", "revision", "source"})
+            self.setup = setup.model_copy(update={"model": setup.model.model_copy(update=identity)})
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def respond(self, requests: Sequence[Request]) -> list[Turn]:
+        turns = self._exchange(REQUESTS.dump_json(list(requests))).turns
+        if len(turns) != len(requests):
+            raise EvaluatorCrashError(f"The evaluator answered {len(turns)} of {len(requests)} requests.")
+        return turns
+
+    def _exchange(self, message: bytes) -> Reply:
+        assert self._process.stdin
+        assert self._process.stdout
+        answered, deadline = threading.Event(), time.monotonic() + self._timeout
+        threading.Thread(target=self._watch, args=(answered, deadline), daemon=True).start()
+        try:
+            self._process.stdin.write(message + b"\n")
+            self._process.stdin.flush()
+            reply = Reply.model_validate_json(self._process.stdout.readline(MAX_REPLY_BYTES))
+        except (OSError, ValidationError) as error:
+            if time.monotonic() > deadline:
+                raise EvaluatorCrashError(f"The evaluator gave no answer for {self._timeout:g} seconds.") from error
+            raise EvaluatorCrashError(self._cause_of_death()) from error
+        finally:
+            answered.set()
+        if reply.refusal:
+            raise ModelError(reply.refusal[:1000])
+        return reply
+
+    def _watch(self, answered: threading.Event, deadline: float) -> None:
+        while not answered.wait(_WATCH_SECONDS):
+            if time.monotonic() > deadline or self._abandoned():
+                self._process.kill()
+
+    def _cause_of_death(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        code = self._process.returncode
+        if code is None:
+            return "The evaluator sent a reply that cannot be read."
+        # Bubblewrap reports a signal as a shell does.
+        number = -code if code < 0 else code - 128
+        if number == signal.SIGKILL:
+            return "The evaluator was killed, most likely for running out of memory."
+        if number in signal.valid_signals():
+            return f"The evaluator crashed ({signal.strsignal(number)})."
+        self._log.seek(max(0, self._log.seek(0, 2) - 2000))
+        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
+        return f"The evaluator crashed ({''.join(last_words)[:300] or f'exit status {code}'})."
+
+    def _end_process(self) -> None:
+        self._process.kill()
+        # Closing flushes, which fails on a pipe to a dead process.
+        with contextlib.suppress(OSError), self._process:
+            pass

@@ -1,0 +1,42 @@
+"""A small fixed workload on which the fast path must agree with the plain one."""
+
+from dataclasses import replace
+
+from evaluation.adapters.local.encoding import Encoder, Rendered
+from evaluation.adapters.local.engine.fast import FastEngine
+from evaluation.adapters.local.engine.plain import PlainEngine
+from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
+
+_STEM = Rendered("The ferry leaves the harbour at six, and", templated=False)
+_ENDINGS = (
+    " the bus meets it on the far side of the bay, an hour later.",
+    " the crew has 14 crates of lemons to unload before noon.",
+    " nobody who lives on the island is ever late for it.",
+)
+
+
+class Probe:
+    def __init__(self, plain: PlainEngine, encoder: Encoder) -> None:
+        """The plain results are taken now, before anything about the network is changed."""
+        pairs = encoder.encode_pairs([(_STEM, ending) for ending in _ENDINGS])
+        self._to_score = [ScoreTask(*pair) for pair in pairs]
+        self._to_write = [
+            GenerateTask(context + ending[: 2 * row], 2 + row, lambda _: False)
+            for row, (context, ending) in enumerate(pairs[:2], start=1)
+        ]
+        self._scored, self._written = plain.score(self._to_score), plain.generate(self._to_write)
+
+    def disagreement(self, fast: FastEngine) -> float:
+        """The largest difference in a token's log-probability."""
+        # So small that the probe crosses passes and blocks, as real work does.
+        small = FastEngine(fast.network, replace(fast.budget, pass_tokens=32, block_tokens=7))
+        compared = []
+        for scored, expected in zip(small.score(self._to_score), self._scored, strict=True):
+            compared += zip(scored.token_logprobs, expected.token_logprobs, strict=True)
+        for written, wanted in zip(small.generate(self._to_write), self._written, strict=True):
+            for step, token in enumerate(written.tokens):
+                compared.append((written.logprobs[step], wanted.logprobs[step]))
+                if token != wanted.tokens[step]:
+                    # A near tie may go either way, and from there on the texts differ.
+                    break
+        return max(abs(one - other) for one, other in compared)

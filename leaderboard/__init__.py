@@ -1,0 +1,1 @@
+"""The Django project: the site, its API and its workers."""

@@ -1,0 +1,43 @@
+import hashlib
+import secrets
+from pathlib import Path
+
+from django.conf import settings
+
+from leaderboard.accounts.models import ApiToken, User
+from leaderboard.home import stored_secret
+
+ADMIN_USERNAME = "admin"
+
+
+def issue_token(user: User) -> str:
+    token = f"sxt_{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[:10])
+    return token
+
+
+def user_for_token(token: str) -> User | None:
+    return User.objects.filter(tokens__sha256=_hash(token), is_active=True).first()
+
+
+def admin_password_file() -> Path:
+    return settings.SEXTANT_HOME / "admin-password"
+
+
+def create_first_admin() -> str | None:
+    """The new administrator's password, or None if the site has one already."""
+    if User.objects.filter(is_superuser=True).exists():
+        return None
+    admin, created = User.objects.get_or_create(username=ADMIN_USERNAME)
+    # `create_token admin` may have made the account. One that a visitor signed up for is never promoted.
+    if not created and admin.has_usable_password():
+        return None
+    password = stored_secret(admin_password_file(), 12)
+    admin.set_password(password)
+    admin.is_staff = admin.is_superuser = True
+    admin.save()
+    return password
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Suites, their scenarios and their instances."""

@@ -1,0 +1,22 @@
+from django.contrib import admin
+
+from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
+from leaderboard.web.admin import ReadOnlyAdmin
+
+
+@admin.register(SuiteVersion)
+class SuiteVersionAdmin(ReadOnlyAdmin):
+    list_display = ["name", "version", "status", "content_hash"]
+
+
+@admin.register(Scenario)
+class ScenarioAdmin(ReadOnlyAdmin):
+    list_display = ["title", "name", "suite", "licence"]
+    list_filter = ["suite"]
+
+
+@admin.register(Instance)
+class InstanceAdmin(ReadOnlyAdmin):
+    list_display = ["key", "scenario", "group", "cluster"]
+    list_filter = ["scenario"]
+    search_fields = ["key"]

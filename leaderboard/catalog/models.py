@@ -1,0 +1,38 @@
+from django.db import models
+from django.urls import reverse
+
+
+class LanguageModel(models.Model):
+    """A model at one pinned revision with one set of settings."""
+
+    # A hash of the name, revision and settings, so it is the same on every site.
+    id = models.CharField(primary_key=True, max_length=12, editable=False)
+    name = models.CharField(max_length=200, db_index=True)
+    revision = models.CharField(max_length=64)
+    dtype = models.CharField(max_length=20, blank=True)
+    chat = models.BooleanField()
+    has_chat_template = models.BooleanField()
+    source = models.CharField(max_length=20)
+    architecture = models.CharField(max_length=100, blank=True)
+    parameters = models.BigIntegerField(null=True, blank=True)
+    licence = models.CharField(max_length=100, blank=True)
+    released = models.DateField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+        verbose_name = "model"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("model", args=[self.id])
+
+    @property
+    def hub_url(self) -> str | None:
+        return f"https://huggingface.co/{self.name}/tree/{self.revision}" if self.source == "hub" else None
+
+    @property
+    def variant(self) -> str:
+        """What tells this model from another of the same name."""
+        return ", ".join(filter(None, [self.revision[:7], self.dtype, "chat" if self.chat else ""]))

@@ -1,0 +1,46 @@
+"""What Sextant's own commands share."""
+
+import argparse
+import sys
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
+
+from evaluation.errors import EvaluationError, first_line
+
+
+class SextantCommand(BaseCommand):
+    """Reports an expected failure as one line, and keeps Django's options out of the help."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *(
+            "--version",
+            "--verbosity",
+            "--settings",
+            "--pythonpath",
+            "--traceback",
+            "--no-color",
+            "--force-color",
+        )
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except (EvaluationError, CommandError, OperationalError) as error:
+            if options.get("traceback") or not self._called_from_command_line:
+                raise
+            is_database = isinstance(error, OperationalError)
+            sys.exit(f"Error: cannot use the database: {first_line(error)}" if is_database else f"Error: {error}")
+
+
+def add_device_argument(parser: CommandParser) -> None:
+    parser.add_argument("--device", help="cpu, mps, cuda or cuda:N (default: CUDA, then MPS, then the CPU)")
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)

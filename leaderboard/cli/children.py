@@ -1,0 +1,72 @@
+"""The long-running processes. The supervisor starts each as `python -m leaderboard.cli.children ROLE ...`."""
+
+import ctypes
+import signal
+import sys
+import warnings
+
+import django
+
+_PR_SET_PDEATHSIG = 1
+_WEB_THREADS = 8
+_INTAKE_THREADS = 4
+
+
+def serve_web(host: str, port: str) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    Granian(
+        "leaderboard.wsgi:application",
+        address=host,
+        port=int(port),
+        interface=Interfaces.WSGI,
+        blocking_threads=_WEB_THREADS,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+    ).serve()
+
+
+def run_intake() -> None:
+    django.setup()
+    from leaderboard.celery import INTAKE_QUEUE
+
+    _consume(INTAKE_QUEUE, pool="threads", concurrency=_INTAKE_THREADS)
+
+
+def run_evaluation(device: str = "") -> None:
+    django.setup()
+    from leaderboard.celery import EVALUATION_QUEUE
+    from leaderboard.submissions import tasks
+    from leaderboard.submissions.worker import Worker
+
+    tasks.worker = Worker(device or None)
+    _consume(EVALUATION_QUEUE, pool="solo", concurrency=1)
+
+
+def _consume(queue: str, pool: str, concurrency: int) -> None:
+    from celery.exceptions import SecurityWarning
+
+    from leaderboard.celery import app
+
+    # Its advice on running as root names an option that Sextant does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
+    options = [
+        f"--queues={queue}",
+        f"--pool={pool}",
+        f"--concurrency={concurrency}",
+        f"--hostname={queue}@%h",
+    ]
+    app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+ROLES = {"web": serve_web, "intake": run_intake, "evaluation": run_evaluation}
+
+if __name__ == "__main__":
+    if sys.platform == "linux":
+        # Stop with the supervisor, even if it is killed outright.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    role, *arguments = sys.argv[1:]
+    ROLES[role](*arguments)  # type: ignore[operator]

@@ -1,0 +1,94 @@
+"""Progress and results in a terminal."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+
+from evaluation.formats.schema import RunHeader
+from evaluation.runner import Progress
+from evaluation.scoring.measures import MEASURES
+from evaluation.statistics.intervals import Estimate
+
+# How often progress is written where no bar can be redrawn, as in a log file.
+_LINE_SECONDS = 10
+
+
+@contextmanager
+def progress_bar(console: Console, title: str) -> Iterator[Progress]:
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        "predictions,",
+        progress.TimeRemainingColumn(),
+        "left",
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=3600,
+    )
+    task = bar.add_task(title, total=None)
+    last_line = time.monotonic()
+
+    def update(done: int, total: int) -> None:
+        nonlocal last_line
+        bar.update(task, completed=done, total=total)
+        left = bar.tasks[0].time_remaining
+        if not console.is_terminal and left and time.monotonic() - last_line >= _LINE_SECONDS:
+            console.print(f"{title}: {done}/{total} predictions, {timedelta(seconds=left)} left")
+            last_line = time.monotonic()
+
+    with bar:
+        yield update
+
+
+def print_result(console: Console, header: RunHeader) -> None:
+    scores, settings = header.scores, header.settings
+    console.print(f"{header.model.name} on {header.suite.name} v{header.suite.version}", style="bold")
+    how = [
+        settings.dtype,
+        settings.device,
+        "chat template" if settings.chat else None,
+        f"{settings.engine} engine",
+    ]
+    console.print(f"{header.prediction_count} predictions in {header.seconds:.1f} s ({', '.join(filter(None, how))})")
+    if settings.engine_note:
+        console.print(settings.engine_note)
+
+    by_scenario = _table("Scenario", "Measure", numbers=("Value", "95% interval"))
+    for name, scenario in scores.scenarios.items():
+        labels = iter([name, f"  {scenario.instances} instances", f"  chance {scenario.chance:.2f}"])
+        for metric, estimate in scenario.metrics.items():
+            # Rates of trouble are worth a line only when there was some.
+            if estimate.value or metric not in ("truncated", "unparsed"):
+                by_scenario.add_row(next(labels, ""), MEASURES[metric].title, *_cells(estimate))
+        by_scenario.add_section()
+    console.print(by_scenario)
+
+    dimensions = _table("Dimension", numbers=("Score", "95% interval", "Drop" if scores.drops else ""))
+    for name in header.suite.dimensions:
+        drop = f"{scores.drops[name].value:.3f}" if name in scores.drops else ""
+        dimensions.add_row(name.capitalize(), *_cells(scores.dimensions.get(name)), drop)
+    dimensions.add_row("Overall", *_cells(scores.overall), style="bold")
+    console.print(dimensions)
+    console.print("Dimension scores run from 0, which is guessing, to 1.")
+
+
+def _table(*labels: str, numbers: tuple[str, ...]) -> Table:
+    table = Table(*labels, box=box.SIMPLE_HEAD)
+    for heading in numbers:
+        table.add_column(heading, justify="right")
+    return table
+
+
+def _cells(estimate: Estimate | None) -> tuple[str, str]:
+    if estimate is None:
+        return "not measured", ""
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:.2f}" if estimate.value > 1 else f"{estimate.value:.3f}", ""
+    return f"{estimate.value:.3f}", f"{estimate.low:.3f} to {estimate.high:.3f}"

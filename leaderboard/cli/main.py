@@ -1,0 +1,40 @@
+"""The entry point of `sextant` and `manage.py`."""
+
+import os
+import sys
+from importlib import metadata
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+USAGE = """\
+Sextant: a leaderboard that evaluates language models holistically.
+
+  sextant up                       serve the site, with a worker
+  sextant worker                   run one more worker
+  sextant evaluate MODEL           evaluate a model here, with no site
+  sextant fetch                    download benchmark data ahead of time
+  sextant create_token USERNAME    print a new API token
+
+Add --help to any of these for its options. `sextant help` lists Django's commands too."""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+    if arguments == ["--version"]:
+        print(metadata.version("sextant"))
+        return
+    # Not setdefault: the variable may be left over from another Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.settings"
+    try:
+        # Django would hide an error in the settings behind "Unknown command".
+        import leaderboard.settings  # noqa: F401
+    except (ImproperlyConfigured, ValueError) as error:
+        sys.exit(f"Error: {error}")
+    try:
+        execute_from_command_line(["sextant", *arguments])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,54 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.db import connection
+
+from leaderboard.accounts.services import ADMIN_USERNAME, admin_password_file, create_first_admin
+from leaderboard.cli.addresses import Address
+from leaderboard.cli.base import SextantCommand, add_device_argument
+from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
+from leaderboard.cli.supervisor import Supervisor
+from leaderboard.cli.workers import warn_if_unsandboxed, worker_children
+from leaderboard.results.services import load_fixtures
+
+
+class Command(SextantCommand):
+    help = "Migrate, load the shipped results, serve the site, and run a worker and the sweeper."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)")
+        add_device_argument(parser)
+
+    def handle(self, *, host: str, port: int, device: str | None, **options: Any) -> None:
+        if not 0 <= port < 2**16:
+            raise CommandError(f"A port is a number from 0 to 65535, not {port}.")
+        workers = worker_children(device)
+        address = Address.reserve(host, port)
+        self._prepare()
+        hosts = {"SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names])}
+        with Supervisor([["web", address.ip, str(address.port)], *workers], hosts) as supervisor:
+            announced = False
+            while supervisor.tend():
+                if not announced and (announced := address.is_serving()):
+                    self._say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
+                    warn_if_unsandboxed()
+        self._say("Stopped.")
+
+    def _prepare(self) -> None:
+        self._say(f"Starting, with state in {settings.SEXTANT_HOME}")
+        with preparation_lock():
+            prepare_database()
+            if password := create_first_admin():
+                self._say(f"Sign in as {ADMIN_USERNAME} with the password {password} (kept in {admin_password_file()})")
+            elif admin_password_file().exists():
+                self._say(f"The first password of {ADMIN_USERNAME} is in {admin_password_file()}")
+            if count := load_fixtures():
+                self._say(f"Loaded {count} shipped runs.")
+            collect_static()
+        connection.close()
+
+    def _say(self, line: str) -> None:
+        self.stdout.write(line)
+        self.stdout.flush()

@@ -1,0 +1,33 @@
+"""Bring a site's database and static files up to date."""
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from leaderboard.benchmarks.services import activate_shipped_suites
+from leaderboard.results.services import open_active_boards
+
+
+def preparation_lock() -> FileLock:
+    """Two commands that start together must not both migrate."""
+    return FileLock(settings.SEXTANT_HOME / "preparation.lock")
+
+
+def needs_migration() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def prepare_database() -> None:
+    if needs_migration():
+        call_command("migrate", verbosity=0, interactive=False)
+    activate_shipped_suites()
+    open_active_boards()
+
+
+def collect_static() -> None:
+    # Of Plotly's package data, only the bundle is served.
+    unused = ["datasets", "templates", "widgetbundle.js", "redoc", "*.map"]
+    call_command("collectstatic", verbosity=0, interactive=False, ignore_patterns=unused)

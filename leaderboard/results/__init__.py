@@ -1,0 +1,1 @@
+"""Runs, predictions and the boards that rank them."""

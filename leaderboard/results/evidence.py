@@ -1,0 +1,60 @@
+"""A stored prediction, beside the prompt and gold that it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evaluation.formats import schema
+from evaluation.planning import Item
+from evaluation.prompts import LETTERS, Context, prompt_hash
+from evaluation.scoring.predictions import option_probabilities
+from leaderboard.results.models import Prediction
+
+
+@dataclass(frozen=True)
+class Option:
+    text: str
+    probability: float | None
+    is_chosen: bool
+
+
+@dataclass(frozen=True)
+class Evidence:
+    prediction: schema.Prediction
+    # The rest is empty unless the rebuilt prompt has the hash that was recorded.
+    prompt: Context = ""
+    options: Sequence[Option] = ()
+    gold: Sequence[str] = ()
+
+    @property
+    def turn(self) -> schema.Turn:
+        return self.prediction.turns[-1]
+
+    @property
+    def is_right(self) -> bool:
+        return self.prediction.scores["accuracy"] == 1
+
+    @property
+    def is_chat(self) -> bool:
+        return not isinstance(self.prompt, str)
+
+
+def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], *, chat: bool) -> Evidence:
+    prediction = schema.Prediction.model_validate_json(stored.record)
+    turn = prediction.turns[-1]
+    if not (item := items.get((prediction.instance_id, stored.perturbation))):
+        return Evidence(prediction)
+    prompt = item.request().prompt.with_examples(turn.examples)
+    context = prompt.render(chat=chat)
+    if prompt_hash(context) != turn.prompt_hash:
+        return Evidence(prediction)
+    instance = item.instance
+    probabilities = option_probabilities(turn.logprobs) if turn.finish_reason == "scored" else None
+    options = [
+        Option(
+            text=text,
+            probability=probabilities[index] if probabilities else None,
+            is_chosen=LETTERS[index] == prediction.answer,
+        )
+        for index, text in enumerate(instance.options)
+    ]
+    return Evidence(prediction, context, options, instance.gold_texts)

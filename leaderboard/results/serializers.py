@@ -1,0 +1,67 @@
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from leaderboard.results.models import Board, Run
+from leaderboard.results.standings import Row
+
+
+class EstimateSerializer(serializers.Serializer):
+    """A score and its 95% interval."""
+
+    value = serializers.FloatField()
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+
+
+class BoardSerializer(serializers.ModelSerializer):
+    suite = serializers.CharField(source="suite.name")
+    version = serializers.IntegerField(source="suite.version")
+    suite_status = serializers.CharField(source="suite.status")
+
+    class Meta:
+        model = Board
+        fields = ["suite", "version", "suite_status", "protocol", "scoring_version"]
+
+
+class BoardRowSerializer(serializers.Serializer):
+    rank = serializers.IntegerField()
+    rank_range = serializers.SerializerMethodField(help_text="The best and worst rank that the data allow.")
+    model = serializers.CharField(source="model.name")
+    model_id = serializers.CharField(source="model.id")
+    revision = serializers.CharField(source="model.revision")
+    parameters = serializers.IntegerField(source="model.parameters", allow_null=True)
+    run_id = serializers.IntegerField()
+    overall = EstimateSerializer()
+    dimensions = serializers.DictField(child=EstimateSerializer())
+    drops = serializers.DictField(child=EstimateSerializer(), help_text="The accuracy lost to perturbations.")
+
+    @extend_schema_field(serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2))
+    def get_rank_range(self, row: Row) -> list[int]:
+        return list(self.context["standings"].rank_range(row))
+
+
+class RunSerializer(serializers.ModelSerializer):
+    model = serializers.CharField(source="model.name")
+    model_id = serializers.CharField()
+    revision = serializers.CharField(source="model.revision")
+    suite = serializers.CharField(source="board.suite.name")
+    version = serializers.IntegerField(source="board.suite.version")
+    protocol = serializers.CharField(source="board.protocol")
+    overall = EstimateSerializer(source="headline.overall", allow_null=True)
+    dimensions = serializers.DictField(source="headline.dimensions", child=EstimateSerializer())
+
+    class Meta:
+        model = Run
+        fields = [
+            "id",
+            "model",
+            "model_id",
+            "revision",
+            "suite",
+            "version",
+            "protocol",
+            "overall",
+            "dimensions",
+            "unranked_reason",
+            "finished_at",
+        ]

@@ -1,0 +1,159 @@
+"""Settings. Every environment variable is optional, and is listed in docs/deploying.md."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import environ
+
+from leaderboard.home import prepare_home, stored_secret
+
+env = environ.Env()
+
+SEXTANT_HOME = prepare_home()
+SEXTANT_MAX_PARAMETERS = int(env.float("SEXTANT_MAX_BILLION_PARAMETERS", 8) * 10**9)
+SEXTANT_EVALUATOR_TIMEOUT = env.float("SEXTANT_EVALUATOR_TIMEOUT", 1800)
+SEXTANT_SANDBOX = env.bool("SEXTANT_SANDBOX", True)
+
+# A wheel carries these folders inside the package, and a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
+SEXTANT_FIXTURES = _ASSETS / "fixtures"
+
+DEBUG = env.bool("SEXTANT_DEBUG", False)
+SECRET_KEY = env.str("SEXTANT_SECRET_KEY", "") or stored_secret(SEXTANT_HOME / "secret-key", 50)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SEXTANT_ALLOWED_HOSTS", default=[])]
+
+INSTALLED_APPS = [
+    "leaderboard.cli",
+    "leaderboard.submissions",
+    "leaderboard.results",
+    "leaderboard.benchmarks",
+    "leaderboard.catalog",
+    "leaderboard.accounts",
+    "leaderboard.web",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "leaderboard.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["leaderboard.web.templatetags.figures"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": SEXTANT_HOME / "sextant.sqlite3"}
+}
+if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
+    # Several processes write. Taking the lock up front makes them wait instead of failing.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_REDIRECT_URL = "submit"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+
+STATIC_URL = "static/"
+STATIC_ROOT = SEXTANT_HOME / "static"
+_plotly = find_spec("plotly")
+assert _plotly
+assert _plotly.origin
+STATICFILES_DIRS = [_ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "leaderboard.web.storage.CompressChangedStorage"},
+}
+
+# Nothing that the site accepts is large.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PAGINATION_CLASS": "leaderboard.web.api.Pagination",
+    "DEFAULT_PARSER_CLASSES": ["leaderboard.web.api.JSONParser", "rest_framework.parsers.FormParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "leaderboard.web.api.handle_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Sextant",
+    "DESCRIPTION": "Boards, runs and submissions. Reading needs no token.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
+if CELERY_BROKER_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "max_retries": 0}
+else:
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "leaderboard.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(SEXTANT_HOME / "broker"), "polling_interval": 0.25}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+# A message is only a wake-up call, and the sweeper sends another.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_REDIRECT_STDOUTS = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{", "datefmt": "%H:%M:%S"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "leaderboard": {"level": "INFO"},
+        "django": {"handlers": [], "level": "ERROR"},
+        "huggingface_hub": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,1 @@
+"""From a submission to a stored run: validation, work rows, leases and workers."""

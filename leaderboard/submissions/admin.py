@@ -1,0 +1,44 @@
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from leaderboard.submissions import jobs
+from leaderboard.submissions.models import Job, Status, Submission, WorkRow
+from leaderboard.submissions.reports import report, reportable
+from leaderboard.web.admin import ReadOnlyAdmin
+
+
+@admin.register(Submission)
+class SubmissionAdmin(ReadOnlyAdmin):
+    list_display = ["id", "model_name", "suite", "user", "status", "created_at"]
+    search_fields = ["model_name", "user__username"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
+        return reportable()
+
+    def status(self, submission: Submission) -> str:
+        return report(submission).status
+
+
+@admin.register(Job)
+class JobAdmin(ReadOnlyAdmin):
+    list_display = ["id", "model_name", "suite", "status", "device", "dtype", "reason"]
+    list_filter = ["status"]
+    search_fields = ["model_name"]
+    actions = ["cancel"]
+
+    def has_cancel_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("submissions.change_job")
+
+    @admin.action(description="Cancel the selected jobs", permissions=["cancel"])
+    def cancel(self, request: HttpRequest, selected: QuerySet[Job]) -> None:
+        for job in selected:
+            jobs.end(job.pk, Status.CANCELLED, "An administrator cancelled it. You can submit it again.")
+        self.message_user(request, "Those that were queued or running are cancelled.")
+
+
+@admin.register(WorkRow)
+class WorkRowAdmin(ReadOnlyAdmin):
+    list_display = ["job", "scenario", "shard", "state", "attempt", "failures", "worker", "lease_expires_at"]
+    list_filter = ["state"]
+    list_select_related = ["job__suite"]

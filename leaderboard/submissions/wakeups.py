@@ -1,0 +1,32 @@
+"""Celery messages. Each only says "look at the database", so losing or doubling one changes nothing."""
+
+import logging
+
+from django.db import transaction
+
+from leaderboard.celery import EVALUATION_QUEUE, INTAKE_QUEUE, app
+
+logger = logging.getLogger(__name__)
+
+
+def wake_validation(submission_id: int) -> None:
+    _send_on_commit("validate", INTAKE_QUEUE, submission_id)
+
+
+def wake_evaluation() -> None:
+    _send_on_commit("evaluate", EVALUATION_QUEUE)
+
+
+def wake_publication(job_id: int) -> None:
+    _send_on_commit("publish", INTAKE_QUEUE, job_id)
+
+
+def _send_on_commit(task: str, queue: str, *arguments: int) -> None:
+    def send() -> None:
+        try:
+            app.send_task(f"sextant.{task}", arguments, queue=queue, ignore_result=True)
+        # Each transport has errors of its own, and none of them may fail the request.
+        except Exception as error:
+            logger.warning("The broker did not take a message (%s). The sweeper will send it again.", error)
+
+    transaction.on_commit(send)

@@ -1,0 +1,21 @@
+from allauth.account.decorators import secure_admin_login
+from django.contrib import admin
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from leaderboard.web import views
+
+admin.site.site_header = admin.site.site_title = "Sextant admin"
+# Through allauth, so that the admin's sign-in is rate-limited too.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+
+urlpatterns = [
+    path("", include("leaderboard.results.urls")),
+    path("", include("leaderboard.submissions.urls")),
+    path("accounts/", include("leaderboard.accounts.urls")),
+    path("admin/", admin.site.urls),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    re_path(r"^api/.*/$", views.unknown_route),
+    path("healthz", views.health, name="health"),
+]

@@ -1,0 +1,45 @@
+"""How numbers and names are written on the pages."""
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+
+register = template.Library()
+SHADES = 8
+
+
+@register.filter
+def score(value: float | None) -> str:
+    if not isinstance(value, int | float):
+        return "–"
+    # Adding zero turns a rounded -0.0 into 0.0.
+    return f"{round(value, 3) + 0:.3f}".replace("-", "−")
+
+
+@register.filter
+def percent(value: float) -> str:
+    """For a width or an offset in CSS."""
+    return f"{100 * min(max(value, 0), 1):.1f}%"
+
+
+@register.filter
+def shade(value: float | None) -> str:
+    if not isinstance(value, int | float):
+        return ""
+    return f"shade-{min(max(int(value * SHADES), 0), SHADES - 1)}"
+
+
+@register.filter
+def parameters(count: int | None) -> str:
+    if not count:
+        return "unknown"
+    for unit, size in ("B", 10**9), ("M", 10**6), ("K", 10**3):
+        if count >= size:
+            return f"{count / size:.3g}{unit}" if count < 999.5 * size else f"{count / size:.0f}{unit}"
+    return str(count)
+
+
+@register.filter
+def breakable(name: str) -> SafeString:
+    """Lets a narrow column break a model's name after its owner."""
+    return SafeString(escape(name).replace("/", "/<wbr>", 1))

@@ -1,0 +1,7 @@
+#!/usr/bin/env python
+"""The same program as `sextant`."""
+
+from leaderboard.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import huggingface_hub
+import hypothesis
+import pytest
+
+import evaluation
+from tests.support.fake_hub import FakeHub
+from tests.support.tiny_models import save_tiny_model
+
+hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def mirror():
+    folder = os.environ.get("SEXTANT_DATA_MIRROR")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("SEXTANT_DATA_MIRROR does not name a copy of the benchmark data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def distilgpt2():
+    return evaluation.load_model("distilbert/distilgpt2", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory):
+    """The folder of a small random model with a byte-level tokenizer."""
+    return save_tiny_model(tmp_path_factory.mktemp("models") / "tiny-llama", "llama")
+
+
+@pytest.fixture
+def fake_hub(monkeypatch, tmp_path):
+    """A Hub on loopback, with a cache of its own, for this process and its children."""
+    with FakeHub() as hub:
+        constants = huggingface_hub.constants
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", hub.url)
+        yield hub

@@ -1,0 +1,63 @@
+import pytest
+
+import evaluation
+from evaluation.adapters import hub
+from evaluation.errors import ModelError, TransientError
+from tests.support.fake_hub import COMMIT
+
+
+@pytest.mark.parametrize(
+    "text", ["org/model", "  org/model\n", "https://huggingface.co/org/model/tree/main?x=1", "hf.co/org/model/"]
+)
+def test_a_name_is_taken_from_whatever_people_paste(text):
+    assert hub.clean_name(text) == "org/model"
+
+
+@pytest.mark.parametrize(
+    "text", ["", "/etc/passwd", "../models/x", "a/b/c", "a b", "org/<b>", "https://example.test/a/b"]
+)
+def test_what_is_not_a_hub_name_is_refused(text):
+    with pytest.raises(ModelError, match="not a Hugging Face model name"):
+        hub.clean_name(text)
+
+
+def test_a_model_is_pinned_to_a_commit_and_only_safe_files_are_downloaded(fake_hub, tiny_llama):
+    unsafe = {"pytorch_model.bin": b"", "modeling.py": b"", "adapter_config.json": b"{}", "onnx/config.json": b"{}"}
+    fake_hub.add("Org/Tiny", tiny_llama, unsafe)
+    info = evaluation.load_model("org/tiny").setup.model
+    assert (info.name, info.revision, info.licence) == ("Org/Tiny", COMMIT, "mit")
+    assert fake_hub.downloads() == {file.name for file in tiny_llama.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("name", "revision", "message"),
+    [
+        ("org/missing", None, "no public model org/missing. Check the spelling"),
+        ("org/tiny", "v9", "no branch, tag or commit 'v9'"),
+        ("org/pickled", None, "convert it to safetensors"),
+        ("org/encoder", None, "BertForMaskedLM, which does not generate text"),
+        ("org/gated", None, "is gated"),
+    ],
+)
+def test_a_model_that_cannot_be_had_is_refused_with_the_cause(fake_hub, tiny_llama, name, revision, message):
+    fake_hub.add("org/tiny", tiny_llama)
+    fake_hub.add("org/pickled", tiny_llama, {"model.safetensors": None, "pytorch_model.bin": b""})
+    fake_hub.add("org/encoder", tiny_llama, config={"architectures": ["BertForMaskedLM"]})
+    fake_hub.add("org/gated", tiny_llama, gated="manual")
+    with pytest.raises(ModelError, match=message):
+        evaluation.load_model(name, revision=revision)
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_an_outage_is_not_a_verdict_on_the_model(fake_hub, status):
+    fake_hub.outage = status
+    with pytest.raises(TransientError, match=str(status)):
+        evaluation.load_model("org/tiny")
+
+
+def test_during_an_outage_a_downloaded_model_still_loads(fake_hub, tiny_llama, caplog):
+    fake_hub.add("org/tiny", tiny_llama)
+    online = evaluation.load_model("org/tiny")
+    fake_hub.outage = 503
+    assert evaluation.load_model("org/tiny").setup.model_id == online.setup.model_id
+    assert "Using the copy downloaded earlier" in caplog.text

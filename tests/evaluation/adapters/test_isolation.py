@@ -1,0 +1,64 @@
+import subprocess
+
+import pytest
+
+import evaluation
+from evaluation import paths
+from evaluation.adapters.checkpoints import locate
+from evaluation.adapters.isolated import confinement
+from evaluation.adapters.isolated.model import IsolatedModel
+from evaluation.adapters.options import LoadOptions
+from evaluation.errors import EvaluatorCrashError
+from tests.support.loopback import LoopbackServer
+from tests.support.programs import require_program
+
+
+@pytest.fixture
+def run_sandboxed(tmp_path):
+    require_program("bwrap")
+    if not confinement.sandbox_works():
+        pytest.skip("bubblewrap cannot run here")
+
+    def run(code):
+        command = confinement.sandboxed(confinement.python_command("-c", code), [], tmp_path)
+        return subprocess.run(command, env=confinement.environment(tmp_path), capture_output=True, text=True)
+
+    return run
+
+
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_a_model_in_a_subprocess_gives_the_same_predictions(tiny_llama, sandbox, request):
+    if sandbox:
+        request.getfixturevalue("run_sandboxed")
+    here = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), "quick", limit=2)
+    with IsolatedModel(locate(tiny_llama), LoadOptions("cpu"), timeout=120, sandbox=sandbox) as model:
+        there = evaluation.evaluate(model, "quick", limit=2)
+    assert there.predictions == here.predictions
+    assert there.header.model_id == here.header.model_id
+
+
+def test_an_evaluator_that_does_not_answer_in_time_is_killed(tiny_llama):
+    model = IsolatedModel(locate(tiny_llama), LoadOptions(), timeout=0.01, sandbox=False)
+    with pytest.raises(EvaluatorCrashError, match=r"no answer for 0\.01 seconds"), model:
+        pass
+
+
+def test_the_evaluator_is_given_no_secrets(monkeypatch, tmp_path):
+    for name in ("HF_TOKEN", "DATABASE_URL", "CELERY_BROKER_URL", "SEXTANT_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "secret")
+    environment = confinement.environment(tmp_path)
+    assert "secret" not in environment.values()
+    assert environment["HF_HUB_OFFLINE"] == "1"
+
+
+def test_the_sandbox_hides_the_sites_state(run_sandboxed):
+    key = paths.home() / "secret-key"
+    assert key.exists()
+    assert "FileNotFoundError" in run_sandboxed(f"open({str(key)!r})").stderr
+
+
+def test_the_sandbox_has_no_network(run_sandboxed):
+    with LoopbackServer() as server:
+        result = run_sandboxed(f"import urllib.request; urllib.request.urlopen({server.url!r}, timeout=5)")
+    assert "URLError" in result.stderr
+    assert not server.requests

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+from evaluation import scenarios, suites
+from evaluation.instances import Instance, Subset
+from evaluation.planning import plan, plan_scenario
+from evaluation.prompts import sample_examples
+
+
+def question(number, answer):
+    return Instance(id=str(number), text=f"Question: Q{number}?", options=(answer, "other"), gold=0)
+
+
+def exam(monkeypatch, instances, pool):
+    subset = Subset(name="all", instruction="An exam.", instances=instances, example_pool=pool)
+    scenario = replace(scenarios.get("mmlu"), name="exam", subsets=("all",), load=lambda *_: subset)
+    monkeypatch.setitem(scenarios._SCENARIOS, "exam", scenario)
+    return plan(suites.for_scenario("exam"))[0].items
+
+
+def test_a_prompt_is_laid_out_as_in_helm(monkeypatch):
+    [item] = exam(monkeypatch, [question(1, "yes")], [question(2, "no")])
+    assert item.request().continuations == (" A", " B")
+    assert item.request().prompt.as_text() == (
+        "An exam.\n\nQuestion: Q2?\nA. no\nB. other\nAnswer: A\n\nQuestion: Q1?\nA. yes\nB. other\nAnswer:"
+    )
+
+
+def test_a_question_is_never_its_own_example(monkeypatch):
+    [item] = exam(monkeypatch, [question(1, "yes")], [replace(question(1, "yes"), id="twin"), question(2, "no")])
+    assert [example.id for example in item.examples] == ["2"]
+
+
+def test_examples_go_round_the_answers_commonest_first():
+    pool = [question(number, answer) for number, answer in enumerate("xxxxyyz")]
+    assert [example.gold_texts[0] for example in sample_examples(pool, 5)] == list("xyzxy")
+    assert len(sample_examples(pool, 50)) == 7
+
+
+def test_small_samples_nest_in_large_ones_with_the_same_requests():
+    small, large = (
+        {item.request() for shard in plan_scenario(suites.get("quick"), "grammar", limit) for item in shard.items}
+        for limit in (7, 60)
+    )
+    assert small < large
+
+
+def test_an_instance_and_its_copies_share_a_shard():
+    shards = plan_scenario(suites.get("quick"), "grammar")
+    assert [len({item.instance.id for item in shard.items}) for shard in shards] == [50] * 4

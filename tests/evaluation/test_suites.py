@@ -1,0 +1,45 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from evaluation import suites
+from evaluation.errors import SuiteError
+from evaluation.hashing import digest
+from evaluation.planning import plan
+
+# Scores are comparable only while these hold. A change to a suite's content needs a new version.
+PINNED = {("quick", 1): ("e2d2a7e9bc964ed7", "4d8afcd771a3c535")}
+QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
+
+
+@pytest.mark.parametrize("name", suites.names())
+def test_a_suite_has_not_changed_without_its_version(name):
+    suite = suites.get(name)
+    items = [(asdict(item.request()), item.instance.gold_texts) for shard in plan(suite) for item in shard.items]
+    assert (suites.content_hash(suite)[:16], digest(items)[:16]) == PINNED[name, suite.version]
+
+
+def test_an_unknown_suite_lists_the_known_ones():
+    with pytest.raises(SuiteError, match=r"no suite named 'everything'\. Choose from: .*quick"):
+        suites.get("everything")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("weight = 0.4", "weight = 0.5", "the weights add up to 1.1, not 1"),
+        ("seed = 1", "sede = 1", "sede: Extra inputs"),
+        ("seed = 1", "seed = ", "Invalid value"),
+        ("instances = 200", "instances = 0", "greater than 0"),
+        ('"typos"', '"typoes"', "Did you mean 'typos'"),
+        ('"grammar"', '"gramar"', "Did you mean 'grammar'"),
+        ('name = "brackets"', 'name = "mmlu"', "uses brackets, which is not among the scenarios"),
+        ('"brier_skill"', '"ece_10_bin"', "no dimension metric named 'ece_10_bin'"),
+        (', "gender", "names"', "", "needs a fairness perturbation on grammar"),
+    ],
+)
+def test_a_faulty_suite_file_is_refused_with_the_cause(tmp_path, old, new, message):
+    (tmp_path / "mine.toml").write_text(QUICK.replace(old, new))
+    with pytest.raises(SuiteError, match=message):
+        suites.load(tmp_path / "mine.toml")

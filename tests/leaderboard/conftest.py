@@ -1,0 +1,70 @@
+import pytest
+from django.core.cache import cache
+
+from evaluation import suites
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import issue_token
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import register_suite
+from leaderboard.celery import app
+from leaderboard.cli.preparation import prepare_database
+from leaderboard.results.services import store_record
+from leaderboard.submissions.forms import SubmissionForm
+from leaderboard.submissions.reports import report, reportable
+from leaderboard.submissions.validation import validate
+from tests.support.scripted import SMALL_SUITE, scripted_run
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def site(db):
+    """A prepared database, which also offers the suite `small`."""
+    suite = register_suite(SMALL_SUITE, suites.content_hash(SMALL_SUITE))
+    SuiteVersion.objects.filter(pk=suite.pk).update(status="active")
+    prepare_database()
+
+
+@pytest.fixture
+def runs(site):
+    """Three runs on the small board, best first."""
+    return [
+        store_record(scripted_run(name, skill))
+        for name, skill in [("b/best", 1), ("c/middling", 0.8), ("a/worst-of-all", 0.1)]
+    ]
+
+
+@pytest.fixture
+def user(site):
+    return User.objects.create_user("submitter", password="correct horse battery")
+
+
+@pytest.fixture
+def bearer(user):
+    return {"Authorization": f"Bearer {issue_token(user)}"}
+
+
+@pytest.fixture
+def messages(monkeypatch):
+    """The Celery messages that are sent."""
+    sent = []
+    monkeypatch.setattr(app, "send_task", lambda name, arguments, **_: sent.append((name, *arguments)))
+    return sent
+
+
+@pytest.fixture
+def submit(user, fake_hub, tiny_llama, messages):
+    """Submits and validates a model, and returns a function that reports on it."""
+    fake_hub.add("org/tiny", tiny_llama)
+
+    def submit(model="org/tiny", **fields):
+        form = SubmissionForm({"model": model, "suite": "small", **fields})
+        assert form.is_valid(), form.errors
+        submission = form.submit(user)
+        validate(submission.pk)
+        return lambda: report(reportable().get(pk=submission.pk))
+
+    return submit

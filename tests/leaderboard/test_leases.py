@@ -1,0 +1,108 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from evaluation.runner import run_shard
+from leaderboard.benchmarks.items import shards_of
+from leaderboard.results.models import Run
+from leaderboard.submissions import jobs, leases
+from leaderboard.submissions.models import Submission, WorkRow
+from leaderboard.submissions.sweeper import sweep
+from tests.support.scripted import SMALL_SUITE, ScriptedModel
+
+MODEL = ScriptedModel(SMALL_SUITE)
+
+
+def complete(lease):
+    jobs.pin_setup(lease.job.pk, MODEL.setup)
+    return lease.complete(run_shard(MODEL, shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard]), 1)
+
+
+def let_leases_run_out():
+    WorkRow.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+    leases.reclaim_expired()
+
+
+def test_workers_that_claim_together_never_share_a_row(transactional_db, submit):
+    submit()
+
+    def claim(number):
+        try:
+            return leases.claim(f"worker-{number}")
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(12) as pool:
+        claimed = [lease.row.pk for lease in pool.map(claim, range(12)) if lease]
+    assert sorted(claimed) == list(WorkRow.objects.values_list("pk", flat=True))
+
+
+def test_a_worker_that_wakes_after_its_lease_can_write_nothing(submit):
+    report = submit()
+    stale = leases.claim("frozen")
+    let_leases_run_out()
+    fresh = leases.claim("other")
+    assert fresh.row == stale.row
+    assert not stale.renew()
+    assert not complete(stale)
+    stale.fail("too late")
+    stale.refuse("too late")
+    assert complete(fresh)
+    assert report().status == "running"
+    assert 0 < report().progress < 1
+
+
+def test_a_renewed_lease_is_not_taken_back(submit):
+    submit()
+    lease = leases.claim("slow")
+    WorkRow.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+    assert lease.renew()
+    leases.reclaim_expired()
+    assert complete(lease)
+
+
+def test_a_job_that_keeps_killing_its_workers_fails_and_blocks_nobody(submit):
+    deadly, innocent = submit(), submit(dtype="float16")
+    for _ in range(leases.MAX_FAILURES):
+        assert deadly().status == "queued"
+        leases.claim("doomed")
+        let_leases_run_out()
+    assert deadly().status == "failed"
+    assert "The worker stopped responding. It failed 3 times." in deadly().reason
+    assert leases.claim("next").job == innocent().submission.job
+
+
+def test_the_first_worker_pins_the_device_class(submit):
+    job = submit()().submission.job
+    on_gpu = MODEL.setup.model_copy(update={"settings": MODEL.setup.settings.model_copy(update={"device": "cuda"})})
+    assert jobs.pin_setup(job.pk, MODEL.setup)
+    assert not jobs.pin_setup(job.pk, on_gpu)
+    assert leases.claim("gpu", device="cuda") is None
+    assert leases.claim("cpu", device="cpu").job.dtype == "float32"
+
+
+def test_a_run_is_published_once_and_only_when_every_row_is_done(submit):
+    report = submit()
+    job = report().submission.job
+    while lease := leases.claim("worker"):
+        jobs.publish(job.pk)
+        assert not Run.objects.exists()
+        complete(lease)
+    jobs.publish(job.pk)
+    jobs.publish(job.pk)
+    assert (report().status, report().run) == ("finished", Run.objects.get())
+
+
+def test_the_sweeper_makes_up_for_every_kind_of_lost_message(transactional_db, submit, fake_hub, messages):
+    done = submit()().submission.job
+    while lease := leases.claim("died before publishing"):
+        complete(lease)
+    submit(dtype="float16")
+    fake_hub.outage = 503
+    unchecked = submit()().submission
+    Submission.objects.update(retry_at=timezone.now())
+    messages.clear()
+    sweep()
+    assert messages == [("sextant.validate", unchecked.pk), ("sextant.evaluate",), ("sextant.publish", done.pk)]

@@ -1,0 +1,66 @@
+import pytest
+from django.conf import settings
+
+from evaluation import RunRecord, suites
+from evaluation.errors import SuiteError
+from evaluation.formats import schema
+from evaluation.planning import plan
+from evaluation.scoring.predictions import score_item
+from evaluation.scoring.run import score_run
+from leaderboard.results.models import Prediction, Run
+from leaderboard.results.services import load_fixtures, store_record
+from leaderboard.results.standings import find_board, standings_of
+from tests.support.scripted import SMALL_SUITE, scripted_run
+
+FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.json"))
+
+
+def ranked(suite="small"):
+    return [row.model.name for row in standings_of(find_board(suite)).rows]
+
+
+def test_the_database_keeps_the_whole_record_once(site):
+    record = scripted_run(skill=0.5, wrong=" \x00")
+    run = store_record(record)
+    assert store_record(record) == run
+    stored = [schema.Prediction.model_validate_json(one.record) for one in Prediction.objects.all()]
+    assert RunRecord(Run.objects.get().header, stored) == record
+
+
+def test_a_new_run_shows_at_once_though_the_board_is_cached(runs):
+    assert len(ranked()) == 3
+    store_record(scripted_run("d/new", 0.9))
+    assert "d/new" in ranked()
+
+
+def test_limited_and_repeated_runs_are_kept_but_not_ranked(runs, client):
+    assert "at most 3 instances" in store_record(scripted_run("d/sample", limit=3)).unranked_reason
+    assert "earlier run" in store_record(scripted_run("b/best")).unranked_reason
+    assert ranked() == ["b/best", "c/middling", "a/worst-of-all"]
+    assert "at most 3 instances" in client.get("/boards/small/").text
+
+
+def test_a_different_suite_under_a_known_version_is_refused_and_nothing_is_stored(site):
+    with pytest.raises(SuiteError, match="needs a new version number"):
+        store_record(scripted_run(suite=SMALL_SUITE.model_copy(update={"seed": 5})))
+    assert not Run.objects.exists()
+
+
+def test_fixtures_fill_the_board_once(site):
+    assert load_fixtures() == len(ranked("quick")) >= 4
+    Run.objects.first().delete()
+    assert load_fixtures() == 0
+
+
+@pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: folder.name)
+def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(folder):
+    record = RunRecord.load(folder)
+    header, suite = record.header, suites.get(record.header.suite.name)
+    assert (header.model.source, header.suite_hash) == ("hub", suites.content_hash(suite))
+    items = [item for shard in plan(suite) for item in shard.items]
+    for item, stored in zip(items, record.predictions, strict=True):
+        [turn] = stored.turns
+        assert item.request().turn(chat=header.settings.chat, finish_reason="stop").request_hash == turn.request_hash
+        assert score_item(item, turn).scores == pytest.approx(stored.scores)
+    assert dict(score_run(suite, record.predictions).scores.overall) == pytest.approx(dict(header.scores.overall))
+    assert header.scores.dimensions["accuracy"].low > 0.2

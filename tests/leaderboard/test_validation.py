@@ -1,0 +1,74 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from leaderboard.results.services import store_record
+from leaderboard.submissions.models import Job, Submission, WorkRow
+from leaderboard.submissions.validation import validate
+from tests.support.fake_hub import COMMIT
+from tests.support.scripted import scripted_run
+
+
+def test_a_valid_model_is_pinned_and_queued_before_anything_is_downloaded(submit, fake_hub):
+    report = submit("ORG/Tiny")()
+    assert (report.status, report.submission.model_name, report.submission.revision) == ("queued", "org/tiny", COMMIT)
+    assert WorkRow.objects.count() == 5
+    assert not fake_hub.downloads()
+
+
+def test_the_servers_own_login_is_never_sent(submit, fake_hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_operator")
+    submit()
+    assert [request.headers["Authorization"] for request in fake_hub.requests] == [None]
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        (None, "no public model org/other. Check the spelling"),
+        ({"gated": "auto"}, "is gated"),
+        ({"safetensors": {"parameters": {"BF16": 7 * 10**10}, "total": 7 * 10**10}}, "limit of 8 billion"),
+        (
+            {"siblings": [{"rfilename": name, "size": 10**11} for name in ("config.json", "model.safetensors")]},
+            "limit of 8",
+        ),
+    ],
+)
+def test_a_model_that_will_not_do_is_rejected_with_a_reason(submit, fake_hub, tiny_llama, client, fields, reason):
+    if fields:
+        fake_hub.add("org/other", tiny_llama, **fields)
+    report = submit("org/other")()
+    assert (report.status, Job.objects.count()) == ("rejected", 0)
+    assert reason in client.get(report.submission.get_absolute_url()).text
+
+
+def test_an_outage_means_waiting_not_rejection(submit, fake_hub):
+    fake_hub.outage = 503
+    report = submit()
+    assert (report().status, "keeps trying" in report().reason) == ("validating", True)
+    fake_hub.outage = None
+    validate(report().submission.pk)
+    assert (report().status, report().reason) == ("queued", "")
+
+
+def test_an_outage_of_a_day_ends_the_submission(submit, fake_hub):
+    fake_hub.outage = 503
+    report = submit()
+    Submission.objects.update(created_at=timezone.now() - timedelta(hours=25))
+    validate(report().submission.pk)
+    assert (report().status, "Submit it again later" in report().reason) == ("failed", True)
+
+
+def test_the_same_request_shares_a_job_and_a_doubled_message_changes_nothing(submit):
+    first, second, other = submit()(), submit()(), submit(dtype="bfloat16")()
+    validate(first.submission.pk)
+    assert first.submission.job == second.submission.job != other.submission.job
+    assert WorkRow.objects.count() == 10
+
+
+def test_a_model_that_is_on_the_board_leads_to_its_run(submit):
+    run = store_record(scripted_run("org/tiny", revision=COMMIT))
+    report = submit()()
+    assert (report.status, report.progress, report.run) == ("finished", 1, run)
+    assert submit(dtype="float16")().status == "queued"

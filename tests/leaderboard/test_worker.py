@@ -1,0 +1,103 @@
+"""A worker with real evaluator subprocesses."""
+
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import evaluation
+from evaluation.formats.schema import Prediction
+from leaderboard.submissions import heartbeat, jobs, worker
+from leaderboard.submissions.models import Job, WorkRow
+from tests.support.scripted import SMALL_SUITE
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def evaluators():
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if "evaluation.adapters.isolated.evaluator" in child.cmdline() and "python" in child.cmdline()[0]:
+                found.append(child)
+    return found
+
+
+@pytest.fixture
+def before_shards(monkeypatch):
+    """Does something just before the numbered shards are sent to the evaluator."""
+
+    def install(numbers, action):
+        honest, sent = worker.run_shard, []
+
+        def run_shard(model, shard):
+            sent.append(shard)
+            if len(sent) in numbers:
+                action()
+            return honest(model, shard)
+
+        monkeypatch.setattr(worker, "run_shard", run_shard)
+
+    return install
+
+
+def signal_evaluator(number):
+    [evaluator] = evaluators()
+    evaluator.send_signal(number)
+
+
+def test_a_crash_costs_one_shard_and_the_run_equals_an_undisturbed_one(submit, before_shards, tiny_llama):
+    report = submit()
+    before_shards({3}, lambda: signal_evaluator(signal.SIGKILL))
+    worker.Worker("cpu").drain()
+    assert (report().status, report().progress, report().reason) == ("finished", 1, "")
+    assert list(WorkRow.objects.values_list("attempt", flat=True)) == [1, 1, 2, 1, 1]
+    undisturbed = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), SMALL_SUITE)
+    assert [
+        Prediction.model_validate_json(one.record) for one in report().run.predictions.all()
+    ] == undisturbed.predictions
+    assert not evaluators()
+
+
+def test_an_evaluator_that_always_crashes_fails_the_submission_with_advice(submit, before_shards):
+    report = submit()
+    before_shards({1, 2, 3}, lambda: signal_evaluator(signal.SIGKILL))
+    worker.Worker("cpu").drain()
+    assert report().status == "failed"
+    assert "running out of memory. It failed 3 times. Submit it again" in report().reason
+
+
+def test_a_model_that_cannot_load_fails_at_once_with_the_cause(submit, fake_hub, tiny_llama):
+    fake_hub.add("org/custom", tiny_llama, {"config.json": b'{"model_type": "home_made"}'})
+    report = submit("org/custom")
+    worker.Worker("cpu").drain()
+    assert (report().status, WorkRow.objects.first().attempt) == ("failed", 1)
+    assert "of type 'home_made'" in report().reason
+
+
+def test_an_outage_during_the_download_is_waited_out_at_no_charge(submit, fake_hub, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    report = submit()
+    fake_hub.outage = 503
+    worker.Worker("cpu").drain()
+    assert (report().status, "keeps trying" in report().reason) == ("queued", True)
+    assert not WorkRow.objects.exclude(state="pending", failures=0).exists()
+
+
+def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, before_shards):
+    report, stopping = submit(), worker.Worker("cpu")
+    before_shards({2}, lambda: (signal_evaluator(signal.SIGSTOP), stopping.stopping.set()))
+    stopping.drain()
+    assert report().status == "queued"
+    assert list(WorkRow.objects.values_list("state", "failures"))[:2] == [("done", 0), ("pending", 0)]
+
+
+def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, monkeypatch):
+    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.1)
+    report = submit()
+    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), jobs.end(Job.objects.get().pk, "cancelled", "No.")))
+    worker.Worker("cpu").drain()
+    assert (report().status, report().reason) == ("cancelled", "No.")
+    assert not evaluators()

@@ -1,0 +1,19 @@
+"""The real settings, kept away from any real site's state."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SEXTANT_HOME"] = tempfile.mkdtemp(prefix="sextant-tests-")
+atexit.register(shutil.rmtree, os.environ["SEXTANT_HOME"], ignore_errors=True)
+for variable in ("DATABASE_URL", "CELERY_BROKER_URL"):
+    os.environ.pop(variable, None)
+
+from leaderboard.settings import *  # noqa: E402, F403
+from leaderboard.settings import DATABASES, SEXTANT_HOME, STATIC_ROOT  # noqa: E402
+
+# A file, so that threads share it as processes do.
+DATABASES["default"]["TEST"] = {"NAME": str(SEXTANT_HOME / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+STATIC_ROOT.mkdir()

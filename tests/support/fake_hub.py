@@ -1,0 +1,45 @@
+import hashlib
+import json
+import re
+from urllib.parse import unquote, urlsplit
+
+from tests.support.loopback import LoopbackServer
+
+COMMIT = "c0ffee" + "0" * 34
+
+
+class FakeHub(LoopbackServer):
+    """The two routes of the Hugging Face Hub that Sextant uses."""
+
+    def __init__(self):
+        self.repos = {}
+        # An HTTP status to give every request.
+        self.outage = None
+
+    def add(self, name, folder, extra_files=None, **fields):
+        files = {file.name: file.read_bytes() for file in folder.iterdir()} | (extra_files or {})
+        self.repos[name] = {file: content for file, content in files.items() if content is not None}, fields
+
+    def downloads(self):
+        return {request.path.rpartition("/")[2] for request in self.requests if "/resolve/" in request.path}
+
+    def answer(self, request):
+        if self.outage:
+            return self.outage, {}, b""
+        path = unquote(urlsplit(request.path).path)
+        described = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/revision/(.+))?", path)
+        match = described or re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path)
+        name = next((name for name in self.repos if match and name.lower() == match[1].lower()), None)
+        if not name:
+            return 401, {"X-Error-Code": "RepoNotFound"}, b""
+        if match[2] not in (None, "main", COMMIT):
+            return 404, {"X-Error-Code": "RevisionNotFound"}, b""
+        files, fields = self.repos[name]
+        if described:
+            siblings = [{"rfilename": file, "size": len(content)} for file, content in files.items()]
+            info = {"id": name, "sha": COMMIT, "siblings": siblings, "cardData": {"license": "mit"}, **fields}
+            return 200, {}, json.dumps(info).encode()
+        if fields.get("gated"):
+            return 403, {"X-Error-Code": "GatedRepo"}, b""
+        content = files[match[3]]
+        return 200, {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(content).hexdigest()}, content

@@ -1,0 +1,35 @@
+"""Unbatched forward passes of a freshly loaded network, with none of Sextant's code in the way."""
+
+import torch
+import transformers
+
+
+class Reference:
+    def __init__(self, source, **options):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        self.network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, **options)
+
+    @torch.inference_mode()
+    def token_logprobs(self, context, continuation):
+        start = len(self.tokenizer(context)["input_ids"])
+        tokens = self.tokenizer(context + continuation)["input_ids"]
+        logprobs = self.network(torch.tensor([tokens])).logits[0].log_softmax(-1)
+        return [logprobs[position - 1, tokens[position]].item() for position in range(start, len(tokens))]
+
+    @torch.inference_mode()
+    def greedy_text(self, prompt, max_tokens):
+        tokens = self.tokenizer(prompt)["input_ids"]
+        start = len(tokens)
+        for _ in range(max_tokens):
+            token = self.network(torch.tensor([tokens]), use_cache=False).logits[0, -1].argmax().item()
+            if token == self.tokenizer.eos_token_id:
+                break
+            tokens.append(token)
+        return self.tokenizer.decode(tokens[start:], clean_up_tokenization_spaces=False)
+
+    def largest_difference(self, pairs, results):
+        return max(
+            abs(found - expected)
+            for pair, result in zip(pairs, results, strict=True)
+            for found, expected in zip(result.token_logprobs, self.token_logprobs(*pair), strict=True)
+        )

@@ -1,0 +1,46 @@
+"""Synthetic models and runs."""
+
+from evaluation import evaluate, suites
+from evaluation.formats.schema import ModelInfo, Settings, Setup
+from evaluation.hashing import seeded
+from evaluation.planning import plan
+
+SMALL_SUITE = suites.get("quick").model_copy(
+    update={
+        "name": "small",
+        "title": "Small",
+        "scenarios": tuple(entry.model_copy(update={"instances": 8}) for entry in suites.get("quick").scenarios),
+    }
+)
+
+
+class ScriptedModel:
+    """Knows the gold answers of a suite, and gives them for the items that `knows(item)` picks."""
+
+    def __init__(self, suite, knows=lambda item: True, *, name="test/scripted", revision="a" * 40, wrong=" nonsense"):
+        self._items = {item.request(): item for shard in plan(suite) for item in shard.items}
+        self._knows, self._wrong = knows, wrong
+        self.asked = []
+        self.setup = Setup(
+            model=ModelInfo(name=name, revision=revision, parameters=len(name) * 10**6),
+            settings=Settings(dtype="float32", device="cpu"),
+        )
+
+    def respond(self, requests):
+        self.asked += requests
+        return [self._turn(request, self._items[request]) for request in requests]
+
+    def _turn(self, request, item):
+        instance, right = item.instance, self._knows(item)
+        if not request.continuations:
+            output = f" {instance.references[0]}\n" if right else self._wrong
+            return request.turn(chat=False, finish_reason="stop", output=output)
+        chosen = instance.gold if right else (instance.gold + 1) % len(instance.options)
+        logprobs = [-0.1 if index == chosen else -6.0 for index in range(len(instance.options))]
+        return request.turn(chat=False, finish_reason="scored", logprobs=logprobs)
+
+
+def scripted_run(name="test/scripted", skill=1.0, suite=SMALL_SUITE, limit=None, **options):
+    """A run that gets about `skill` of the instances right, copies included."""
+    model = ScriptedModel(suite, lambda item: seeded(name, item.instance.id).random() < skill, name=name, **options)
+    return evaluate(model, suite, limit=limit)

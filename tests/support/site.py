@@ -1,0 +1,86 @@
+"""A real `sextant up`, in a home of its own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import psutil
+
+from tests.support.programs import wait_for
+
+SEXTANT = str(Path(sys.executable).with_name("sextant"))
+OPEN = ("validating", "queued", "running")
+
+
+def sextant(*arguments, **environment):
+    return subprocess.run(
+        [SEXTANT, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+
+
+class Site:
+    def __init__(self, folder, **environment):
+        self.home = folder / "home"
+        self.environment = {"SEXTANT_HOME": str(self.home), **environment}
+        self._log = folder / "up.log"
+
+    def __enter__(self):
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [SEXTANT, "up", "--port", "0", "--device", "cpu"],
+                env=os.environ | self.environment,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        try:
+            self.url = wait_for(self._announced_url, 120, self.log)
+        except BaseException:
+            self.stop()
+            raise
+        self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=30)
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.stop()
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(30)
+
+    def log(self):
+        return self._log.read_text()
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def submit(self, model, **fields):
+        token = sextant("create_token", "submitter", **self.environment).stdout.strip()
+        response = self.http.post(
+            "/api/v1/submissions/",
+            json={"model": model, "suite": "quick", **fields},
+            headers={"Authorization": f"Bearer {token}"},
+        )
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def status(self, submission_id):
+        return self.http.get(f"/api/v1/submissions/{submission_id}/").json()
+
+    def follow(self, submission_id, until=lambda status: status["status"] not in OPEN):
+        """Every status seen, up to the first that satisfies `until`."""
+        seen = []
+        wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 600, self.log)
+        return seen
+
+    def board(self):
+        return {row["model"]: row for row in self.http.get("/api/v1/boards/quick/").json()["results"]}
+
+    def _announced_url(self):
+        assert self.process.poll() is None, self.log()
+        found = re.search(r"running at (http\S+)/", self.log())
+        return found and found[1]
