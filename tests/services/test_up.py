@@ -30,7 +30,7 @@ def test_distilgpt2_goes_from_a_submission_to_the_board(tmp_path):
         row = site.board()["distilbert/distilgpt2"]
         assert row["model_id"] == seen[-1]["model_id"]
         assert 0.1 < row["overall"]["low"] < row["overall"]["value"] < row["overall"]["high"] < 0.6
-        assert row["rank"] > before["HuggingFaceTB/SmolLM2-360M-Instruct"]["rank"]
+        assert row["rank"] > before["HuggingFaceTB/SmolLM2-135M-Instruct"]["rank"]
         assert "distilbert/distilgpt2" in site.http.get("/").text
         assert "Traceback" not in site.log()
 

@@ -24,3 +24,9 @@ def accelerator_name(device: torch.device) -> str | None:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return "Apple GPU" if device.type == "mps" else None
+
+
+def synchronise(device: torch.device) -> None:
+    """Wait for queued work, so that a clock measures it."""
+    if device.type != "cpu":
+        getattr(torch, device.type).synchronize()

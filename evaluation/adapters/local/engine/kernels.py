@@ -23,10 +23,14 @@ class PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
 
+def has_cpu_kernels(device: torch.device, dtype: torch.dtype) -> bool:
+    on_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return on_x86 and device.type == "cpu" and dtype == torch.float32
+
+
 def use_cpu_kernels(network: Any, undo: ExitStack) -> None:
     """Swap the network's layers in place, where that helps. Closing `undo` swaps them back."""
-    on_x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (on_x86 and network.device.type == "cpu" and network.dtype == torch.float32):
+    if not has_cpu_kernels(network.device, network.dtype):
         return
     for parent in list(network.modules()):
         for name, layer in list(parent.named_children()):
