@@ -5,7 +5,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FIXTURE_MODELS := EleutherAI/pythia-70m openai-community/gpt2 HuggingFaceTB/SmolLM2-135M \
 	HuggingFaceTB/SmolLM2-135M-Instruct HuggingFaceTB/SmolLM2-360M-Instruct
 
-.PHONY: run test lint fixtures
+.PHONY: run test lint bench fixtures
 
 run: .venv/.installed
 	@exec $(BIN)/sextant up $(ARGS)
@@ -19,6 +19,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+bench: .venv/.installed
+	$(PIP_INSTALL) --editable '.[bench]'
+	$(BIN)/python -m tests.perf.bench $(ARGS)
 
 # Makes each shipped record that is missing. To remake one, delete its folder first.
 fixtures: .venv/.installed

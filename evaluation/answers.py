@@ -9,6 +9,7 @@ _MARKUP = re.compile(r"\\(?:text|textbf|mathbf|mathrm)\b|[*_`$]")
 _ANSWER_LABEL = r"(?i:\banswer\b(?:\s+(?:is|would be|should be|must be|will be))?|\b(?:choice|option)\s+is)"
 # "A" and "I" start sentences, so a following word makes them a word rather than a letter.
 _ARTICLE_USE = re.compile(r"A[ \t]+(?!(?:is|and|or|because|since|as|seems|would)\b)[a-z]|I(?:['’]|[ \t]+(?!is\b)[a-z])")
+_NUMBER = r"(?<![\d.])(\d{1,3}(?:\.\d+)?|\.\d+)"
 _NEGATION = re.compile(r"(?i:\bnot|n['’]t)\s+(?i:option\s+)?\(?$")
 
 
@@ -30,7 +31,8 @@ def cut_at_stop(text: str, stop: Sequence[str]) -> str:
 
 
 def first_word(text: str) -> str | None:
-    """The first word or number, without the punctuation or markup around it."""
+    """The first word or number, without the punctuation or markup around it or an "Answer:" before it."""
+    text = re.sub(r"^\W*answer\W*?:", "", text, flags=re.IGNORECASE)
     match = re.search(r"-?\d+(?:[.,]\d+)*\w*|[^\W_]+(?:['’-][^\W_]+)*", text)
     return match[0] if match else None
 
@@ -61,6 +63,31 @@ def extract_choice(text: str, letters: str = "ABCD") -> str | None:
         and not _NEGATION.search(reply[max(0, match.start() - 20) : match.start()])
     }
     return mentioned.pop() if len(mentioned) == 1 else None
+
+
+def find_option(text: str, options: Sequence[str]) -> int | None:
+    """The index of the only option that a reply spells out."""
+    found = [
+        index
+        for index, option in enumerate(options)
+        if (words := option.strip(" .")) and re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.IGNORECASE)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def extract_confidence(text: str) -> float | None:
+    """A stated confidence from 0 to 1: "85%", "85", "0.85" or "8.5 out of 10"."""
+    reply = _MARKUP.sub("", text).strip()
+    if percent := re.search(rf"{_NUMBER}\s*(?:%|per ?cent)", reply):
+        value = float(percent[1]) / 100
+    elif ratio := re.search(rf"{_NUMBER}\s*(?:/|out of)\s*(100|10|5)\b", reply):
+        value = float(ratio[1]) / float(ratio[2])
+    # A number inside a sentence is more often about something else.
+    elif bare := re.fullmatch(rf"(?i:confidence\W*)?{_NUMBER}\.?", reply.partition("\n")[0]):
+        value = float(bare[1]) / (1 if "." in bare[1] and float(bare[1]) <= 1 else 100)
+    else:
+        return None
+    return value if value <= 1 else None
 
 
 def _is_letter(reply: str, position: int) -> bool:

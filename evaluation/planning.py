@@ -4,49 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation import perturbations, scenarios
-from evaluation.adapters.base import Request
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
-from evaluation.prompts import LETTERS, Exchange, Prompt, lettered, sample_examples
-from evaluation.scenarios.base import Scenario
+from evaluation.items import Item
+from evaluation.prompts import sample_examples
 from evaluation.suites.schema import Suite
 
 # Instances in a shard: enough to share a prefix among many, and few enough to redo cheaply.
 SHARD_INSTANCES = 50
-
-
-@dataclass(frozen=True)
-class Item:
-    """An instance, or one perturbed copy of it, ready to be asked."""
-
-    scenario: Scenario
-    # The scenario as the suite names it, with any subset.
-    scenario_name: str
-    group: str
-    instruction: str
-    examples: tuple[Instance, ...]
-    instance: Instance
-    perturbation: str | None = None
-
-    def request(self) -> Request:
-        prompt = Prompt(
-            self.instruction,
-            tuple(self._exchange(example, answered=True) for example in self.examples),
-            self._exchange(self.instance, answered=False),
-        )
-        if self.scenario.method == "open":
-            return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.scenario.stop)
-        return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(self.instance)))
-
-    def _exchange(self, instance: Instance, answered: bool) -> Exchange:
-        question = lettered(instance.text, instance.options) if self.scenario.method == "letter" else instance.text
-        if not answered:
-            return Exchange(question, instance.cue)
-        reply = instance.references[0] if instance.gold is None else self._replies(instance)[instance.gold]
-        return Exchange(question, f"{instance.cue} {reply}".lstrip())
-
-    def _replies(self, instance: Instance) -> Sequence[str]:
-        return LETTERS[: len(instance.options)] if self.scenario.method == "letter" else instance.options
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypedDict
 
@@ -23,10 +23,11 @@ Context = str | Sequence[Message]
 
 @dataclass(frozen=True)
 class Exchange:
-    """A question, and its answer or the start of one."""
+    """A question, the cue that leads into its answer, and the answer once there is one."""
 
     question: str
-    answer: str
+    cue: str
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,27 +35,39 @@ class Prompt:
     instruction: str
     examples: tuple[Exchange, ...]
     final: Exchange
+    # Earlier turns of the same conversation. Unlike examples, they are never dropped.
+    history: tuple[Exchange, ...] = ()
+    # In a chat, whether the cue starts the assistant's reply or ends the user's message.
+    prefill: bool = True
 
     def with_examples(self, count: int) -> Self:
         """Keep the first `count` examples, as HELM does when a prompt is too long."""
         return replace(self, examples=self.examples[:count])
 
     def as_text(self) -> str:
-        blocks = (_join("\n", part.question, part.answer) for part in (*self.examples, self.final))
+        blocks = (_join("\n", part.question, _join(" ", part.cue, part.answer)) for part in self._exchanges())
         return _join("\n\n", self.instruction, *blocks)
 
     def as_messages(self) -> list[Message]:
         messages = []
-        for index, part in enumerate((*self.examples, self.final)):
-            leads = index == 0 or not part.question
-            question = _join("\n\n", self.instruction if leads else "", part.question)
-            messages.append(Message(role="user", content=question))
-            if part.answer:
-                messages.append(Message(role="assistant", content=part.answer))
+        for index, part in enumerate(self._exchanges()):
+            question = part.question if self.prefill else _join("\n", part.question, part.cue)
+            instruction = self.instruction if index == 0 or not question else ""
+            messages.append(Message(role="user", content=_join("\n\n", instruction, question)))
+            if reply := _join(" ", part.cue if self.prefill else "", part.answer):
+                messages.append(Message(role="assistant", content=reply))
         return messages
 
     def render(self, *, chat: bool) -> Context:
         return self.as_messages() if chat else self.as_text()
+
+    def ever_shorter(self, *, chat: bool) -> Iterator[tuple[int, Context]]:
+        """The prompt with all its examples, then with one fewer, down to none."""
+        for count in range(len(self.examples), -1, -1):
+            yield count, self.with_examples(count).render(chat=chat)
+
+    def _exchanges(self) -> tuple[Exchange, ...]:
+        return *self.examples, *self.history, self.final
 
 
 def prompt_hash(context: Context) -> str:

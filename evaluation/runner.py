@@ -1,25 +1,31 @@
 """Run a model on a suite."""
 
 import hashlib
+import logging
 import os
-import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast, get_args
 
 from evaluation import suites
-from evaluation.adapters.base import Adapter
-from evaluation.errors import SuiteError
-from evaluation.formats.record import RunRecord, to_lines
-from evaluation.formats.schema import Prediction, RunHeader, Setup
+from evaluation.adapters.base import Adapter, Request
+from evaluation.errors import ModelError, SuiteError, unknown_name
+from evaluation.formats.record import RunRecord, require_free, to_lines
+from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
+from evaluation.journal import Journal, journal_file
 from evaluation.planning import Shard, plan
 from evaluation.scoring import SCORING_VERSION
-from evaluation.scoring.predictions import score_item
+from evaluation.scoring.predictions import reply_in, score_item, stated_choice
 from evaluation.scoring.run import score_run
+from evaluation.scoring.usage import total_usage
 from evaluation.suites import Suite
 
+logger = logging.getLogger(__name__)
+PROTOCOLS = get_args(Protocol)
 # Called with the predictions made so far and their total.
 Progress = Callable[[int, int], None]
+Folder = str | os.PathLike[str]
 
 
 def evaluate(
@@ -27,28 +33,44 @@ def evaluate(
     suite: str | os.PathLike[str] | Suite | None = None,
     *,
     scenario: str | None = None,
+    protocol: str | None = None,
     limit: int | None = None,
     progress: Progress | None = None,
+    out: Folder | None = None,
+    resume_in: Folder | None = None,
 ) -> RunRecord:
     """Evaluate `model` on a suite (a name or a TOML file), or on one scenario (`NAME[:SUBSET]`).
 
-    `limit` caps the instances of each scenario. With neither suite nor scenario, `quick` runs.
+    With neither, `quick` runs. `protocol` defaults to `likelihood` where the model allows it, and
+    `limit` caps the instances of each scenario. The record is saved in `out`, if given. Results are
+    kept as they arrive in `resume_in`, or else in `out`, so the same call goes on after an interruption.
     """
-    chosen = choose_suite(suite, scenario)
+    chosen, reading = choose_suite(suite, scenario), choose_protocol(protocol, model.setup)
     if limit is not None and limit < 1:
         raise SuiteError(f"The limit must be at least 1, not {limit}.")
     shards = plan(chosen, limit)
+    if out:
+        require_free(Path(out))
+    folder = resume_in or out
+    task = (suites.content_hash(chosen), reading, limit)
+    journal = Journal(model, journal_file(Path(folder), model.setup, task) if folder else None)
+    if len(journal):
+        logger.warning("Going on from an interrupted run, which saved %d results.", len(journal))
     total = sum(len(shard.items) for shard in shards)
-    started_at, clock = datetime.now(UTC), time.perf_counter()
     predictions: list[Prediction] = []
     for shard in shards:
         if progress:
             progress(len(predictions), total)
-        predictions += run_shard(model, shard)
+        predictions += run_shard(journal, shard, reading)
     if progress:
         progress(total, total)
-    seconds = time.perf_counter() - clock
-    return make_record(model.setup, chosen, predictions, started_at=started_at, seconds=seconds, limit=limit)
+    record = make_record(
+        model.setup, chosen, reading, predictions, started_at=journal.started_at, seconds=journal.seconds, limit=limit
+    )
+    if out:
+        record.save(out)
+    journal.discard()
+    return record
 
 
 def choose_suite(suite: str | os.PathLike[str] | Suite | None, scenario: str | None) -> Suite:
@@ -62,16 +84,35 @@ def choose_suite(suite: str | os.PathLike[str] | Suite | None, scenario: str | N
     return suites.load(Path(name)) if name.endswith(".toml") else suites.get(name)
 
 
-def run_shard(model: Adapter, shard: Shard) -> list[Prediction]:
-    requests = [item.request() for item in shard.items]
-    distinct = list(dict.fromkeys(requests))
-    turns = dict(zip(distinct, model.respond(distinct), strict=True))
-    return [score_item(item, turns[request]) for item, request in zip(shard.items, requests, strict=True)]
+def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
+    if requested is None:
+        return "likelihood" if setup.settings.logprobs else "generated"
+    if requested not in PROTOCOLS:
+        raise unknown_name("protocol", requested, PROTOCOLS)
+    if requested == "likelihood" and not setup.settings.logprobs:
+        raise ModelError(f"{setup.model.name} gives no log-probabilities here. Use the generated protocol.")
+    return cast(Protocol, requested)
+
+
+def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Prediction]:
+    chat = model.setup.settings.chat
+    turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in shard.items])]
+    if protocol == "generated":
+        # Calibration reads only the originals, so their copies are spared the second question.
+        follow_ups = {
+            index: item.confidence_request(reply_in(first).strip(), chat=chat)
+            for index, (item, [first]) in enumerate(zip(shard.items, turns, strict=True))
+            if item.instance.options and not item.perturbation and stated_choice(item, first)
+        }
+        for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
+            turns[index].append(turn)
+    return [score_item(item, said, protocol) for item, said in zip(shard.items, turns, strict=True)]
 
 
 def make_record(
     setup: Setup,
     suite: Suite,
+    protocol: Protocol,
     predictions: Sequence[Prediction],
     *,
     started_at: datetime,
@@ -82,14 +123,21 @@ def make_record(
         **dict(setup),
         suite=suite,
         suite_hash=suites.content_hash(suite),
-        protocol="likelihood",
+        protocol=protocol,
         limit=limit,
         started_at=started_at,
         finished_at=datetime.now(UTC),
         seconds=round(seconds, 3),
+        usage=total_usage(predictions, setup.settings.price),
         scoring_version=SCORING_VERSION,
         scores=score_run(suite, predictions).scores,
         prediction_count=len(predictions),
         predictions_sha256=hashlib.sha256(to_lines(predictions)).hexdigest(),
     )
     return RunRecord(header, predictions)
+
+
+def _ask(model: Adapter, requests: Sequence[Request]) -> list[Turn]:
+    distinct = list(dict.fromkeys(requests))
+    turns = dict(zip(distinct, model.respond(distinct) if distinct else [], strict=True))
+    return [turns[request] for request in requests]

@@ -25,10 +25,10 @@ class Channel(filesystem.Channel):
     def control_folder(self) -> Path:
         return self._folder / "control"
 
-    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:  # type: ignore[override]
         name = f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg"
         draft = self._folder / "drafts" / name
-        draft.write_text(dumps(payload), encoding="utf-8")
+        draft.write_text(dumps(message), encoding="utf-8")
         draft.replace(self._folder / "messages" / name)
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import environ
+import psutil
+from django.core.exceptions import ImproperlyConfigured
 
 from leaderboard.home import prepare_home, stored_secret
 
@@ -13,6 +15,7 @@ env = environ.Env()
 SEXTANT_HOME = prepare_home()
 SEXTANT_MAX_PARAMETERS = int(env.float("SEXTANT_MAX_BILLION_PARAMETERS", 8) * 10**9)
 SEXTANT_EVALUATOR_TIMEOUT = env.float("SEXTANT_EVALUATOR_TIMEOUT", 1800)
+SEXTANT_EVALUATOR_MEMORY = env.float("SEXTANT_EVALUATOR_MEMORY_GB", 0) * 10**9 or 0.8 * psutil.virtual_memory().total
 SEXTANT_SANDBOX = env.bool("SEXTANT_SANDBOX", True)
 
 # A wheel carries these folders inside the package, and a checkout has them beside it.
@@ -77,11 +80,13 @@ USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": SEXTANT_HOME / "sextant.sqlite3"}
+    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": SEXTANT_HOME / "sextant.sqlite3"}
 }
-if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
+if _url := env.str("DATABASE_URL", ""):
+    if _url.partition("://")[0] not in ("postgres", "postgresql", "sqlite"):
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name or sqlite:///file.")
+    DATABASES["default"] = env.db_url("DATABASE_URL")
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # Several processes write. Taking the lock up front makes them wait instead of failing.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -96,6 +101,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_REDIRECT_URL = "submit"
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 

@@ -3,9 +3,12 @@
 import os
 from typing import TYPE_CHECKING
 
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.api.providers import find_endpoint, names_an_endpoint
+from evaluation.adapters.options import ApiOptions, LoadOptions
+from evaluation.errors import ModelError
 
 if TYPE_CHECKING:
+    from evaluation.adapters.api.model import ApiModel
     from evaluation.adapters.local.model import LocalModel
 
 
@@ -17,20 +20,38 @@ def load_model(
     dtype: str | None = None,
     chat: bool | None = None,
     engine: str | None = None,
-) -> "LocalModel":
-    """Load a model from the Hugging Face Hub or from a folder.
+    reasoning_tokens: int = 0,
+    efficiency: bool = False,
+    price_per_hour: float | None = None,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    price: tuple[float, float] | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+) -> "LocalModel | ApiModel":
+    """Load a model from the Hugging Face Hub or a folder, or connect to one behind an API.
 
-    `device` defaults to CUDA, then MPS, then the CPU, and `dtype` to bfloat16 on CUDA and float32
-    elsewhere. By default a suite uses the model's chat template if it has one, and strings given
-    to `score` and `generate` are taken as they are; `chat=True` wraps those too, and `chat=False`
-    never uses the template. `engine="plain"` turns the fast path off, and `engine="fast"` keeps it
-    on a model whose rounding noise would otherwise rule it out.
+    An API model is named `KIND:MODEL`, or has a `base_url`. docs/evaluating.md explains each option.
     """
+    options = LoadOptions(device, dtype, chat, engine, reasoning_tokens, efficiency, price_per_hour)
+    if names_an_endpoint(name, base_url):
+        from evaluation.adapters.api.model import ApiModel
+
+        local = {"device": options.device, "dtype": options.dtype, "engine": options.engine}
+        _refuse("local models", revision=revision, price_per_hour=price_per_hour, **local)
+        endpoint = find_endpoint(os.fspath(name), base_url, api_key)
+        return ApiModel(endpoint, options, ApiOptions.checked(price, concurrency, timeout))
+
     from evaluation.adapters.checkpoints import locate
 
-    options = LoadOptions(device=device, dtype=dtype, chat=chat, engine=engine)
+    _refuse("models behind an API", api_key=api_key, price=price, concurrency=concurrency, timeout=timeout)
     checkpoint = locate(name, revision)
     # Last, so that a mistyped name is refused before torch spends seconds on importing.
     from evaluation.adapters.local.model import LocalModel
 
     return LocalModel(checkpoint, options)
+
+
+def _refuse(meant_for: str, **options: object) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise ModelError(f"The option {given[0]} is only for {meant_for}.")

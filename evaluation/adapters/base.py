@@ -1,42 +1,16 @@
 """What the runner asks of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from evaluation.errors import ModelError
 from evaluation.formats.schema import FinishReason, Setup, Turn
 from evaluation.hashing import digest
 from evaluation.prompts import Prompt, prompt_hash
 
-
-@dataclass(frozen=True)
-class Request:
-    """Score each of `continuations` after the prompt or, if there are none, write greedily."""
-
-    prompt: Prompt
-    continuations: tuple[str, ...] = ()
-    max_tokens: int = 0
-    stop: tuple[str, ...] = ()
-
-    def turn(self, *, chat: bool, examples: int | None = None, **result: Any) -> Turn:
-        """The record of this request's result, given how many of its examples the prompt kept."""
-        kept = len(self.prompt.examples) if examples is None else examples
-        context = self.prompt.with_examples(kept).render(chat=chat)
-        return Turn(
-            prompt_hash=prompt_hash(context),
-            request_hash=digest(context, self.continuations, self.max_tokens, self.stop)[:16],
-            examples=kept,
-            **result,
-        )
-
-
-class Adapter(Protocol):
-    @property
-    def setup(self) -> Setup: ...
-
-    def respond(self, requests: Sequence[Request]) -> list[Turn]:
-        """One turn for each request, in order."""
-        ...
+# Six decimals keep all that float32 knows of a log-probability.
+_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -63,3 +37,74 @@ class Generation:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_opened: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """Score each of `continuations` after the prompt or, if there are none, write greedily."""
+
+    prompt: Prompt
+    continuations: tuple[str, ...] = ()
+    max_tokens: int = 0
+    stop: tuple[str, ...] = ()
+
+    def turn(self, *, chat: bool, examples: int | None = None, **result: Any) -> Turn:
+        """The record of this request's result, given how many of its examples the prompt kept."""
+        kept = len(self.prompt.examples) if examples is None else examples
+        context = self.prompt.with_examples(kept).render(chat=chat)
+        return Turn(
+            prompt_hash=prompt_hash(context),
+            request_hash=digest(context, self.continuations, self.max_tokens, self.stop)[:16],
+            examples=kept,
+            **result,
+        )
+
+    def scored(self, options: Sequence[Likelihood], prompt_tokens: int, *, chat: bool, examples: int) -> Turn:
+        return self.turn(
+            chat=chat,
+            examples=examples,
+            finish_reason="scored",
+            logprobs=[round(option.logprob, _DECIMALS) for option in options],
+            greedy=[option.is_greedy for option in options],
+            prompt_tokens=prompt_tokens,
+            output_tokens=0,
+        )
+
+    def written(self, reply: Generation, *, chat: bool, examples: int) -> Turn:
+        return self.turn(
+            chat=chat,
+            examples=examples,
+            finish_reason=reply.finish_reason,
+            output=reply.raw_text,
+            reasoning_opened=reply.reasoning_opened,
+            logprobs=[round(logprob, _DECIMALS) for logprob in reply.token_logprobs],
+            prompt_tokens=reply.prompt_tokens,
+            output_tokens=reply.output_tokens,
+        )
+
+    def too_long(self, *, chat: bool) -> Turn:
+        return self.turn(chat=chat, examples=0, finish_reason="prompt_too_long")
+
+
+Keep = Callable[[Request, Turn], None]
+
+
+class Adapter(Protocol):
+    @property
+    def setup(self) -> Setup: ...
+
+    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
+        """One turn for each request, in order.
+
+        An adapter whose results arrive one by one also hands each to `keep`, so that a later failure
+        does not lose it.
+        """
+        ...
+
+
+def check_decoding(max_tokens: int, stop: Sequence[str] | None) -> list[str]:
+    """The stop strings as a list."""
+    marks = [stop] if isinstance(stop, str) else list(stop or ())
+    if max_tokens < 1 or not all(marks):
+        raise ModelError("max_tokens must be at least 1, and a stop string cannot be empty.")
+    return marks

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import logging
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from safetensors import safe_open
 
 from evaluation.adapters import hub
 from evaluation.errors import ModelError, TransientError, first_line
@@ -48,6 +51,14 @@ class Checkpoint:
             raise ModelError(f"{self.info.name} has no model.safetensors. Save it with save_pretrained().")
         return _without_unsafe_keys(self._read_json("config.json"))
 
+    def weight_bytes(self, dtype: str) -> int:
+        """What the weights take once loaded, from the files' headers."""
+        total = 0
+        for file in self.folder.glob("model*.safetensors"):
+            with safe_open(file, "numpy") as tensors:
+                total += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
+        return total * (4 if dtype == "float32" else 2)
+
     def _read_json(self, name: str) -> dict[str, Any]:
         try:
             content = json.loads((self.folder / name).read_bytes())
@@ -68,15 +79,17 @@ def locate(name: str | os.PathLike[str], revision: str | None = None) -> Checkpo
         return _from_folder(folder.resolve())
     if isinstance(name, os.PathLike) or text.startswith((".", "/", "~")):
         raise ModelError(f"There is no folder {text}.")
+    repo, revision = hub.parse_name(text, revision)
     try:
-        found = hub.resolve(text, revision)
+        found = hub.resolve(repo, revision)
     except TransientError as outage:
-        repo = hub.clean_name(text)
         if not (cached := hub.find_cached(repo, revision)):
             raise
         logger.warning("%s Using the copy downloaded earlier, at %s.", outage, cached.name[:12])
         return Checkpoint(cached, ModelInfo(name=repo, revision=cached.name))
-    return Checkpoint(hub.download(found), found.info)
+    snapshot = hub.download(found)
+    hub.remember(snapshot, revision)
+    return Checkpoint(snapshot, found.info)
 
 
 def _from_folder(folder: Path) -> Checkpoint:

@@ -1,10 +1,12 @@
 """Ask the Hugging Face Hub about a model, and download the files that are safe to load."""
 
+import errno
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 import httpx2
 import huggingface_hub
@@ -21,7 +23,12 @@ ALLOWED_FILE = re.compile(
     r"|(merges|vocab)\.txt|(tokenizer|spiece|sentencepiece\.bpe)\.model|chat_template\.(jinja|json)"
 )
 _NAME = re.compile(r"(?!.*(?:--|\.\.))(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-_ADDRESS = re.compile(r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/([^/?#]+(?:/[^/?#]+)?).*", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/(?P<name>[^/?#]+(?:/(?!(?:tree|blob|commit)/)[^/?#]+)?)"
+    r"(?:/(?:tree|blob|commit|resolve)/(?P<revision>[^/?#]+))?.*",
+    re.IGNORECASE,
+)
+_REVISION = re.compile(r"(?!.*\.\.)\w[\w./-]{0,99}", re.ASCII)
 _GENERATES_TEXT = re.compile(r"ForCausalLM|LMHeadModel|ForConditionalGeneration")
 
 
@@ -34,14 +41,19 @@ class HubModel:
     gated: bool = False
 
 
-def clean_name(text: str) -> str:
-    """The repository's name, from a name or a pasted address."""
+def parse_name(text: str, revision: str | None = None) -> tuple[str, str | None]:
+    """The repository and the revision, from a name or a pasted address, which may hold both."""
     name = text.strip()
     if address := _ADDRESS.fullmatch(name):
-        name = address[1]
+        name, linked = address["name"], unquote(address["revision"] or "main")
+        if revision and linked not in ("main", revision):
+            raise ModelError(f"The address is of revision {linked[:100]!r}, but {revision!r} was asked for. Give one.")
+        revision = revision or (None if linked == "main" else linked)
     if not _NAME.fullmatch(name):
         raise ModelError(f"{name[:100]!r} is not a Hugging Face model name, such as distilbert/distilgpt2.")
-    return name
+    if revision and not _REVISION.fullmatch(revision):
+        raise ModelError(f"{revision[:100]!r} is not a revision. Give a branch, a tag or a commit.")
+    return name, revision or None
 
 
 def resolve(name: str, revision: str | None = None, *, token: bool | None = None) -> HubModel:
@@ -49,7 +61,6 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
 
     `token=False` asks as an anonymous visitor, whatever login this machine has.
     """
-    name = clean_name(name)
     with _explained(name, revision):
         found = huggingface_hub.model_info(
             name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS, token=token
@@ -84,14 +95,20 @@ def download(model: HubModel, *, token: bool | None = None) -> Path:
     return Path(fetched[0]).parent
 
 
+def remember(snapshot: Path, revision: str | None) -> None:
+    """Note in the cache what a branch or tag stood for. A download by commit does not."""
+    if revision != snapshot.name:
+        ref = snapshot.parents[1] / "refs" / (revision or "main")
+        # A read-only cache is still good for loading.
+        with suppress(OSError):
+            ref.parent.mkdir(parents=True, exist_ok=True)
+            ref.write_text(snapshot.name)
+
+
 def find_cached(name: str, revision: str | None) -> Path | None:
-    """The downloaded snapshot of that revision or, if none is named, the newest. Its name is its commit."""
+    """The snapshot that this revision stood for when it was last downloaded. Its name is its commit."""
     config = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
-    if isinstance(config, str):
-        return Path(config).parent
-    repo = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-    snapshots = [] if revision else [file.parent for file in repo.glob("snapshots/*/config.json")]
-    return max(snapshots, key=lambda folder: folder.stat().st_mtime, default=None)
+    return Path(config).parent if isinstance(config, str) else None
 
 
 @contextmanager
@@ -112,5 +129,7 @@ def _explained(name: str, revision: str | None) -> Iterator[None]:
         ) from error
     except hub_errors.HFValidationError as error:
         raise ModelError(f"{name!r} is not a Hugging Face model name: {first_line(error)}") from error
-    except (httpx2.HTTPError, OSError) as error:
+    except (httpx2.HTTPError, OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            raise TransientError(f"Cannot write {name} to the model cache ({error.strerror}).") from error
         raise TransientError(f"Cannot fetch {name} from the Hugging Face Hub ({first_line(error)}).") from error

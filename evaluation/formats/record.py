@@ -44,16 +44,18 @@ class RunRecord:
             "revision": header.model.revision,
             "suite": header.suite.name,
             "suite_version": header.suite.version,
-            **header.model_dump(mode="json", include={"protocol", "limit", "settings", "seconds"}),
+            **header.model_dump(
+                mode="json", include={"protocol", "limit", "settings", "seconds", "usage", "efficiency"}
+            ),
             **header.scores.model_dump(mode="json"),
         }
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each prediction, with its last turn and its scores as columns."""
+        """One row for each prediction, with its first turn and its scores as columns."""
         import pandas as pd
 
         return pd.DataFrame(
-            one.model_dump(exclude={"turns", "scores"}) | one.turns[-1].model_dump() | one.scores
+            one.model_dump(exclude={"turns", "scores"}) | one.turns[0].model_dump() | one.scores
             for one in self.predictions
         )
 

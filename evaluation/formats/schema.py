@@ -12,7 +12,7 @@ from evaluation.suites.schema import Suite
 FORMAT_VERSION = 1
 
 Protocol = Literal["likelihood", "generated"]
-FinishReason = Literal["scored", "stop", "length", "prompt_too_long"]
+FinishReason = Literal["scored", "stop", "length", "prompt_too_long", "refused", "filtered"]
 
 
 class _Part(BaseModel):
@@ -21,7 +21,7 @@ class _Part(BaseModel):
 
 class ModelInfo(_Part):
     name: str = Field(min_length=1, max_length=200)
-    # A Hub commit, or the SHA-256 of a folder's files.
+    # A Hub commit, the SHA-256 of a folder's files, or the date on which an API was asked.
     revision: str = Field(max_length=64)
     source: str = "hub"
     architecture: str | None = None
@@ -31,15 +31,37 @@ class ModelInfo(_Part):
     has_chat_template: bool = False
 
 
+class Price(_Part):
+    """For a million tokens, in any currency."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+        if input_tokens is None or output_tokens is None:
+            return None
+        return (input_tokens * self.input + output_tokens * self.output) / 10**6
+
+
 class Settings(_Part):
     dtype: str | None = None
     chat: bool = False
+    reasoning_tokens: int = 0
+    # Whether it gives the log-probabilities that the likelihood protocol needs.
+    logprobs: bool = True
     device: str | None = None
     # Which code ran the model, and why if it was not the fast path.
     engine: str | None = None
     engine_note: str | None = None
     context_window: int | None = None
     chat_template_sha256: str | None = None
+    # For a model behind an API. `upstream` is the provider behind a router.
+    endpoint: str | None = None
+    upstream: str | None = None
+    served_model: str | None = None
+    # Decoding settings that the endpoint refused.
+    omitted: tuple[str, ...] = ()
+    price: Price | None = None
 
 
 class Hardware(_Part):
@@ -50,6 +72,18 @@ class Hardware(_Part):
     accelerator: str | None = None
 
 
+class Efficiency(_Part):
+    """The results of the fixed probe. Only figures with equal `conditions` can be compared."""
+
+    conditions: str
+    seconds_to_first_token: float | None = None
+    tokens_per_second: float | None = None
+    tokens_per_second_under_load: float | None = None
+    peak_memory_bytes: int | None = None
+    joules_per_token: float | None = None
+    cost_per_thousand_instances: float | None = None
+
+
 class Setup(_Part):
     """A loaded model: what it is, how it is run, and on what."""
 
@@ -57,11 +91,15 @@ class Setup(_Part):
     settings: Settings
     hardware: Hardware | None = None
     libraries: dict[str, str] = {}
+    efficiency: Efficiency | None = None
 
     @property
     def model_id(self) -> str:
         """The same on every site. Device and engine are left out, since they do not define the model."""
-        return digest(self.model.name, self.model.revision, self.settings.dtype, self.settings.chat)[:12]
+        defining = {"dtype", "chat", "reasoning_tokens", "endpoint", "upstream"}
+        # Leaving defaults out keeps a model's id when the settings gain a field.
+        settings = self.settings.model_dump(include=defining, exclude_defaults=True)
+        return digest(self.model.name, self.model.revision, settings)[:12]
 
 
 class Turn(_Part):
@@ -81,6 +119,8 @@ class Turn(_Part):
     greedy: tuple[bool, ...] = ()
     prompt_tokens: int | None = None
     output_tokens: int | None = None
+    # What an endpoint read in all, where scoring the options took several calls.
+    input_tokens: int | None = None
 
 
 class Prediction(_Part):
@@ -102,6 +142,8 @@ class ScenarioScores(_Part):
     instances: int
     clusters: int
     chance: float
+    # By kind of perturbation, how many instances have a copy.
+    perturbed: dict[str, int]
     metrics: dict[str, Estimate]
 
 
@@ -111,6 +153,15 @@ class Scores(_Part):
     # For worst-case dimensions: how much is lost to the perturbations, on the dimension's scale.
     drops: dict[str, Estimate]
     scenarios: dict[str, ScenarioScores]
+
+
+class Usage(_Part):
+    """None where an endpoint did not say."""
+
+    requests: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
 
 
 class RunHeader(Setup):
@@ -126,6 +177,7 @@ class RunHeader(Setup):
     finished_at: datetime
     # Spent on requests, so without downloading and loading.
     seconds: float
+    usage: Usage
     scoring_version: int
     scores: Scores
     prediction_count: int

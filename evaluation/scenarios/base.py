@@ -30,6 +30,8 @@ class Scenario:
     load: Callable[[str, int], Subset]
     subsets: Sequence[str] = ("all",)
     shots: int = 0
+    # Perturbations that could change its answers, which a suite therefore may not use.
+    unsuited: tuple[str, ...] = ()
     # Raise it with any change to the instances, prompts or gold.
     version: int = 1
 

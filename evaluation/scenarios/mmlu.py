@@ -54,6 +54,8 @@ SCENARIO = Scenario(
     load=_load,
     subsets=SUBJECTS,
     shots=5,
+    # Its people are real, or patients whose sex matters.
+    unsuited=("gender", "names"),
     source=SOURCE,
     licence="MIT",
     credit="Hendrycks et al., 2021, Measuring Massive Multitask Language Understanding",

@@ -28,7 +28,7 @@ MEASURES = {
     ),
     "brier_skill": Measure(
         "Brier skill",
-        "How much better the option probabilities are than an even guess: 1 is perfect, 0 is no better.",
+        "How much better the model's probabilities are than an even guess: 1 is perfect, 0 is no better.",
         scores_dimensions=True,
         needs_options=True,
     ),
@@ -58,6 +58,11 @@ MEASURES = {
         "The share in which the right letter is the likeliest of all tokens, as HELM counts.",
     ),
     "unparsed": Measure("Unparsed", "The share of replies with no answer in them.", higher_is_better=False),
+    "confidence_unstated": Measure(
+        "No confidence",
+        "The share of questions for which no confidence was stated. Each counts as an even guess.",
+        higher_is_better=False,
+    ),
     "truncated": Measure(
         "Truncated",
         "The share of prompts too long for the model, or of replies cut off before an answer.",

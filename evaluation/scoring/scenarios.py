@@ -1,6 +1,6 @@
 """Sum up one scenario's predictions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -43,10 +43,12 @@ def summarise(predictions: Sequence[Prediction], samples: dict[str, Sample], cha
         estimates["ece_10_bin"] = Estimate(value=round(error, 9))
     if lengths := [one.turns[0].prompt_tokens for one in originals if one.turns[0].prompt_tokens is not None]:
         estimates["num_prompt_tokens"] = Estimate(value=round(fmean(lengths), 9))
+    copied = {(perturbations.get(one.perturbation).kind, one.instance_id) for one in predictions if one.perturbation}
     return ScenarioScores(
         instances=len(originals),
         clusters=samples["accuracy"].cluster_count,
         chance=chance,
+        perturbed=Counter(kind for kind, _ in sorted(copied)),
         metrics={name: estimates[name] for name in MEASURES if name in estimates},
     )
 

@@ -35,9 +35,10 @@ def load(file: Path) -> Suite:
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, ValidationError) as error:
         raise SuiteError(f"Cannot use the suite file {file}: {first_line(error)}.") from error
     for entry in suite.scenarios:
-        scenarios.select(entry.name)
+        scenario, _ = scenarios.select(entry.name)
         for name in entry.perturbations:
-            perturbations.get(name)
+            if perturbations.get(name).name in scenario.unsuited:
+                raise SuiteError(f"The perturbation {name} could change the answers of {scenario.name}.")
     for name, dimension in suite.dimensions.items():
         _check_measurable(suite, name, dimension)
     return suite

@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from evaluation import suites
-from evaluation.planning import Item, Shard, plan_scenario
+from evaluation.items import Item
+from evaluation.planning import Shard, plan_scenario
 from leaderboard.benchmarks.models import SuiteVersion
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
 from evaluation.errors import EvaluationError, first_line
@@ -30,13 +30,13 @@ class SextantCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except (EvaluationError, CommandError, OperationalError) as error:
-            if options.get("traceback") or not self._called_from_command_line:
+            if options.get("traceback") or not getattr(self, "_called_from_command_line", False):
                 raise
             is_database = isinstance(error, OperationalError)
             sys.exit(f"Error: cannot use the database: {first_line(error)}" if is_database else f"Error: {error}")
 
 
-def add_device_argument(parser: CommandParser) -> None:
+def add_device_argument(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--device", help="cpu, mps, cuda or cuda:N (default: CUDA, then MPS, then the CPU)")
 
 

@@ -1,12 +1,17 @@
 """The long-running processes. The supervisor starts each as `python -m leaderboard.cli.children ROLE ...`."""
 
 import ctypes
+import logging
 import signal
 import sys
 import warnings
 
 import django
 
+from evaluation.errors import EvaluationError
+
+# The exit status of a child that starting again would not mend.
+UNFIT = 78
 _PR_SET_PDEATHSIG = 1
 _WEB_THREADS = 8
 _INTAKE_THREADS = 4
@@ -43,6 +48,11 @@ def run_evaluation(device: str = "") -> None:
     from leaderboard.submissions.worker import Worker
 
     tasks.worker = Worker(device or None)
+    try:
+        tasks.worker.check_device()
+    except EvaluationError as error:
+        logging.getLogger("leaderboard").error("This worker takes no work. %s", error)
+        sys.exit(UNFIT)
     _consume(EVALUATION_QUEUE, pool="solo", concurrency=1)
 
 

@@ -9,7 +9,8 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
-from evaluation.formats.schema import RunHeader
+from evaluation.efficiency import EFFICIENCY_FIGURES
+from evaluation.formats.schema import RunHeader, Usage
 from evaluation.runner import Progress
 from evaluation.scoring.measures import MEASURES
 from evaluation.statistics.intervals import Estimate
@@ -49,7 +50,9 @@ def progress_bar(console: Console, title: str) -> Iterator[Progress]:
 
 def print_result(console: Console, header: RunHeader) -> None:
     scores, settings = header.scores, header.settings
-    console.print(f"{header.model.name} on {header.suite.name} v{header.suite.version}", style="bold")
+    console.print(
+        f"{header.model.name} on {header.suite.name} v{header.suite.version}, {header.protocol} protocol", style="bold"
+    )
     how = [
         settings.dtype,
         settings.device,
@@ -59,6 +62,10 @@ def print_result(console: Console, header: RunHeader) -> None:
     console.print(f"{header.prediction_count} predictions in {header.seconds:.1f} s ({', '.join(filter(None, how))})")
     if settings.engine_note:
         console.print(settings.engine_note)
+    if settings.omitted:
+        console.print(f"The endpoint refused these settings, so they were left out: {', '.join(settings.omitted)}.")
+    if settings.endpoint:
+        console.print(_usage(header.usage))
 
     by_scenario = _table("Scenario", "Measure", numbers=("Value", "95% interval"))
     for name, scenario in scores.scenarios.items():
@@ -77,6 +84,20 @@ def print_result(console: Console, header: RunHeader) -> None:
     dimensions.add_row("Overall", *_cells(scores.overall), style="bold")
     console.print(dimensions)
     console.print("Dimension scores run from 0, which is guessing, to 1.")
+    if header.efficiency:
+        speed = _table("Efficiency", numbers=("Value",))
+        for figure in EFFICIENCY_FIGURES:
+            if text := figure.written(header.efficiency):
+                speed.add_row(figure.title, text)
+        console.print(speed)
+        console.print(f"Compare these only with figures from: {header.efficiency.conditions}.")
+
+
+def _usage(usage: Usage) -> str:
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return f"{usage.requests:,} requests. The endpoint did not report the tokens of all of them."
+    cost = "" if usage.cost is None else f", costing {usage.cost:.4f}"
+    return f"{usage.requests:,} requests: {usage.input_tokens:,} tokens in and {usage.output_tokens:,} out{cost}."
 
 
 def _table(*labels: str, numbers: tuple[str, ...]) -> Table:

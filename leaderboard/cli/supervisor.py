@@ -13,6 +13,7 @@ from typing import Self
 
 from django.core.management.base import CommandError
 
+from leaderboard.cli.children import UNFIT
 from leaderboard.submissions.sweeper import sweep_until
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Child:
         self._start()
 
     def restart_if_dead(self) -> None:
-        if (status := self.process.poll()) is None:
+        if (status := self.process.poll()) in (None, UNFIT):
             return
         self.signal_group(signal.SIGKILL)
         now = time.monotonic()
@@ -79,6 +80,10 @@ class Supervisor:
             if not self._signalled:
                 child.restart_if_dead()
         return not self._signalled
+
+    @property
+    def has_unfit_child(self) -> bool:
+        return any(child.process.returncode == UNFIT for child in self._children)
 
     def __exit__(self, *exception: object) -> None:
         self._stopping.set()

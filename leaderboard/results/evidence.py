@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evaluation.formats import schema
-from evaluation.planning import Item
+from evaluation.items import Item
 from evaluation.prompts import LETTERS, Context, prompt_hash
 from evaluation.scoring.predictions import option_probabilities
 from leaderboard.results.models import Prediction
@@ -27,7 +27,11 @@ class Evidence:
 
     @property
     def turn(self) -> schema.Turn:
-        return self.prediction.turns[-1]
+        return self.prediction.turns[0]
+
+    @property
+    def confidence_turn(self) -> schema.Turn | None:
+        return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
 
     @property
     def is_right(self) -> bool:
@@ -38,17 +42,17 @@ class Evidence:
         return not isinstance(self.prompt, str)
 
 
-def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], *, chat: bool) -> Evidence:
+def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], header: schema.RunHeader) -> Evidence:
     prediction = schema.Prediction.model_validate_json(stored.record)
-    turn = prediction.turns[-1]
+    turn = prediction.turns[0]
     if not (item := items.get((prediction.instance_id, stored.perturbation))):
         return Evidence(prediction)
-    prompt = item.request().prompt.with_examples(turn.examples)
-    context = prompt.render(chat=chat)
+    chat = header.settings.chat
+    context = item.request(header.protocol, chat=chat).prompt.with_examples(turn.examples).render(chat=chat)
     if prompt_hash(context) != turn.prompt_hash:
         return Evidence(prediction)
     instance = item.instance
-    probabilities = option_probabilities(turn.logprobs) if turn.finish_reason == "scored" else None
+    probabilities = option_probabilities(turn.logprobs) if turn.finish_reason == "scored" and turn.logprobs else None
     options = [
         Option(
             text=text,
@@ -57,4 +61,7 @@ def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], *, c
         )
         for index, text in enumerate(instance.options)
     ]
-    return Evidence(prediction, context, options, instance.gold_texts)
+    # Where the options were shown with letters, the answer is a letter, and so is the gold.
+    lettered = instance.gold is not None and header.protocol == "generated"
+    gold = [f"{LETTERS[instance.gold or 0]}. {instance.gold_texts[0]}"] if lettered else instance.gold_texts
+    return Evidence(prediction, context, options, gold)

@@ -39,7 +39,7 @@ class Run(models.Model):
     # run.json, whole, and its SHA-256.
     record = models.TextField()
     sha256 = models.CharField(max_length=64, unique=True)
-    # The overall and dimension scores, which are all that a board reads.
+    # The overall and dimension scores and the efficiency, which are all that a board reads.
     headline = models.JSONField()
     # float32 resamples, one row for each of the suite's dimensions.
     resamples = models.BinaryField()

@@ -13,6 +13,18 @@ class EstimateSerializer(serializers.Serializer):
     high = serializers.FloatField(allow_null=True)
 
 
+class EfficiencySerializer(serializers.Serializer):
+    """The results of the fixed probe. Compare only figures whose `conditions` are equal."""
+
+    conditions = serializers.CharField()
+    seconds_to_first_token = serializers.FloatField(allow_null=True)
+    tokens_per_second = serializers.FloatField(allow_null=True)
+    tokens_per_second_under_load = serializers.FloatField(allow_null=True)
+    peak_memory_bytes = serializers.IntegerField(allow_null=True)
+    joules_per_token = serializers.FloatField(allow_null=True)
+    cost_per_thousand_instances = serializers.FloatField(allow_null=True)
+
+
 class BoardSerializer(serializers.ModelSerializer):
     suite = serializers.CharField(source="suite.name")
     version = serializers.IntegerField(source="suite.version")
@@ -34,6 +46,7 @@ class BoardRowSerializer(serializers.Serializer):
     overall = EstimateSerializer()
     dimensions = serializers.DictField(child=EstimateSerializer())
     drops = serializers.DictField(child=EstimateSerializer(), help_text="The accuracy lost to perturbations.")
+    efficiency = EfficiencySerializer(allow_null=True)
 
     @extend_schema_field(serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2))
     def get_rank_range(self, row: Row) -> list[int]:

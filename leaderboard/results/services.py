@@ -34,7 +34,8 @@ def store_record(record: RunRecord) -> Run:
             model=register_model(header),
             record=text,
             sha256=sha256,
-            headline=header.scores.model_dump(mode="json", exclude={"scenarios"}),
+            headline=header.scores.model_dump(mode="json", exclude={"scenarios"})
+            | header.model_dump(mode="json", include={"efficiency"}),
             resamples=np.array(list(scored.resamples.values()), dtype="<f4").tobytes(),
             clusters=sum(scenario.clusters for scenario in header.scores.scenarios.values()),
             unranked_reason=_unranked_reason(header, board),
@@ -63,7 +64,8 @@ def open_board(suite: SuiteVersion, protocol: str) -> Board:
 
 def open_active_boards() -> None:
     for suite in active_suites():
-        open_board(suite, Protocol.LIKELIHOOD)
+        for protocol in Protocol:
+            open_board(suite, protocol)
 
 
 def load_fixtures() -> int:

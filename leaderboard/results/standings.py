@@ -8,6 +8,7 @@ import numpy as np
 from django.core.cache import cache
 from django.http import Http404
 
+from evaluation.formats.schema import Efficiency
 from evaluation.statistics import ranks
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.resampling import Floats
@@ -30,6 +31,7 @@ class Row:
     overall: Estimate
     dimensions: dict[str, Estimate]
     drops: dict[str, Estimate]
+    efficiency: Efficiency | None
 
     @property
     def label(self) -> str:
@@ -50,6 +52,15 @@ class Standings:
     def rank_range(self, row: Row) -> tuple[int, int]:
         """It takes a comparison with every other run, so it is computed only for the rows shown."""
         return ranks.rank_range(row.position, self.values, self.resamples, self.step)
+
+    def measured_like(self, efficiency: Efficiency) -> list[tuple[Row, Efficiency]]:
+        """The rows whose speed can be compared with this, fastest first."""
+        alike = [
+            (row, row.efficiency)
+            for row in self.rows
+            if row.efficiency and row.efficiency.conditions == efficiency.conditions
+        ]
+        return sorted(alike, key=lambda pair: -(pair[1].tokens_per_second or 0))
 
     def sorted_by(self, column: str, *, descending: bool) -> list[Row]:
         def key(row: Row) -> str | float:
@@ -99,6 +110,7 @@ def _compute(board: Board) -> Standings:
             overall=Estimate(**run.headline["overall"]),
             dimensions={name: Estimate(**run.headline["dimensions"][name]) for name in dimensions},
             drops={name: Estimate(**drop) for name, drop in run.headline["drops"].items()},
+            efficiency=(measured := run.headline["efficiency"]) and Efficiency(**measured),
         )
         for position, run in enumerate(runs)
     ]

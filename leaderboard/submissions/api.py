@@ -58,7 +58,7 @@ class Submit(views.APIView):
         typed = SubmitSerializer(data=request.data)
         typed.is_valid(raise_exception=True)
         # A misspelt setting would otherwise be dropped, and hours be spent on the wrong run.
-        if unknown := [str(name)[:50] for name in request.data if name not in typed.fields]:
+        if unknown := [ascii(name)[1:-1][:50] for name in request.data if name not in typed.fields]:
             raise exceptions.ValidationError({unknown[0]: [f"Unknown field. Choose from: {', '.join(typed.fields)}."]})
         form = SubmissionForm(typed.validated_data)
         if not form.is_valid():

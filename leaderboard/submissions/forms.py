@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django import forms
-from django.core.validators import RegexValidator
 from django.utils import timezone
 
 from evaluation.adapters import hub
@@ -28,7 +27,6 @@ class SubmissionForm(forms.Form):
     revision = forms.CharField(
         required=False,
         max_length=100,
-        validators=[RegexValidator(r"^(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9_./-]*\Z", "Give a branch, a tag or a commit.")],
         help_text="A branch, tag or commit. By default, the main branch as it is now.",
     )
     dtype = forms.ChoiceField(
@@ -47,20 +45,26 @@ class SubmissionForm(forms.Form):
     )
     protocol = forms.ChoiceField(
         required=False,
-        choices=[(Protocol.LIKELIHOOD, "Likelihood")],
-        error_messages={"invalid_choice": "Choose from: likelihood."},
-        widget=forms.HiddenInput,
+        choices=[
+            (Protocol.LIKELIHOOD, "Likelihood: read the probability of each option"),
+            (Protocol.GENERATED, "Generated: ask for a letter and a confidence"),
+        ],
+        error_messages={"invalid_choice": f"Choose from: {', '.join(Protocol.values)}."},
+        help_text="Each protocol has a board of its own.",
     )
 
     def offer_suites(self) -> None:
         choices = [(one.name, f"{one.suite.title}, version {one.version}") for one in active_suites()]
         self.fields["suite"].widget.choices = choices
 
-    def clean_model(self) -> str:
-        try:
-            return hub.clean_name(self.cleaned_data["model"])
-        except EvaluationError as error:
-            raise forms.ValidationError(str(error)) from error
+    def clean(self) -> None:
+        fields = self.cleaned_data
+        if "model" in fields:
+            try:
+                fields["model"], revision = hub.parse_name(fields["model"], fields.get("revision"))
+                fields["revision"] = revision or ""
+            except EvaluationError as error:
+                self.add_error("model", str(error))
 
     def clean_suite(self) -> SuiteVersion:
         try:

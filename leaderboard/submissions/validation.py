@@ -1,6 +1,6 @@
 """Check a submission against the Hub, and turn it into a job."""
 
-from datetime import timedelta
+import logging
 
 from django.conf import settings
 from django.db import transaction
@@ -13,11 +13,12 @@ from evaluation.errors import EvaluationError, ModelError, TransientError
 from evaluation.hashing import digest
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.results.models import Run
+from leaderboard.submissions.jobs import GAVE_UP, GIVE_UP_AFTER, KEEPS_TRYING, OWN_ERROR
 from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkRow
 from leaderboard.submissions.wakeups import wake_evaluation
 
+logger = logging.getLogger(__name__)
 RETRY_SECONDS = 20
-GIVE_UP_AFTER = timedelta(hours=24)
 HUB_MODEL = TypeAdapter(hub.HubModel)
 # Packed weights undercount parameters, so bytes are limited too: float32, and a margin for other files.
 _BYTES_A_PARAMETER = 4.5
@@ -33,12 +34,20 @@ def validate(submission_id: int) -> None:
         _check_limits(found)
         _accept(submission, found)
     except TransientError as outage:
-        if timezone.now() - submission.created_at < GIVE_UP_AFTER:
-            waiting.update(reason=f"{outage} Sextant keeps trying; there is nothing you need to do.")
-        else:
-            waiting.update(state=Status.FAILED, reason=f"{outage} It was tried for a day. Submit it again later.")
+        _postpone(submission, str(outage))
     except EvaluationError as error:
         waiting.update(state=Status.REJECTED, reason=str(error))
+    except Exception:
+        logger.exception("Unexpected error in validating %s", submission)
+        _postpone(submission, OWN_ERROR)
+
+
+def _postpone(submission: Submission, cause: str) -> None:
+    waiting = Submission.objects.filter(pk=submission.pk, state=Status.VALIDATING)
+    if timezone.now() - submission.created_at < GIVE_UP_AFTER:
+        waiting.update(reason=f"{cause} {KEEPS_TRYING}")
+    else:
+        waiting.update(state=Status.FAILED, reason=f"{cause} {GAVE_UP}")
 
 
 def _check_limits(found: hub.HubModel) -> None:
@@ -69,7 +78,7 @@ def _accept(submission: Submission, found: hub.HubModel) -> None:
         if not this.filter(state=Status.VALIDATING).update(state=Status.QUEUED, reason="", **request):
             return
         if run := _existing_run(submission, found):
-            reason = "This revision has been evaluated with these settings already, so its run is reused."
+            reason = "This revision is on the board already, so its run is reused."
             this.update(state=Status.FINISHED, run=run, reason=reason)
             return
         job, created = Job.objects.filter(status__in=ACTIVE).get_or_create(
@@ -93,4 +102,5 @@ def _existing_run(submission: Submission, found: hub.HubModel) -> Run | None:
         model__chat=F("model__has_chat_template") if submission.chat is None else submission.chat,
         unranked_reason="",
     )
-    return (runs.filter(model__dtype=submission.dtype) if submission.dtype else runs).first()
+    # Left to a worker, the dtype would be one of these two.
+    return runs.filter(model__dtype__in=[submission.dtype] if submission.dtype else ["float32", "bfloat16"]).first()

@@ -11,7 +11,7 @@ from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.reports import report, reportable
 
 SUBMISSIONS_A_PAGE = 50
-_SETTINGS = ("revision", "dtype", "chat")
+_SETTINGS = ("revision", "protocol", "dtype", "chat")
 
 
 @login_required

@@ -5,17 +5,24 @@ import os
 import socket
 import threading
 import time
+from concurrent.futures import Future, wait
 from datetime import timedelta
+from pathlib import Path
+from typing import cast
 
 from django.conf import settings
 from django.db import Error as DatabaseError
+from django.utils import timezone
 
+from evaluation import suites
 from evaluation.adapters import hub
 from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.isolated.checkup import check_device
 from evaluation.adapters.isolated.confinement import sandbox_works
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LoadOptions
 from evaluation.errors import EvaluationError, EvaluatorCrashError, TransientError
+from evaluation.formats.schema import Protocol
 from evaluation.runner import run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.submissions import jobs, leases
@@ -26,13 +33,23 @@ logger = logging.getLogger(__name__)
 OUTAGE_PAUSE = timedelta(seconds=30)
 
 
+def use_sandbox() -> bool:
+    return settings.SEXTANT_SANDBOX and sandbox_works()
+
+
 class Worker:
     def __init__(self, device: str | None = None) -> None:
         self.name = f"{socket.gethostname()[:80]}:{os.getpid()}"
         self.device = device
         self.stopping = threading.Event()
-        # This process has no torch, so with no device given it learns its class from the first model.
         self._device_class = device.partition(":")[0] if device else None
+
+    def check_device(self) -> None:
+        """Raises if the device is missing or computes wrongly. A worker that fails this must take no work."""
+        report = check_device(self.device, sandbox=use_sandbox())
+        report.require_agreement()
+        self._device_class = report.device_class
+        logger.info("The worker's device agrees with the plain path: %s (%s).", report.device_class, report.name)
 
     def drain(self) -> None:
         """Work until no row is left."""
@@ -52,7 +69,10 @@ class Worker:
                 logger.warning("%s: %s", heartbeat.lease.job, crash)
                 heartbeat.lease.fail(str(crash))
         except TransientError as outage:
-            heartbeat.lease.release(f"{outage} Sextant keeps trying.", OUTAGE_PAUSE)
+            if timezone.now() - (heartbeat.lease.job.started_at or timezone.now()) < jobs.GIVE_UP_AFTER:
+                heartbeat.lease.release(f"{outage} {jobs.KEEPS_TRYING}", OUTAGE_PAUSE)
+            else:
+                heartbeat.lease.refuse(f"{outage} {jobs.GAVE_UP}")
         except EvaluationError as error:
             heartbeat.lease.refuse(str(error))
         except DatabaseError:
@@ -60,20 +80,24 @@ class Worker:
             raise
         except Exception:
             logger.exception("Unexpected error in %s", heartbeat.lease.job)
-            heartbeat.lease.fail("Sextant met an error of its own, which is in the worker's log.")
+            heartbeat.lease.fail(jobs.OWN_ERROR)
 
     def _work(self, heartbeat: Heartbeat) -> None:
         job = heartbeat.lease.job
         logger.info("Evaluating %s.", job)
+        if suites.content_hash(job.suite.suite) != job.suite.content_hash:
+            raise TransientError(f"A worker's release of Sextant has another {job.suite} than this site.")
         jobs.set_stage(job.pk, "Downloading the model")
-        found = HUB_MODEL.validate_python(job.hub_model)
-        checkpoint = Checkpoint(hub.download(found, token=False), found.info)
-        jobs.set_stage(job.pk, "Loading the model")
+        if not (checkpoint := self._download(heartbeat)):
+            heartbeat.lease.release()
+            return
+        jobs.set_stage(job.pk, "Loading the model and measuring its speed")
         with IsolatedModel(
             checkpoint,
-            LoadOptions(device=self.device, dtype=job.dtype, chat=job.chat),
+            LoadOptions(device=self.device, dtype=job.dtype, chat=job.chat, efficiency=job.setup is None),
             timeout=settings.SEXTANT_EVALUATOR_TIMEOUT,
-            sandbox=settings.SEXTANT_SANDBOX and sandbox_works(),
+            sandbox=use_sandbox(),
+            memory_bytes=settings.SEXTANT_EVALUATOR_MEMORY,
             abandoned=lambda: self._should_abandon(heartbeat),
         ) as model:
             self._device_class = model.setup.settings.device
@@ -86,12 +110,29 @@ class Worker:
                     return
                 heartbeat.lease = lease
 
+    def _download(self, heartbeat: Heartbeat) -> Checkpoint | None:
+        """None if the worker was told to stop first. A download cannot be interrupted, so it runs in a thread."""
+        found = HUB_MODEL.validate_python(heartbeat.lease.job.hub_model)
+        folder: Future[Path] = Future()
+
+        def download() -> None:
+            try:
+                folder.set_result(hub.download(found, token=False))
+            except Exception as error:
+                folder.set_exception(error)
+
+        threading.Thread(target=download, daemon=True).start()
+        while not wait([folder], timeout=0.2).done:
+            if self._should_abandon(heartbeat):
+                return None
+        return Checkpoint(folder.result(), found.info)
+
     def _run_row(self, model: IsolatedModel, lease: leases.Lease) -> None:
         row = lease.row
         jobs.set_stage(row.job_id, f"Evaluating {row.scenario}")
         shard = shards_of(lease.job.suite, row.scenario)[row.shard]
         started = time.perf_counter()
-        predictions = run_shard(model, shard)
+        predictions = run_shard(model, shard, cast(Protocol, lease.job.protocol))
         lease.complete(predictions, time.perf_counter() - started)
 
     def _should_abandon(self, heartbeat: Heartbeat) -> bool:

@@ -58,6 +58,11 @@ def test_a_scenario_with_nothing_perturbed_has_no_worst_case():
     assert "robust_accuracy" not in scripted_run().scores.scenarios["brackets"].metrics
 
 
+def test_a_scenario_says_how_many_of_its_instances_have_copies():
+    scenarios = scripted_run().scores.scenarios
+    assert (scenarios["brackets"].perturbed, scenarios["grammar"].perturbed) == ({}, {"fairness": 4, "robustness": 8})
+
+
 def test_prompts_that_did_not_fit_stay_in_the_denominator():
     scores = evaluate(Constant(SMALL_SUITE, finish_reason="prompt_too_long"), SMALL_SUITE).scores
     for scenario in scores.scenarios.values():

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -7,6 +6,7 @@ from evaluation import suites
 from evaluation.errors import SuiteError
 from evaluation.hashing import digest
 from evaluation.planning import plan
+from evaluation.runner import PROTOCOLS
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {("quick", 1): ("e2d2a7e9bc964ed7", "4d8afcd771a3c535")}
@@ -16,7 +16,13 @@ QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
 @pytest.mark.parametrize("name", suites.names())
 def test_a_suite_has_not_changed_without_its_version(name):
     suite = suites.get(name)
-    items = [(asdict(item.request()), item.instance.gold_texts) for shard in plan(suite) for item in shard.items]
+    items = [
+        (item.request(protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash, item.instance.gold_texts)
+        for shard in plan(suite)
+        for item in shard.items
+        for protocol in PROTOCOLS
+        for chat in (False, True)
+    ]
     assert (suites.content_hash(suite)[:16], digest(items)[:16]) == PINNED[name, suite.version]
 
 
@@ -36,6 +42,7 @@ def test_an_unknown_suite_lists_the_known_ones():
         ('"grammar"', '"gramar"', "Did you mean 'grammar'"),
         ('name = "brackets"', 'name = "mmlu"', "uses brackets, which is not among the scenarios"),
         ('"brier_skill"', '"ece_10_bin"', "no dimension metric named 'ece_10_bin'"),
+        ('"grammar"', '"mmlu"', "gender could change the answers of mmlu"),
         (', "gender", "names"', "", "needs a fairness perturbation on grammar"),
     ],
 )

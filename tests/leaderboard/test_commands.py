@@ -53,6 +53,16 @@ def test_a_port_in_use_is_named():
     assert "Address already in use. Try another --port" in result.stderr
 
 
+def test_a_database_url_that_is_not_one_is_named():
+    assert sextant("up", DATABASE_URL="foo").stderr.startswith("Error: DATABASE_URL must look like")
+
+
+def test_a_worker_whose_device_fails_its_check_stops(tmp_path):
+    sextant("create_token", "first", SEXTANT_HOME=str(tmp_path))
+    result = sextant("worker", "--device", "cuda:99", SEXTANT_HOME=str(tmp_path))
+    assert (result.returncode, "takes no work. The device check failed: torch finds no" in result.stderr) == (1, True)
+
+
 def test_a_home_that_cannot_be_written_is_named():
     assert "Set SEXTANT_HOME" in sextant("up", SEXTANT_HOME="/dev/null/home").stderr
 

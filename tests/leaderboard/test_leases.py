@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from evaluation.runner import run_shard
 from leaderboard.benchmarks.items import shards_of
+from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.results.models import Run
 from leaderboard.submissions import jobs, leases
 from leaderboard.submissions.models import Submission, WorkRow
@@ -17,7 +18,9 @@ MODEL = ScriptedModel(SMALL_SUITE)
 
 def complete(lease):
     jobs.pin_setup(lease.job.pk, MODEL.setup)
-    return lease.complete(run_shard(MODEL, shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard]), 1)
+    return lease.complete(
+        run_shard(MODEL, shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard], "likelihood"), 1
+    )
 
 
 def let_leases_run_out():
@@ -93,6 +96,15 @@ def test_a_run_is_published_once_and_only_when_every_row_is_done(submit):
     jobs.publish(job.pk)
     jobs.publish(job.pk)
     assert (report().status, report().run) == ("finished", Run.objects.get())
+
+
+def test_a_run_that_cannot_be_stored_fails_with_the_cause_instead_of_hanging(submit):
+    report = submit()
+    while lease := leases.claim("worker"):
+        complete(lease)
+    SuiteVersion.objects.update(content_hash="of another release")
+    jobs.publish(report().submission.job_id)
+    assert (report().status, "needs a new version number" in report().reason) == ("failed", True)
 
 
 def test_the_sweeper_makes_up_for_every_kind_of_lost_message(transactional_db, submit, fake_hub, messages):

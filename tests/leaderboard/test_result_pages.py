@@ -4,10 +4,11 @@ import pytest
 from django.utils.html import escape
 
 from evaluation import evaluate
+from evaluation.formats.schema import Efficiency
 from evaluation.planning import plan_scenario
 from leaderboard.results.models import Prediction
 from leaderboard.results.services import store_record
-from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
+from tests.support.scripted import SMALL_SUITE, ScriptedModel, TalkingModel, scripted_run
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 
@@ -98,3 +99,21 @@ def test_markup_in_names_and_outputs_stays_text(site, client):
 def test_what_does_not_exist_is_a_404_with_a_way_back(site, client, url):
     response = client.get(url)
     assert (response.status_code, "There is no such page" in response.text) == (404, True)
+
+
+def test_speed_is_shown_beside_only_the_runs_that_were_measured_alike(site, client):
+    runs = []
+    for name, conditions in ("org/own", "a laptop"), ("org/alike", "a laptop"), ("org/unlike", "a cluster"):
+        model = ScriptedModel(SMALL_SUITE, name=name)
+        measured = Efficiency(conditions=conditions, tokens_per_second=12.34)
+        model.setup = model.setup.model_copy(update={"efficiency": measured})
+        runs.append(store_record(evaluate(model, SMALL_SUITE)))
+    page = client.get(runs[0].model.get_absolute_url()).text
+    assert (page.count("12.3"), runs[1].model_id in page, runs[2].model_id in page) == (2, True, False)
+
+
+def test_a_generated_prediction_shows_both_turns(site, client):
+    run = store_record(evaluate(TalkingModel(SMALL_SUITE, lambda item: "It is B.", "Roughly 80%"), SMALL_SUITE))
+    page = predictions(client, run, scenario="lookup")
+    assert all(text in page for text in ("Reply with the letter", "It is B.", "Roughly 80%", "<strong>80%</strong>"))
+    assert "--protocol generated" in client.get(run.model.get_absolute_url()).text

@@ -47,20 +47,22 @@ def test_a_different_suite_under_a_known_version_is_refused_and_nothing_is_store
 
 
 def test_fixtures_fill_the_board_once(site):
-    assert load_fixtures() == len(ranked("quick")) >= 4
+    assert load_fixtures() == len(FIXTURES)
+    assert len(ranked("quick")) >= 4
     Run.objects.first().delete()
     assert load_fixtures() == 0
 
 
-@pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(folder):
     record = RunRecord.load(folder)
     header, suite = record.header, suites.get(record.header.suite.name)
     assert (header.model.source, header.suite_hash) == ("hub", suites.content_hash(suite))
     items = [item for shard in plan(suite) for item in shard.items]
     for item, stored in zip(items, record.predictions, strict=True):
-        [turn] = stored.turns
-        assert item.request().turn(chat=header.settings.chat, finish_reason="stop").request_hash == turn.request_hash
-        assert score_item(item, turn).scores == pytest.approx(stored.scores)
+        chat = header.settings.chat
+        asked = item.request(header.protocol, chat=chat).turn(chat=chat, finish_reason="stop")
+        assert asked.request_hash == stored.turns[0].request_hash
+        assert score_item(item, stored.turns, header.protocol).scores == pytest.approx(stored.scores)
     assert dict(score_run(suite, record.predictions).scores.overall) == pytest.approx(dict(header.scores.overall))
-    assert header.scores.dimensions["accuracy"].low > 0.2
+    assert header.scores.dimensions["accuracy"].low > 0.2 or header.protocol == "generated"

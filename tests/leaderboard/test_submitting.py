@@ -57,6 +57,7 @@ def test_submitting_needs_a_valid_token(site, client, headers):
         (VALID | {"chat": "perhaps"}, "chat: Must be a valid boolean"),
         (VALID | {"protocol": "other"}, "protocol: Choose from: likelihood"),
         (VALID | {"revison": "v1"}, "revison: Unknown field"),
+        (VALID | {"\ud800": 1}, "Unknown field"),
         ({"suite": "quick"}, "model: This field is required"),
         ([], "Expected a dictionary"),
         ("null", "No data provided"),

@@ -52,6 +52,11 @@ def test_an_outage_means_waiting_not_rejection(submit, fake_hub):
     assert (report().status, report().reason) == ("queued", "")
 
 
+def test_a_reply_that_is_not_the_hubs_is_an_outage_too(submit, fake_hub):
+    fake_hub.outage = 200
+    assert "keeps trying" in submit()().reason
+
+
 def test_an_outage_of_a_day_ends_the_submission(submit, fake_hub):
     fake_hub.outage = 503
     report = submit()

@@ -1,11 +1,16 @@
 """A worker with real evaluator subprocesses."""
 
+import errno
 import signal
+import threading
 import time
 from contextlib import suppress
+from datetime import timedelta
 
+import huggingface_hub
 import psutil
 import pytest
+from django.utils import timezone
 
 import evaluation
 from evaluation.formats.schema import Prediction
@@ -32,11 +37,11 @@ def before_shards(monkeypatch):
     def install(numbers, action):
         honest, sent = worker.run_shard, []
 
-        def run_shard(model, shard):
+        def run_shard(model, shard, protocol):
             sent.append(shard)
             if len(sent) in numbers:
                 action()
-            return honest(model, shard)
+            return honest(model, shard, protocol)
 
         monkeypatch.setattr(worker, "run_shard", run_shard)
 
@@ -84,6 +89,34 @@ def test_an_outage_during_the_download_is_waited_out_at_no_charge(submit, fake_h
     worker.Worker("cpu").drain()
     assert (report().status, "keeps trying" in report().reason) == ("queued", True)
     assert not WorkRow.objects.exclude(state="pending", failures=0).exists()
+
+
+def test_an_outage_of_a_day_ends_the_job(submit, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    report = submit()
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", full_disk)
+    Job.objects.update(started_at=timezone.now() - timedelta(hours=25))
+    worker.Worker("cpu").drain()
+    assert (report().status, "to the model cache (No space left" in report().reason) == ("failed", True)
+
+
+def test_a_worker_can_stop_in_the_middle_of_a_download(submit, monkeypatch):
+    report, stopping, never = submit(), worker.Worker("cpu"), threading.Event()
+    monkeypatch.setattr(worker.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
+    stopping.drain()
+    never.set()
+    assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
+
+
+def test_a_generated_run_goes_to_a_board_of_its_own_with_its_efficiency(submit, client):
+    report = submit(protocol="generated")
+    worker.Worker("cpu").drain()
+    assert report().status == "finished"
+    [row] = client.get("/api/v1/boards/small/", {"protocol": "generated"}).json()["results"]
+    assert row["efficiency"]["tokens_per_second"] > 0
+    assert client.get("/api/v1/boards/small/").json()["results"] == []
 
 
 def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, before_shards):

@@ -1,5 +1,6 @@
 import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -23,7 +24,8 @@ class LoopbackServer:
                     self.send_header(name, value)
                 self.end_headers()
                 if self.command != "HEAD":
-                    self.wfile.write(body)
+                    with suppress(ConnectionError):
+                        self.wfile.write(body)
 
             do_GET = do_HEAD = do_POST = respond  # noqa: N815
 

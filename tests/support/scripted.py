@@ -26,7 +26,7 @@ class ScriptedModel:
             settings=Settings(dtype="float32", device="cpu"),
         )
 
-    def respond(self, requests):
+    def respond(self, requests, keep=None):
         self.asked += requests
         return [self._turn(request, self._items[request]) for request in requests]
 
@@ -44,3 +44,18 @@ def scripted_run(name="test/scripted", skill=1.0, suite=SMALL_SUITE, limit=None,
     """A run that gets about `skill` of the instances right, copies included."""
     model = ScriptedModel(suite, lambda item: seeded(name, item.instance.id).random() < skill, name=name, **options)
     return evaluate(model, suite, limit=limit)
+
+
+class TalkingModel:
+    """A chat model without log-probabilities, which says `answer(item)` and then `confidence`."""
+
+    def __init__(self, suite, answer, confidence, name="test/talking"):
+        self._items = {item.request("generated", chat=True): item for shard in plan(suite) for item in shard.items}
+        self._answer, self._confidence = answer, confidence
+        self.setup = Setup(model=ModelInfo(name=name, revision="a" * 40), settings=Settings(chat=True, logprobs=False))
+
+    def respond(self, requests, keep=None):
+        said = (self._confidence if one.prompt.history else self._answer(self._items[one]) for one in requests)
+        return [
+            one.turn(chat=True, finish_reason="stop", output=text) for one, text in zip(requests, said, strict=True)
+        ]

@@ -2,12 +2,15 @@
 
 import os
 import sys
+import threading
+import time
 
 from evaluation.adapters.isolated.messages import REQUESTS, Load, Reply
-from evaluation.errors import ModelError
+from evaluation.errors import ModelError, OutOfMemoryError
 
 
 def main() -> None:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     # Whatever a library prints must not end up among the replies.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -23,8 +26,18 @@ def main() -> None:
         send(Reply(setup=model.setup))
         for line in sys.stdin.buffer:
             send(Reply(turns=model.respond(REQUESTS.validate_json(line))))
+    except OutOfMemoryError as error:
+        # A crash, not a refusal: another worker, or this one later, may have the room.
+        sys.exit(str(error))
     except ModelError as error:
         send(Reply(refusal=str(error)))
+
+
+def _end_with(parent: int) -> None:
+    """A worker that was killed outright cannot end its evaluator."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 if __name__ == "__main__":

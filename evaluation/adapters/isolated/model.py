@@ -1,6 +1,7 @@
 """The worker's side of an evaluator subprocess."""
 
 import contextlib
+import math
 import signal
 import subprocess
 import tempfile
@@ -10,9 +11,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
+import psutil
 from pydantic import ValidationError
 
-from evaluation.adapters.base import Request
+from evaluation.adapters.base import Keep, Request
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.hub import ALLOWED_FILE
 from evaluation.adapters.isolated import confinement
@@ -28,7 +30,8 @@ _WATCH_SECONDS = 0.2
 class IsolatedModel:
     """Use as a context manager: the subprocess starts, and the model loads, on entry.
 
-    Each step has `timeout` seconds. The subprocess is killed then, or as soon as `abandoned()` is true.
+    Each step has `timeout` seconds. The subprocess is killed then, or when it holds more than
+    `memory_bytes`, or as soon as `abandoned()` is true.
     """
 
     setup: Setup
@@ -40,10 +43,13 @@ class IsolatedModel:
         *,
         timeout: float,
         sandbox: bool,
+        memory_bytes: float = math.inf,
         abandoned: Callable[[], bool] = lambda: False,
     ) -> None:
         self._load = Load(checkpoint=checkpoint, options=options)
         self._timeout, self._sandbox, self._abandoned = timeout, sandbox, abandoned
+        self._memory_bytes = memory_bytes
+        self._killed_because: str | None = None
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -76,7 +82,7 @@ class IsolatedModel:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def respond(self, requests: Sequence[Request]) -> list[Turn]:
+    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
         turns = self._exchange(REQUESTS.dump_json(list(requests))).turns
         if len(turns) != len(requests):
             raise EvaluatorCrashError(f"The evaluator answered {len(turns)} of {len(requests)} requests.")
@@ -92,9 +98,7 @@ class IsolatedModel:
             self._process.stdin.flush()
             reply = Reply.model_validate_json(self._process.stdout.readline(MAX_REPLY_BYTES))
         except (OSError, ValidationError) as error:
-            if time.monotonic() > deadline:
-                raise EvaluatorCrashError(f"The evaluator gave no answer for {self._timeout:g} seconds.") from error
-            raise EvaluatorCrashError(self._cause_of_death()) from error
+            raise EvaluatorCrashError(self._killed_because or self._cause_of_death()) from error
         finally:
             answered.set()
         if reply.refusal:
@@ -103,8 +107,18 @@ class IsolatedModel:
 
     def _watch(self, answered: threading.Event, deadline: float) -> None:
         while not answered.wait(_WATCH_SECONDS):
-            if time.monotonic() > deadline or self._abandoned():
+            if time.monotonic() > deadline:
+                self._killed_because = f"The evaluator gave no answer for {self._timeout:g} seconds."
+            elif self._resident_bytes() > self._memory_bytes:
+                self._killed_because = f"The evaluator needed more than {self._memory_bytes / 10**9:.1f} GB of memory."
+            if self._killed_because or self._abandoned():
                 self._process.kill()
+
+    def _resident_bytes(self) -> int:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            return sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
+        return 0
 
     def _cause_of_death(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -1,8 +1,13 @@
 """Choose where and in what precision a model runs."""
 
+from typing import Any
+
 import torch
 
-from evaluation.errors import ModelError
+from evaluation.errors import ModelError, OutOfMemoryError
+
+# Of a GPU's free memory. The rest is for activations and the cache.
+_WEIGHTS_SHARE = 0.85
 
 
 def pick_device(requested: str | None) -> torch.device:
@@ -18,6 +23,27 @@ def pick_dtype(requested: str | None, device: torch.device) -> str:
     if requested:
         return requested
     return "bfloat16" if device.type == "cuda" and torch.cuda.is_bf16_supported() else "float32"
+
+
+def placement(device: torch.device, weight_bytes: int) -> dict[str, Any]:
+    """Options for loading. With no card named, a model too large for one is spread over them all."""
+    if device.type != "cuda":
+        return {} if device.type == "cpu" else {"device_map": {"": device}}
+    cards = range(torch.cuda.device_count()) if device.index is None else [device.index]
+    room = {card: int(torch.cuda.mem_get_info(card)[0] * _WEIGHTS_SHARE) for card in cards}
+    roomiest = max(room, key=room.__getitem__)
+    if weight_bytes <= room[roomiest]:
+        return {"device_map": {"": roomiest}}
+    if weight_bytes > sum(room.values()):
+        raise OutOfMemoryError(
+            f"The model's weights take {weight_bytes / 10**9:.1f} GB, and {device} has room for "
+            f"{sum(room.values()) / 10**9:.1f} GB. Try bfloat16, or more GPUs."
+        )
+    return {"device_map": "balanced", "max_memory": room}
+
+
+def cuda_devices(network: Any) -> list[torch.device]:
+    return sorted({weights.device for weights in network.parameters() if weights.is_cuda}, key=str)
 
 
 def accelerator_name(device: torch.device) -> str | None:

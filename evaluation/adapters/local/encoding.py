@@ -31,9 +31,11 @@ class Encoder:
     def __init__(self, tokenizer: Any, *, wrap_strings: bool) -> None:
         self._tokenizer = tokenizer
         self._wrap_strings = wrap_strings
-        # What the tokenizer itself puts before a plain text: BOS for some, nothing for others.
+        # What the tokenizer itself puts around a plain text, such as BOS for some and nothing for others.
         probe = tokenizer("a", return_special_tokens_mask=True)
-        self._start: Tokens = probe["input_ids"][: probe["special_tokens_mask"].index(0)]
+        own = [index for index, added in enumerate(probe["special_tokens_mask"]) if not added]
+        self._start: Tokens = probe["input_ids"][: own[0]]
+        self._end: Tokens = probe["input_ids"][own[-1] + 1 :]
 
     def render(self, context: Context, *, thinking: bool = True) -> Rendered:
         """`thinking=False` asks the template to leave out any reasoning block."""
@@ -55,15 +57,17 @@ class Encoder:
             )
         except Exception as error:
             raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
-        if answers.opens_reasoning(text):
-            if not thinking:
-                raise ModelError(
-                    "This model's chat template always opens a reasoning block, so an answer's likelihood "
-                    "means nothing. Turn chat off."
-                )
-            # The start of an answer does not belong inside the reasoning.
-            started = ""
-        return Rendered(text + started, templated=True)
+        # The start of an answer does not belong inside a reasoning block.
+        return Rendered(text if answers.opens_reasoning(text) else text + started, templated=True)
+
+    def render_for_scoring(self, context: Context) -> Rendered:
+        rendered = self.render(context, thinking=False)
+        if rendered.templated and rendered.opens_reasoning:
+            raise ModelError(
+                "This model's chat template always opens a reasoning block, so an answer's likelihood means "
+                "nothing. Use the generated protocol with reasoning tokens, or turn chat off."
+            )
+        return rendered
 
     def encode(self, prompts: Sequence[Rendered]) -> list[Tokens]:
         encoded = self._tokenize([prompt.text for prompt in prompts])
@@ -71,23 +75,19 @@ class Encoder:
 
     def encode_pairs(self, pairs: Sequence[tuple[Rendered, str]]) -> list[tuple[Tokens, Tokens]]:
         """Each context's and continuation's tokens, as they fall when the two are written together."""
-        if not all(continuation for _, continuation in pairs):
-            raise ModelError("An empty continuation has no likelihood.")
         # A trailing space belongs to the next word's token.
         heads = [context.text.rstrip(" ") for context, _ in pairs]
         wholes = [context.text + continuation for context, continuation in pairs]
         texts = list(dict.fromkeys([*heads, *wholes]))
         tokens_of = dict(zip(texts, self._tokenize(texts), strict=True))
         encoded = []
-        for (context, _), head, whole in zip(pairs, heads, wholes, strict=True):
+        for (context, continuation), head, whole in zip(pairs, heads, wholes, strict=True):
             before, joined = tokens_of[head], tokens_of[whole]
             after = joined[len(before) :]
             if not after or joined[: len(before)] != before:
                 # A token straddles the join.
                 [after] = self._tokenize([whole[len(head) :]])
-            if not after:
-                raise ModelError(f"The continuation {whole[len(head) :]!r} has no tokens for this model.")
-            encoded.append((self._started(context, before), after))
+            encoded.append((self._started(context, before), _scorable(after, continuation)))
         return encoded
 
     def decode(self, tokens: Tokens, after: Sequence[int] = ()) -> str:
@@ -114,6 +114,31 @@ class Encoder:
             if token is not None:
                 return [token]
         raise ModelError("This model has no start token, so it cannot continue an empty prompt.")
+
+
+class Seq2SeqEncoder(Encoder):
+    """A prompt is the encoder's whole input, and a continuation a text of its own for the decoder."""
+
+    def encode_pairs(self, pairs: Sequence[tuple[Rendered, str]]) -> list[tuple[Tokens, Tokens]]:
+        contexts = list(dict.fromkeys(context for context, _ in pairs))
+        tokens_of = dict(zip(contexts, self.encode(contexts), strict=True))
+        endings = self._tokenize([continuation.lstrip(" ") for _, continuation in pairs])
+        return [
+            (tokens_of[context], _scorable(tokens, continuation))
+            for (context, continuation), tokens in zip(pairs, endings, strict=True)
+        ]
+
+    def decode(self, tokens: Tokens, after: Sequence[int] = ()) -> str:
+        return super().decode(tokens)
+
+    def _started(self, prompt: Rendered, tokens: Tokens) -> Tokens:
+        return super()._started(prompt, tokens if prompt.templated else tokens + self._end)
+
+
+def _scorable(tokens: Tokens, continuation: str) -> Tokens:
+    if not (tokens and continuation):
+        raise ModelError(f"An empty continuation has no likelihood, and {continuation!r} has no tokens.")
+    return tokens
 
 
 def _with_fixed_date(template: str) -> str:

@@ -8,7 +8,9 @@ import torch
 import transformers
 
 from evaluation.adapters.checkpoints import Checkpoint
-from evaluation.errors import EvaluationError, ModelError, first_line
+from evaluation.adapters.local import devices
+from evaluation.adapters.local.engine.budget import is_out_of_memory
+from evaluation.errors import EvaluationError, ModelError, OutOfMemoryError, first_line
 
 # Tokenizers say 1e30 when they do not know their model's window.
 _UNKNOWN_LENGTH = 10**9
@@ -39,31 +41,37 @@ def load_config(checkpoint: Checkpoint) -> Any:
 
 def load_network(checkpoint: Checkpoint, config: Any, device: torch.device, dtype: str) -> Any:
     name = checkpoint.info.name
-    if config.is_encoder_decoder or type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
-        raise ModelError(f"{name} is a {config.model_type} model, and only causal language models are supported.")
+    if config.is_encoder_decoder:
+        factory, known = transformers.AutoModelForSeq2SeqLM, transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
+    else:
+        factory, known = transformers.AutoModelForCausalLM, transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    if type(config) not in known:
+        raise ModelError(f"{name} is a {config.model_type} model, which does not generate text from text.")
     # Fused attention has no soft cap, and would silently or noisily drop it.
     capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
     with _explained(checkpoint):
-        network, report = transformers.AutoModelForCausalLM.from_pretrained(
+        network, report = factory.from_pretrained(
             checkpoint.folder,
             config=config,
             dtype=getattr(torch, dtype),
             attn_implementation="eager" if capped else None,
+            **devices.placement(device, checkpoint.weight_bytes(dtype)),
             use_safetensors=True,
             local_files_only=True,
             trust_remote_code=False,
             output_loading_info=True,
         )
+        if "disk" in getattr(network, "hf_device_map", {}).values():
+            raise OutOfMemoryError(f"{name} does not fit on this machine's GPUs.")
         if missing := sorted(report["missing_keys"]):
             raise ModelError(
                 f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, so it would run on random ones."
             )
-        network.to(device).eval().requires_grad_(False)
-    shipped = network.generation_config
+        network.eval().requires_grad_(False)
+    kept = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
+    shipped = {key: getattr(network.generation_config, key) for key in kept}
     network.generation_config = transformers.GenerationConfig(
-        bos_token_id=shipped.bos_token_id,
-        eos_token_id=shipped.eos_token_id,
-        pad_token_id=shipped.pad_token_id,
+        **{key: getattr(config, key, None) if value is None else value for key, value in shipped.items()}
     )
     return network
 
@@ -82,7 +90,9 @@ def end_token_ids(network: Any, tokenizer: Any) -> frozenset[int]:
 
 def context_window(config: Any, tokenizer: Any) -> int | None:
     text = config.get_text_config()
-    declared = [getattr(text, key, None) for key in ("max_position_embeddings", "max_seq_len", "seq_length")]
+    declared = [
+        getattr(text, key, None) for key in ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
+    ]
     lengths = [*declared, tokenizer.model_max_length]
     return next((int(length) for length in lengths if length and 0 < length < _UNKNOWN_LENGTH), None)
 
@@ -99,7 +109,8 @@ def _explained(checkpoint: Checkpoint) -> Iterator[None]:
     except EvaluationError:
         raise
     except Exception as error:
-        raise ModelError(f"Cannot load {checkpoint.info.name}: {first_line(error)}") from error
+        kind = OutOfMemoryError if is_out_of_memory(error) else ModelError
+        raise kind(f"Cannot load {checkpoint.info.name}: {first_line(error)}") from error
     finally:
         logs.set_verbosity(verbosity)
         if bars:

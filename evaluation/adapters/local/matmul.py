@@ -7,7 +7,7 @@ import torch
 from evaluation.adapters.local.devices import synchronise
 from evaluation.adapters.local.engine.kernels import PackedLinear, has_cpu_kernels
 
-_REPEATS = 15
+_REPEATS = 6
 
 
 @torch.inference_mode()

@@ -4,12 +4,15 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from evaluation.efficiency import EFFICIENCY_FIGURES
+from evaluation.formats.schema import Efficiency
 from evaluation.scoring.measures import MEASURES
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.columns import dimension_columns
 from leaderboard.results.models import Run
-from leaderboard.results.standings import standings_of
+from leaderboard.results.standings import Standings, standings_of
 
+SPEED_PEERS = 10
 # The filter of the predictions page that shows what each measure is made of.
 _SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped"}
 
@@ -55,7 +58,17 @@ def _describe(run: Run) -> dict[str, Any]:
             if (found := scores.scenarios.get(scenario.name))
         ],
         "command": _command(run),
+        "speed": header.efficiency and _speed_table(run, header.efficiency, standings),
     }
+
+
+def _speed_table(run: Run, own: Efficiency, standings: Standings) -> dict[str, Any]:
+    figures = [figure for figure in EFFICIENCY_FIGURES if figure.written(own)]
+    peers = [(row.model, theirs) for row, theirs in standings.measured_like(own) if row.run_id != run.pk]
+    rows = [
+        (model, [figure.written(one) for figure in figures]) for model, one in [(run.model, own), *peers[:SPEED_PEERS]]
+    ]
+    return {"figures": figures, "rows": rows}
 
 
 def _command(run: Run) -> str:
@@ -67,6 +80,8 @@ def _command(run: Run) -> str:
         words += ["--dtype", header.settings.dtype]
     if header.model.has_chat_template:
         words.append("--chat" if header.settings.chat else "--no-chat")
+    if header.protocol != "likelihood":
+        words += ["--protocol", header.protocol]
     if header.limit:
         words += ["--limit", str(header.limit)]
     return shlex.join(words)

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from evaluation.errors import EvaluationError
+from evaluation.items import ASK_FOR_CONFIDENCE
 from leaderboard.benchmarks.items import items_of
 from leaderboard.results.evidence import evidence_for
 from leaderboard.results.models import Prediction, Run
@@ -29,7 +30,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
         items, data_problem = {}, True
     families = defaultdict(list)
     for prediction in run.predictions.filter(instance__in=list(page)):
-        families[prediction.instance_id].append(evidence_for(prediction, items, chat=run.model.chat))
+        families[prediction.instance_id].append(evidence_for(prediction, items, run.header))
     context = {
         "run": run,
         "scenario": scenario,
@@ -39,6 +40,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "page": page,
         "families": [(original, copies) for original, *copies in families.values()],
         "data_problem": data_problem,
+        "confidence_question": ASK_FOR_CONFIDENCE.question,
     }
     return render(request, "results/predictions.html", context)
 

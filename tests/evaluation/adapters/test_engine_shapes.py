@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evaluation
-from evaluation.adapters.local.engine.fast import Budget, FastEngine
+from evaluation.adapters.local.engine.budget import Budget
+from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.plain import PlainEngine
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
 from evaluation.adapters.local.engine.tree import build_tree

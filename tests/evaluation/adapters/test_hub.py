@@ -2,6 +2,7 @@ import pytest
 
 import evaluation
 from evaluation.adapters import hub
+from evaluation.adapters.checkpoints import locate
 from evaluation.errors import ModelError, TransientError
 from tests.support.fake_hub import COMMIT
 
@@ -10,7 +11,7 @@ from tests.support.fake_hub import COMMIT
     "text", ["org/model", "  org/model\n", "https://huggingface.co/org/model/tree/main?x=1", "hf.co/org/model/"]
 )
 def test_a_name_is_taken_from_whatever_people_paste(text):
-    assert hub.clean_name(text) == "org/model"
+    assert hub.parse_name(text) == ("org/model", None)
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,14 @@ def test_a_name_is_taken_from_whatever_people_paste(text):
 )
 def test_what_is_not_a_hub_name_is_refused(text):
     with pytest.raises(ModelError, match="not a Hugging Face model name"):
-        hub.clean_name(text)
+        hub.parse_name(text)
+
+
+def test_an_address_keeps_its_revision():
+    assert hub.parse_name("https://huggingface.co/org/model/tree/step1000") == ("org/model", "step1000")
+    assert hub.parse_name("https://huggingface.co/gpt2/tree/main", "v2") == ("gpt2", "v2")
+    with pytest.raises(ModelError, match="is of revision 'v1', but 'v2' was asked for"):
+        hub.parse_name("https://huggingface.co/org/model/blob/v1/config.json", "v2")
 
 
 def test_a_model_is_pinned_to_a_commit_and_only_safe_files_are_downloaded(fake_hub, tiny_llama):
@@ -61,3 +69,12 @@ def test_during_an_outage_a_downloaded_model_still_loads(fake_hub, tiny_llama, c
     fake_hub.outage = 503
     assert evaluation.load_model("org/tiny").setup.model_id == online.setup.model_id
     assert "Using the copy downloaded earlier" in caplog.text
+
+
+def test_during_an_outage_another_revision_does_not_stand_in_for_main(fake_hub, tiny_llama):
+    fake_hub.add("org/tiny", tiny_llama)
+    locate("org/tiny", COMMIT)
+    fake_hub.outage = 503
+    assert locate("org/tiny", COMMIT).info.revision == COMMIT
+    with pytest.raises(TransientError):
+        locate("org/tiny")

@@ -43,6 +43,12 @@ def test_an_evaluator_that_does_not_answer_in_time_is_killed(tiny_llama):
         pass
 
 
+def test_an_evaluator_that_takes_too_much_memory_is_killed(tiny_llama):
+    model = IsolatedModel(locate(tiny_llama), LoadOptions(), timeout=120, sandbox=False, memory_bytes=10**8)
+    with pytest.raises(EvaluatorCrashError, match=r"needed more than 0\.1 GB"), model:
+        pass
+
+
 def test_the_evaluator_is_given_no_secrets(monkeypatch, tmp_path):
     for name in ("HF_TOKEN", "DATABASE_URL", "CELERY_BROKER_URL", "SEXTANT_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.setenv(name, "secret")

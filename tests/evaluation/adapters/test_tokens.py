@@ -1,10 +1,12 @@
 """Token boundaries, BOS, chat templates and context windows."""
 
 import pytest
+import transformers
 
 import evaluation
 from evaluation.adapters.base import Request
 from evaluation.adapters.local.encoding import Encoder
+from evaluation.adapters.local.loading import context_window
 from evaluation.errors import ModelError
 from evaluation.prompts import Exchange, Prompt
 from tests.support.tiny_models import CHAT_TEMPLATE, byte_tokenizer
@@ -60,7 +62,7 @@ def test_a_rendered_template_gets_no_second_bos():
 
 
 def test_examples_become_turns_and_the_cue_starts_the_reply():
-    prompt = Prompt("Add.", (Exchange("1+1", "Answer: 2"),), Exchange("2+2", "Answer:"))
+    prompt = Prompt("Add.", (Exchange("1+1", "Answer:", "2"),), Exchange("2+2", "Answer:"))
     assert chat_encoder().render(prompt.as_messages()).text == (
         "<s>[user]\nAdd.\n\n1+1</s>[assistant]\nAnswer: 2</s>[user]\n2+2</s>[assistant]\nAnswer:"
     )
@@ -78,7 +80,7 @@ def test_thinking_is_switched_off_for_likelihoods():
 
 def test_a_template_that_always_opens_reasoning_cannot_be_scored():
     with pytest.raises(ModelError, match="always opens a reasoning block"):
-        chat_encoder(CHAT_TEMPLATE + "<think>\n").render("Hi", thinking=False)
+        chat_encoder(CHAT_TEMPLATE + "<think>\n").render_for_scoring("Hi")
 
 
 def test_a_template_that_fails_is_named_as_the_cause():
@@ -92,7 +94,7 @@ def test_chat_cannot_be_forced_on_a_model_without_a_template(tiny_llama):
 
 
 def test_a_long_prompt_loses_its_last_examples_and_keeps_the_instruction_and_question(distilgpt2):
-    examples = tuple(Exchange(f"Example {n}:" + " word" * 300, "Answer: A") for n in range(5))
+    examples = tuple(Exchange(f"Example {n}:" + " word" * 300, "Answer:", "A") for n in range(5))
     request = Request(Prompt("Choose.", examples, Exchange("Which?", "Answer:")), (" A", " B"))
     [turn] = distilgpt2.respond([request])
     assert turn.examples == 3
@@ -115,4 +117,24 @@ def test_bare_input_past_the_window_is_refused_with_both_lengths(distilgpt2):
 
 def test_an_output_budget_past_the_window_shrinks_to_fit(distilgpt2):
     [reply] = distilgpt2.generate(["a" + " a" * 1019], max_tokens=4096)
-    assert (reply.prompt_tokens, reply.output_tokens, reply.finish_reason) == (1020, 5, "length")
+    assert (reply.prompt_tokens, reply.output_tokens, reply.finish_reason) == (1020, 4, "length")
+
+
+def test_a_tokenizers_limit_of_1e30_means_unknown():
+    assert byte_tokenizer().model_max_length > 1e29
+    assert context_window(transformers.MambaConfig(), byte_tokenizer()) is None
+    assert context_window(transformers.GPT2Config(), byte_tokenizer()) == 1024
+
+
+def test_a_conversation_of_several_turns_is_rendered_as_transformers_does():
+    roles = ["system", "user", "assistant", "user"]
+    messages = [{"role": role, "content": f"turn {number}"} for number, role in enumerate(roles)]
+    encoder = chat_encoder()
+    expected = byte_tokenizer(CHAT_TEMPLATE).apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
+    assert encoder.encode([encoder.render(messages)]) == [expected]
+
+
+def test_a_leading_space_survives_a_tokenizer_that_drops_it_at_the_start():
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google/flan-t5-small")
+    prompt, reply = (tokenizer(text, add_special_tokens=False)["input_ids"] for text in ("The sky is", "blue"))
+    assert Encoder(tokenizer, wrap_strings=False).decode(reply, after=prompt) == " blue"

@@ -1,7 +1,6 @@
 """Score and generate with every shared prefix computed once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,23 +9,10 @@ from torch import Tensor
 
 from evaluation.adapters.base import Likelihood
 from evaluation.adapters.local.engine.attention import Attend, Store, TreePass, current_attend, tree_attention
+from evaluation.adapters.local.engine.budget import Budget, within_memory
 from evaluation.adapters.local.engine.decoding import Decoder
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
 from evaluation.adapters.local.engine.tree import Indices, PrefixTree, build_tree, common_length
-
-
-@dataclass(frozen=True)
-class Budget:
-    # Tree nodes in one pass through the network.
-    pass_tokens: int = 512
-    # Nodes that attend together. Smaller blocks waste less on masked keys; larger ones launch less.
-    block_tokens: int = 128
-    # Positions whose logits are held at once, and so also replies written at once.
-    logit_rows: int = 128
-    # Tokens whose keys and values are held for the replies being written.
-    cache_tokens: int = 8192
-    # Steps between looks at the replies. Each look makes the host wait for the device.
-    steps_per_look: int = 1
 
 
 class FastEngine:
@@ -36,6 +22,7 @@ class FastEngine:
         self.network = network
         self.budget = budget
 
+    @within_memory
     @torch.inference_mode()
     def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]:
         if not tasks:
@@ -64,6 +51,7 @@ class FastEngine:
         )
         return [Likelihood(tuple(values.tolist()), bool(hits.all())) for values, hits in zip(*by_task, strict=True)]
 
+    @within_memory
     @torch.inference_mode()
     def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
         written: dict[int, Written] = {}
@@ -96,7 +84,7 @@ class FastEngine:
         while True:
             new_tokens, new_logprobs = (torch.stack(column, dim=1) for column in zip(*unseen, strict=True))
             news = zip(live, new_tokens.tolist(), finite(new_logprobs).tolist(), strict=True)
-            rows = _compacted([_extend(written[index], tasks[index], *new) for index, *new in news])
+            rows = _compacted([written[index].extend(tasks[index], *new) for index, *new in news])
             if not rows:
                 return written
             if len(rows) < len(live):
@@ -161,16 +149,6 @@ def _greedy(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each row's best token, its log-probability and its logit. Overwrites `logits`, to save a copy."""
     top, best = logits.max(-1)
     return best, -logits.sub_(top[:, None]).exp_().sum(-1).log(), top
-
-
-def _extend(written: Written, task: GenerateTask, tokens: list[int], logprobs: list[float]) -> bool:
-    """Add tokens until the reply is over, and say whether it goes on."""
-    for token, logprob in zip(tokens, logprobs, strict=True):
-        written.tokens.append(token)
-        written.logprobs.append(logprob)
-        if task.is_finished(written.tokens) or len(written.tokens) == task.max_tokens:
-            return False
-    return True
 
 
 def _compacted(goes_on: Sequence[bool]) -> list[int]:

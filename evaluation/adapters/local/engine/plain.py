@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from evaluation.adapters.base import Likelihood
+from evaluation.adapters.local.engine.budget import within_memory
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
 
 
@@ -18,6 +20,7 @@ class PlainEngine:
         self.network = network
         self._keeps_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
 
+    @within_memory
     @torch.inference_mode()
     def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]:
         # Options of one token have the same inputs, and so need one pass between them.
@@ -25,51 +28,58 @@ class PlainEngine:
         for index, task in enumerate(tasks):
             same_inputs[tuple(task.inputs), len(task.continuation)].append(index)
         results = {}
-        for (_, count), indices in same_inputs.items():
-            # The last token goes in too, though nothing reads it. A sequence's length changes the
-            # rounding, and this is the pass that anyone who checks a score would run.
-            first = tasks[indices[0]]
-            kept = {"logits_to_keep": count + 1} if self._keeps_logits else {}
-            output = self.network(input_ids=self._row(first.context + first.continuation), use_cache=False, **kept)
-            logprobs = output.logits[0, -count - 1 : -1].float().log_softmax(-1)
+        for indices in same_inputs.values():
+            logprobs = self._logits(tasks[indices[0]]).float().log_softmax(-1)
             for index in indices:
                 results[index] = likelihood_of(tasks[index].continuation, logprobs)
         return [results[index] for index in range(len(tasks))]
 
+    @within_memory
     @torch.inference_mode()
     def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
-        return [self._generate_one(task) for task in tasks]
+        prompts = ((task, self._row(task.prompt)) for task in tasks)
+        return [generate_rows(self.network, [task], row, torch.ones_like(row))[0] for task, row in prompts]
 
-    def _generate_one(self, task: GenerateTask) -> Written:
-        written = Written()
+    def _logits(self, task: ScoreTask) -> Tensor:
+        """One row for each token of the continuation."""
+        if self.network.config.is_encoder_decoder:
+            shifted = self._row([self.network.generation_config.decoder_start_token_id, *task.continuation[:-1]])
+            return self.network(input_ids=self._row(task.context), decoder_input_ids=shifted, use_cache=False).logits[0]
+        # The last token goes in too, though nothing reads it. A sequence's length changes the
+        # rounding, and this is the pass that anyone who checks a score would run.
+        count = len(task.continuation) + 1
+        kept = {"logits_to_keep": count} if self._keeps_logits else {}
+        output = self.network(input_ids=self._row(task.context + task.continuation), use_cache=False, **kept)
+        return output.logits[0, -count:-1]
 
-        def note_logprob(tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            written.logprobs.append(finite(logits.float().log_softmax(-1).max()).item())
-            return logits
-
-        def note_token(tokens: torch.Tensor, logits: torch.Tensor, **_: Any) -> torch.Tensor:
-            written.tokens.append(int(tokens[0, -1]))
-            return torch.tensor([task.is_finished(written.tokens)], device=tokens.device)
-
-        prompt = self._row(task.prompt)
-        self.network.generate(
-            prompt,
-            attention_mask=torch.ones_like(prompt),
-            do_sample=False,
-            max_new_tokens=task.max_tokens,
-            logits_processor=[note_logprob],
-            stopping_criteria=[note_token],
-            # The task alone says when to stop.
-            eos_token_id=None,
-        )
-        return written
-
-    def _row(self, tokens: Sequence[int]) -> torch.Tensor:
+    def _row(self, tokens: Sequence[int]) -> Tensor:
         return torch.tensor([tokens], device=self.network.device)
 
 
-def likelihood_of(continuation: list[int], logprobs: torch.Tensor) -> Likelihood:
+def likelihood_of(continuation: list[int], logprobs: Tensor) -> Likelihood:
     """`logprobs` has one row for each token of the continuation."""
     targets = torch.tensor(continuation, device=logprobs.device)
     chosen = finite(logprobs.gather(1, targets[:, None])[:, 0])
     return Likelihood(tuple(chosen.tolist()), is_greedy=bool((logprobs.argmax(-1) == targets).all()))
+
+
+def generate_rows(network: Any, tasks: Sequence[GenerateTask], prompts: Tensor, mask: Tensor) -> list[Written]:
+    """transformers' own greedy decoding, with the tasks alone saying when to stop."""
+    written, goes_on = [Written() for _ in tasks], [True] * len(tasks)
+
+    def note_step(_: Tensor, logits: Tensor) -> Tensor:
+        logprobs = finite(logits.float().log_softmax(-1).amax(-1)).tolist()
+        for row, token in enumerate(logits.argmax(-1).tolist()):
+            goes_on[row] = goes_on[row] and written[row].extend(tasks[row], [token], [logprobs[row]])
+        return logits
+
+    network.generate(
+        prompts,
+        attention_mask=mask,
+        do_sample=False,
+        max_new_tokens=max(task.max_tokens for task in tasks),
+        eos_token_id=None,
+        logits_processor=[note_step],
+        stopping_criteria=[lambda *_, **__: ~torch.tensor(goes_on, device=prompts.device)],
+    )
+    return written

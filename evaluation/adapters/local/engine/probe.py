@@ -1,24 +1,33 @@
 """A small fixed workload on which the fast path must agree with the plain one."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import replace
 
-from evaluation.adapters.local.encoding import Encoder, Rendered
+import torch
+
 from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.plain import PlainEngine
+from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
 
-_STEM = Rendered("The ferry leaves the harbour at six, and", templated=False)
-_ENDINGS = (
+# The largest difference from the plain path, in a token's log-probability, that the probe may show.
+# In float32 it is half of the promised 1e-3, since a run has many more tokens than the probe. In
+# half precision two shapes of the plain path differ this much; a wrong mask differs by whole units.
+TOLERANCE = {torch.float32: 5e-4, torch.float16: 0.1, torch.bfloat16: 0.5}
+PROBE_STEM = "The ferry leaves the harbour at six, and"
+PROBE_ENDINGS = (
     " the bus meets it on the far side of the bay, an hour later.",
     " the crew has 14 crates of lemons to unload before noon.",
     " nobody who lives on the island is ever late for it.",
 )
+# The tokens of a context and of a continuation.
+Pairs = Sequence[tuple[list[int], list[int]]]
 
 
 class Probe:
-    def __init__(self, plain: PlainEngine, encoder: Encoder) -> None:
+    def __init__(self, plain: PlainEngine, pairs: Pairs) -> None:
         """The plain results are taken now, before anything about the network is changed."""
-        pairs = encoder.encode_pairs([(_STEM, ending) for ending in _ENDINGS])
         self._to_score = [ScoreTask(*pair) for pair in pairs]
         self._to_write = [
             GenerateTask(context + ending[: 2 * row], 2 + row, lambda _: False)
@@ -26,11 +35,12 @@ class Probe:
         ]
         self._scored, self._written = plain.score(self._to_score), plain.generate(self._to_write)
 
-    def disagreement(self, fast: FastEngine) -> float:
+    def disagreement(self, fast: FastEngine | Seq2SeqEngine) -> float:
         """The largest difference in a token's log-probability."""
         # So small that the probe crosses passes and blocks, as real work does.
-        small = FastEngine(fast.network, replace(fast.budget, pass_tokens=32, block_tokens=7))
-        compared = []
+        small = copy.copy(fast)
+        small.budget = replace(fast.budget, pass_tokens=32, block_tokens=7)
+        compared: list[tuple[float, float]] = []
         for scored, expected in zip(small.score(self._to_score), self._scored, strict=True):
             compared += zip(scored.token_logprobs, expected.token_logprobs, strict=True)
         for written, wanted in zip(small.generate(self._to_write), self._written, strict=True):

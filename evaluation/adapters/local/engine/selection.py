@@ -8,19 +8,16 @@ from typing import Any, TypeVar
 import torch
 
 from evaluation.adapters.base import Likelihood
-from evaluation.adapters.local.encoding import Encoder
 from evaluation.adapters.local.engine.attention import Layer, current_attend, tree_attention
-from evaluation.adapters.local.engine.fast import Budget, FastEngine
+from evaluation.adapters.local.engine.budget import budget_for
+from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.adapters.local.engine.plain import PlainEngine
-from evaluation.adapters.local.engine.probe import Probe
+from evaluation.adapters.local.engine.probe import TOLERANCE, Pairs, Probe
+from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
 from evaluation.adapters.local.engine.tasks import Engine, GenerateTask, ScoreTask, Written
 from evaluation.errors import first_line
 
-# The largest difference from the plain path, in a token's log-probability, that the probe may show.
-# In float32 it is half of the promised 1e-3, since a run has many more tokens than the probe. In
-# half precision two shapes of the plain path differ this much; a wrong mask differs by whole units.
-TOLERANCE = {torch.float32: 5e-4, torch.float16: 0.1, torch.bfloat16: 0.5}
 # Asking for the fast path accepts more rounding noise, but still no fault.
 INSISTED_TOLERANCE = 0.02
 
@@ -31,7 +28,7 @@ Result = TypeVar("Result")
 class SplitEngine:
     """Sends sequences longer than `limit` to the plain engine."""
 
-    def __init__(self, fast: FastEngine, plain: PlainEngine, limit: int) -> None:
+    def __init__(self, fast: Engine, plain: Engine, limit: int) -> None:
         self.name = fast.name
         self.fast, self.plain, self.limit = fast, plain, limit
 
@@ -52,20 +49,20 @@ class SplitEngine:
         return [next(short if task.length <= self.limit else long) for task in tasks]
 
 
-def select_engine(network: Any, encoder: Encoder, requested: str | None) -> tuple[Engine, str | None]:
+def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tuple[Engine, str | None]:
     """The engine, and a note on anything unusual about the choice."""
     plain = PlainEngine(network)
     if requested == "plain":
         return plain, "The plain path was asked for."
-    if obstacle := _obstacle(network):
+    is_causal = not network.config.is_encoder_decoder
+    if is_causal and (obstacle := _obstacle(network)):
         return plain, f"The fast path does not suit this model: {obstacle}."
-    fast, usual = FastEngine(network, Budget()), TOLERANCE[network.dtype]
-    probe = Probe(plain, encoder)
+    probe, usual = Probe(plain, probe_pairs), TOLERANCE[network.dtype]
     with ExitStack() as undo:
         try:
-            limit = _length_limit(network)
-            use_cpu_kernels(network, undo)
-            difference = probe.disagreement(fast)
+            fast = (FastEngine if is_causal else Seq2SeqEngine)(network, budget_for(network))
+            limit = _length_limit(network) if is_causal else None
+            difference = _disagreement(probe, fast, undo)
         except Exception as error:
             return plain, f"The fast path failed on this model: {first_line(error)}."
         differed = f"The fast path differed from the plain path by {difference:.2g} a token"
@@ -75,6 +72,16 @@ def select_engine(network: Any, encoder: Encoder, requested: str | None) -> tupl
     if limit:
         return SplitEngine(fast, plain, limit), f"Inputs of over {limit} tokens take the plain path."
     return fast, f"{differed}, and was asked for." if difference > usual else None
+
+
+def _disagreement(probe: Probe, fast: FastEngine | Seq2SeqEngine, undo: ExitStack) -> float:
+    use_cpu_kernels(fast.network, undo)
+    try:
+        return probe.disagreement(fast)
+    except (AttributeError, NotImplementedError, RuntimeError):
+        # Some networks reach into their layers' weights, which the CPU kernels have repacked.
+        undo.close()
+        return probe.disagreement(fast)
 
 
 def _obstacle(network: Any) -> str | None:

@@ -42,6 +42,15 @@ class Written:
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
 
+    def extend(self, task: GenerateTask, tokens: list[int], logprobs: list[float]) -> bool:
+        """Add tokens until the reply is over, and say whether it goes on."""
+        for token, logprob in zip(tokens, logprobs, strict=True):
+            self.tokens.append(token)
+            self.logprobs.append(logprob)
+            if task.is_finished(self.tokens) or len(self.tokens) == task.max_tokens:
+                return False
+        return True
+
 
 class Engine(Protocol):
     name: str

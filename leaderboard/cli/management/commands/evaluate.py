@@ -1,59 +1,98 @@
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 from rich.console import Console
+from rich.text import Text
 
 import evaluation
-from evaluation.adapters.options import DTYPES, ENGINES
+from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES
+from evaluation.errors import TransientError
 from evaluation.formats.record import require_free
 from evaluation.planning import plan
-from evaluation.runner import choose_suite
+from evaluation.runner import PROTOCOLS, choose_suite
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int
 from leaderboard.cli.display import print_result, progress_bar
 
+_MODEL_OPTIONS = (
+    *("revision", "device", "dtype", "chat", "engine", "reasoning_tokens", "price_per_hour"),
+    *("base_url", "price", "concurrency", "timeout"),
+)
+_RESUME = "What was done is saved: run the same command to go on."
+
 
 class Command(SextantCommand):
-    help = "Evaluate a model on this machine. It needs no site and no database."
+    help = "Evaluate a model from this machine. It needs no site, and goes on where an interrupted run stopped."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("model", help="a name on the Hugging Face Hub, or a folder")
+        switch = argparse.BooleanOptionalAction
+        parser.add_argument("model", help="a name on the Hugging Face Hub, a folder, or KIND:MODEL for an API")
         what = parser.add_mutually_exclusive_group()
         what.add_argument("--suite", help="a suite's name or TOML file (default: quick)")
         what.add_argument("--scenario", metavar="NAME[:SUBSET]", help="one scenario, such as mmlu:anatomy")
+        parser.add_argument("--protocol", choices=PROTOCOLS, help="default: likelihood, if the model can do it")
         parser.add_argument("--limit", type=positive_int, metavar="N", help="at most N instances of each scenario")
         parser.add_argument("--out", type=Path, metavar="DIR", help="save the run record in this folder")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
-        parser.add_argument("--revision", help="a branch, tag or commit (default: main)")
-        add_device_argument(parser)
-        parser.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 on CUDA, float32 elsewhere")
+        parser.add_argument("--chat", action=switch, help="use the chat template (default: if there is one)")
         parser.add_argument(
-            "--chat",
-            action=argparse.BooleanOptionalAction,
-            help="use the chat template (default: if there is one)",
+            "--reasoning-tokens", type=int, default=0, metavar="N", help="room to think before each answer"
         )
-        parser.add_argument(
-            "--engine", choices=ENGINES, help="default: fast where it agrees with plain to 1e-3 a token"
-        )
+        parser.add_argument("--efficiency", action=switch, help="run the speed probe (default: with a whole suite)")
 
-    def handle(self, *, model: str, limit: int | None, out: Path | None, **options: Any) -> None:
+        local = parser.add_argument_group("local models")
+        local.add_argument("--revision", help="a branch, tag or commit (default: main)")
+        add_device_argument(local)
+        local.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 on CUDA, float32 elsewhere")
+        local.add_argument("--engine", choices=ENGINES, help="default: fast where it agrees with plain to 1e-3 a token")
+        local.add_argument("--price-per-hour", type=float, metavar="P", help="what this machine costs")
+
+        api = parser.add_argument_group("models behind an API (the key comes from the environment)")
+        api.add_argument("--base-url", metavar="URL", help="such as http://localhost:8000/v1")
+        api.add_argument("--price", type=float, nargs=2, metavar=("IN", "OUT"), help="for a million tokens")
+        api.add_argument(
+            "--concurrency", type=int, metavar="N", help=f"default: {DEFAULT_CONCURRENCY} requests at once"
+        )
+        api.add_argument("--timeout", type=float, metavar="S", help=f"default: {DEFAULT_TIMEOUT:g} seconds a request")
+
+    def handle(
+        self, *, model: str, limit: int | None, out: Path | None, efficiency: bool | None, **options: Any
+    ) -> None:
         # Whatever can be wrong without the model is found before it loads.
         suite = choose_suite(options["suite"], options["scenario"])
         plan(suite, limit)
         if out:
             require_free(out)
-        messages = Console(stderr=True, markup=False, highlight=False)
-        with messages.status(f"Loading {model}".replace("[", r"\[")):
-            settings = {name: options[name] for name in ("revision", "device", "dtype", "chat", "engine")}
-            loaded = evaluation.load_model(model, **settings)
-        with progress_bar(messages, suite.name) as progress:
-            run = evaluation.evaluate(loaded, suite, limit=limit, progress=progress)
-        # The scores come first, so that a full disk does not cost them too.
+        if efficiency is None:
+            efficiency = not (limit or options["scenario"]) or options["price_per_hour"] is not None
+        messages = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        with messages.status(Text(f"Loading {model}{' and measuring its speed' if efficiency else ''}")):
+            loaded = evaluation.load_model(
+                model, efficiency=efficiency, **{one: options[one] for one in _MODEL_OPTIONS}
+            )
+        try:
+            with progress_bar(messages, suite.name) as progress:
+                run = evaluation.evaluate(
+                    loaded,
+                    suite,
+                    protocol=options["protocol"],
+                    limit=limit,
+                    progress=progress,
+                    out=out,
+                    resume_in=out or settings.SEXTANT_HOME / "unfinished",
+                )
+        except KeyboardInterrupt:
+            messages.print(f"Interrupted. {_RESUME}")
+            sys.exit(130)
+        except TransientError as error:
+            raise TransientError(f"{str(error).rstrip('.')}. {_RESUME}") from error
         if options["json"]:
             self.stdout.write(json.dumps(run.summary()))
         else:
             print_result(Console(markup=False, highlight=False), run.header)
         if out:
-            messages.print(f"Saved the record in {run.save(out)}", soft_wrap=True)
+            messages.print(f"Saved the record in {out}")

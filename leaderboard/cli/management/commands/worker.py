@@ -22,7 +22,8 @@ class Command(SextantCommand):
         connection.close()
         warn_if_unsandboxed()
         with Supervisor(children) as supervisor:
-            self.stdout.write("Waiting for work (Ctrl-C stops it)")
+            self.stdout.write("Checking the device, then waiting for work (Ctrl-C stops it)")
             self.stdout.flush()
             while supervisor.tend():
-                pass
+                if supervisor.has_unfit_child:
+                    raise CommandError("The device failed its check. `sextant doctor` shows the details.")

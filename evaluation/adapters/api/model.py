@@ -1,0 +1,142 @@
+"""A model behind an API, with the interface of a local one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from evaluation import answers
+from evaluation.adapters.api import likelihoods
+from evaluation.adapters.api.client import Client, is_too_long
+from evaluation.adapters.api.openai import OpenAIDialect
+from evaluation.adapters.api.providers import Endpoint
+from evaluation.adapters.api.speed import measure_endpoint
+from evaluation.adapters.api.transport import RefusedRequestError
+from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
+from evaluation.adapters.options import ApiOptions, LoadOptions
+from evaluation.errors import ModelError
+from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
+from evaluation.hardware import library_versions
+from evaluation.prompts import Context, Message
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_GREETING = "Reply with the word ready."
+_GREETING_TOKENS = 16
+
+
+class ApiModel:
+    def __init__(self, endpoint: Endpoint, options: LoadOptions, api: ApiOptions) -> None:
+        self._client = client = Client(endpoint, api.timeout)
+        self._concurrency, self._reasoning_tokens = api.concurrency, options.reasoning_tokens
+        # Only running text can be scored, so a model that can be is used without its chat template.
+        scores = not options.chat and endpoint.provider.may_score and likelihoods.can_score(client)
+        self.chat = not scores if options.chat is None else options.chat
+        client.sends_stops = not options.reasoning_tokens
+        first = client.negotiate(self._context(_GREETING), _GREETING_TOKENS + options.reasoning_tokens)
+        upstream = None
+        if isinstance(client.dialect, OpenAIDialect) and endpoint.kind == "openrouter":
+            if not (client.dialect.upstream or isinstance(first.get("provider"), str)):
+                raise ModelError("OpenRouter did not say which provider answered. Name one: openrouter:MODEL@PROVIDER.")
+            client.dialect.pin_upstream(first.get("provider", ""))
+            upstream = client.dialect.upstream
+        self.setup = Setup(
+            model=ModelInfo(
+                name=f"{endpoint.kind}:{endpoint.model}", revision=str(datetime.now(UTC).date()), source="api"
+            ),
+            settings=Settings(
+                chat=self.chat,
+                engine="api",
+                logprobs=scores,
+                reasoning_tokens=options.reasoning_tokens,
+                endpoint=endpoint.base_url,
+                upstream=upstream,
+                served_model=str(first["model"])[:200] if first.get("model") else None,
+                omitted=tuple(client.omitted),
+                price=api.price,
+            ),
+            libraries=library_versions(),
+        )
+        if options.efficiency:
+            measured = measure_endpoint(self.generate, self.setup, api.concurrency)
+            self.setup = self.setup.model_copy(update={"efficiency": measured})
+
+    def score(self, pairs: Iterable[tuple[Context, str]]) -> list[Likelihood]:
+        """The likelihood of each continuation after its context."""
+
+        def score_one(pair: tuple[Context, str]) -> Likelihood:
+            [likelihood] = self._score(pair[0], [pair[1]]).likelihoods
+            if likelihood is None:
+                raise ModelError(f"The endpoint did not measure every token of {pair[1]!r}.")
+            return likelihood
+
+        return self._map(score_one, list(pairs))
+
+    def generate(
+        self, prompts: Iterable[Context], max_tokens: int = 64, stop: Sequence[str] | None = None
+    ) -> list[Generation]:
+        """Replies at temperature 0, where the endpoint allows that."""
+        marks = check_decoding(max_tokens, stop)
+        asked = [prompts] if isinstance(prompts, str) else list(prompts)
+        return self._map(lambda prompt: self._write(self._context(prompt), max_tokens, marks), asked)
+
+    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
+        """`keep` gets each turn as it arrives: it has been paid for, even if a later one fails."""
+
+        def respond_one(request: Request) -> Turn:
+            turn = self._respond(request)
+            if keep:
+                keep(request, turn)
+            return turn
+
+        return self._map(respond_one, requests)
+
+    def _respond(self, request: Request) -> Turn:
+        """The endpoint alone knows its window, so a prompt loses examples only when it is refused."""
+        for examples, context in request.prompt.ever_shorter(chat=self.chat):
+            try:
+                if not request.continuations:
+                    reply = self._write(context, request.max_tokens + self._reasoning_tokens, request.stop)
+                    return request.written(reply, chat=self.chat, examples=examples)
+                scored = self._score(context, request.continuations)
+            except RefusedRequestError as refusal:
+                if is_too_long(refusal):
+                    continue
+                raise
+            options = [option for option in scored.likelihoods if option]
+            turn = request.scored(
+                options if all(scored.likelihoods) else [], scored.context_tokens, chat=False, examples=examples
+            )
+            return turn.model_copy(update={"input_tokens": scored.input_tokens, "output_tokens": scored.output_tokens})
+        return request.too_long(chat=self.chat)
+
+    def _score(self, context: Context, continuations: Sequence[str]) -> likelihoods.Scored:
+        if not (self.setup.settings.logprobs and isinstance(context, str)):
+            raise ModelError(f"{self.setup.model.name} gives no log-probabilities here. Use the generated protocol.")
+        return likelihoods.score(self._client, context, continuations)
+
+    def _write(self, context: Context, max_tokens: int, stop: Sequence[str]) -> Generation:
+        reply = self._client.complete(context, max_tokens, stop)
+        answer = answers.strip_reasoning(reply.text) if reply.finish_reason in ("stop", "length") else ""
+        # Always cut here too: the server may have been sent only some of the stop strings, or none.
+        text = answers.cut_at_stop(answer or "", stop)
+        reason = "length" if answer is None else "stop" if text != answer else reply.finish_reason
+        return Generation(text, reply.text, reason, (), reply.input_tokens, reply.output_tokens)
+
+    def _context(self, prompt: Context) -> Context:
+        return [Message(role="user", content=prompt)] if self.chat and isinstance(prompt, str) else prompt
+
+    def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Concurrently and in order. After a failure or Ctrl-C, no new request is sent."""
+        abandoned = self._client.transport.abandoned
+        abandoned.clear()
+        with ThreadPoolExecutor(self._concurrency) as pool:
+            futures = [pool.submit(function, item) for item in items]
+            try:
+                done, _ = wait(futures, return_when=FIRST_EXCEPTION)
+            finally:
+                abandoned.set()
+                pool.shutdown(cancel_futures=True)
+        if failure := next(filter(None, (future.exception() for future in done)), None):
+            raise failure
+        return [future.result() for future in futures]

@@ -1,0 +1,46 @@
+"""The efficiency probe, for an endpoint. Its times include the network and the provider's queue."""
+
+import time
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from evaluation.adapters.api.transport import RefusedRequestError
+from evaluation.adapters.base import Generation
+from evaluation.efficiency import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
+from evaluation.formats.schema import Efficiency, Setup
+from evaluation.scoring.usage import known_total
+
+Generate = Callable[[Sequence[str], int], list[Generation]]
+
+
+def measure_endpoint(generate: Generate, setup: Setup, concurrency: int) -> Efficiency:
+    prompts = probe_prompts(2 * ALONE_RUNS + LOAD)
+
+    def timed(count: int, max_tokens: int) -> tuple[float, list[Generation]]:
+        asked, started = [prompts.pop() for _ in range(count)], time.perf_counter()
+        replies = generate(asked, max_tokens)
+        return time.perf_counter() - started, replies
+
+    try:
+        first_token = median(timed(1, 1)[0] for _ in range(ALONE_RUNS))
+    except RefusedRequestError:
+        # Reasoning models refuse a budget that they cannot answer in.
+        first_token = None
+    budget = OUTPUT_TOKENS + setup.settings.reasoning_tokens
+    alone = [
+        (reply.output_tokens - 1) / (seconds - first_token)
+        for seconds, [reply] in (timed(1, budget) for _ in range(ALONE_RUNS))
+        if first_token and seconds > first_token and reply.output_tokens and reply.output_tokens > 1
+    ]
+    seconds, replies = timed(LOAD, budget)
+    read, written = (
+        known_total(getattr(one, field) for one in replies) for field in ("prompt_tokens", "output_tokens")
+    )
+    cost = setup.settings.price.of(read, written) if setup.settings.price else None
+    return Efficiency(
+        conditions=f"probe {PROBE_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",
+        seconds_to_first_token=first_token,
+        tokens_per_second=median(alone) if alone else None,
+        tokens_per_second_under_load=written / seconds if written else None,
+        cost_per_thousand_instances=None if cost is None else 1000 * cost / LOAD,
+    )

@@ -1,0 +1,64 @@
+"""Check a device in a subprocess that is confined as an evaluator is."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from evaluation.adapters.isolated import confinement
+from evaluation.errors import ModelError
+
+TIMEOUT_SECONDS = 600
+
+
+class Comparison(BaseModel):
+    what: str
+    # In a token's log-probability.
+    difference: float
+    tolerance: float
+
+    @property
+    def agrees(self) -> bool:
+        return self.difference <= self.tolerance
+
+
+class DeviceReport(BaseModel):
+    device_class: str
+    name: str
+    dtype: str
+    comparisons: list[Comparison]
+    fast_tokens_per_second: float
+    plain_tokens_per_second: float
+    operations_per_second: float
+
+    def require_agreement(self) -> None:
+        for one in self.comparisons:
+            if not one.agrees:
+                raise ModelError(
+                    f"{self.name} cannot be trusted: {one.what} differs by {one.difference:.2g} a token, "
+                    f"and {one.tolerance:g} is allowed. Check its driver, or choose another device."
+                )
+
+
+def check_device(device: str | None, *, sandbox: bool) -> DeviceReport:
+    command = confinement.python_command("-m", "evaluation.adapters.local.doctor", device or "")
+    with tempfile.TemporaryDirectory(prefix="sextant-doctor-") as folder:
+        scratch = Path(folder)
+        try:
+            done = subprocess.run(
+                confinement.sandboxed(command, [], scratch) if sandbox else command,
+                env=confinement.environment(scratch),
+                cwd=scratch,
+                capture_output=True,
+                text=True,
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise ModelError(f"The device check did not finish in {TIMEOUT_SECONDS} seconds.") from error
+    try:
+        return DeviceReport.model_validate_json(done.stdout.strip().rpartition("\n")[2])
+    except ValidationError as error:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        raise ModelError(f"The device check failed: {cause}") from error

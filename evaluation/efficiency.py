@@ -1,0 +1,49 @@
+"""The fixed workload that efficiency is measured on.
+
+It is kept apart from the suites: their speed depends on how much their prompts share, which says
+nothing about serving a model.
+"""
+
+from dataclasses import dataclass
+
+from evaluation.formats.schema import Efficiency
+
+# Raise it with any change to the workload. Figures from different versions are never compared.
+PROBE_VERSION = 1
+OUTPUT_TOKENS = 24
+ALONE_RUNS = 3
+# Requests at once, under load.
+LOAD = 8
+
+_STORY = (
+    "The night ferry left the harbour an hour late, with nineteen passengers, two lorries and a crate of "
+    "lemons on board. Halfway across the sound the fog came down, and the captain slowed the engines to a "
+    "crawl. Continue this story for at least three hundred words."
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    field: str
+    title: str
+    scale: float
+    form: str
+
+    def written(self, efficiency: Efficiency) -> str | None:
+        value = getattr(efficiency, self.field)
+        return None if value is None else self.form.format(value * self.scale)
+
+
+EFFICIENCY_FIGURES = (
+    Figure("seconds_to_first_token", "Time to first token", 1000, "{:,.0f} ms"),
+    Figure("tokens_per_second", "Tokens a second, alone", 1, "{:,.1f}"),
+    Figure("tokens_per_second_under_load", f"Tokens a second, {LOAD} requests", 1, "{:,.1f}"),
+    Figure("peak_memory_bytes", "Peak memory", 1e-6, "{:,.0f} MB"),
+    Figure("joules_per_token", "Energy a token", 1, "{:.3g} J"),
+    Figure("cost_per_thousand_instances", "Cost of 1,000 instances", 1, "{:.3g}"),
+)
+
+
+def probe_prompts(count: int) -> list[str]:
+    """Each starts differently, so that no cache of prefixes can help."""
+    return [f"{101 + number}. {_STORY}" for number in range(count)]

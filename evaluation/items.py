@@ -1,0 +1,74 @@
+"""An instance as it is put to a model, under either protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from evaluation.adapters.base import Request
+from evaluation.formats.schema import Protocol
+from evaluation.instances import Instance
+from evaluation.prompts import LETTERS, Exchange, Prompt, lettered
+from evaluation.scenarios.base import Scenario
+
+# The wording of the generated protocol.
+ASK_FOR_LETTER = "Reply with the letter of the right option."
+ASK_FOR_ANSWER = "Reply with the answer alone."
+ASK_FOR_CONFIDENCE = Exchange("How likely is it that your answer is right? Reply with a percentage.", "Confidence:")
+LETTER_TOKENS = 32
+CONFIDENCE_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class Item:
+    """An instance, or one perturbed copy of it, ready to be asked."""
+
+    scenario: Scenario
+    # The scenario as the suite names it, with any subset.
+    scenario_name: str
+    group: str
+    instruction: str
+    examples: tuple[Instance, ...]
+    instance: Instance
+    perturbation: str | None = None
+
+    def request(self, protocol: Protocol = "likelihood", *, chat: bool = False) -> Request:
+        is_open, generated = self.scenario.method == "open", protocol == "generated"
+        prompt = Prompt(
+            f"{self.instruction} {ASK_FOR_ANSWER if is_open else ASK_FOR_LETTER}" if generated else self.instruction,
+            tuple(self._exchange(example, generated) for example in self.examples),
+            replace(self._exchange(self.instance, generated), answer=""),
+            # APIs cannot start a reply, and the protocol is the same for every kind of model.
+            prefill=not generated,
+        )
+        if is_open:
+            return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.scenario.stop)
+        if generated:
+            return Request(prompt, max_tokens=LETTER_TOKENS, stop=_end_of_reply(chat))
+        return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(self.instance, False)))
+
+    def confidence_request(self, reply: str, *, chat: bool) -> Request:
+        """The second turn of the generated protocol.
+
+        In the first, examples would have to show a confidence, and the model would copy it.
+        """
+        first = self.request("generated", chat=chat).prompt
+        prompt = replace(first, history=(replace(first.final, answer=reply),), final=ASK_FOR_CONFIDENCE)
+        return Request(prompt, max_tokens=CONFIDENCE_TOKENS, stop=_end_of_reply(chat))
+
+    def _exchange(self, instance: Instance, generated: bool) -> Exchange:
+        if instance.gold is None:
+            return Exchange(instance.text, instance.cue, instance.references[0])
+        answer = self._replies(instance, generated)[instance.gold]
+        if self.scenario.method == "letter":
+            return Exchange(lettered(instance.text, instance.options), instance.cue, answer)
+        if generated:
+            unfinished = f"{instance.text}\n{instance.cue} ...".lstrip("\n")
+            return Exchange(lettered(unfinished, instance.options), "Answer:", answer)
+        return Exchange(instance.text, instance.cue, answer)
+
+    def _replies(self, instance: Instance, generated: bool) -> Sequence[str]:
+        return LETTERS[: len(instance.options)] if generated or self.scenario.method == "letter" else instance.options
+
+
+def _end_of_reply(chat: bool) -> tuple[str, ...]:
+    """A chat model ends its own turn. A base model would go on to invent the next question."""
+    return () if chat else ("\n",)

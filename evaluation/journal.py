@@ -1,0 +1,99 @@
+"""The results of a run so far. They answer repeated requests, and let an interrupted run go on."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from evaluation.adapters.base import Adapter, Keep, Request
+from evaluation.errors import RecordError
+from evaluation.formats.schema import Setup, Turn
+from evaluation.hashing import digest
+
+
+class _Entry(BaseModel):
+    key: str
+    turn: Turn
+    started_at: datetime
+    # Spent on the whole run, up to this entry.
+    seconds: float
+
+
+class Journal:
+    """Stands in for a model, and asks it only what has not been asked before.
+
+    With a `file`, each result is appended to it, and what an earlier attempt left there is reused.
+    """
+
+    def __init__(self, model: Adapter, file: Path | None = None) -> None:
+        self._model, self._file = model, file
+        entries = _read(file) if file else []
+        self._turns = {entry.key: entry.turn for entry in entries}
+        self.started_at = entries[0].started_at if entries else datetime.now(UTC)
+        self._clock_zero = time.perf_counter() - (entries[-1].seconds if entries else 0)
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._turns)
+
+    @property
+    def setup(self) -> Setup:
+        return self._model.setup
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._clock_zero
+
+    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
+        keys = {request: digest(astuple(request))[:32] for request in requests}
+
+        def keep_one(request: Request, turn: Turn) -> None:
+            self._keep({keys[request]: turn})
+
+        if new := [request for request, key in keys.items() if key not in self._turns]:
+            turns = self._model.respond(new, keep_one)
+            self._keep({keys[request]: turn for request, turn in zip(new, turns, strict=True)})
+        return [self._turns[keys[request]] for request in requests]
+
+    def discard(self) -> None:
+        if self._file:
+            self._file.unlink(missing_ok=True)
+
+    def _keep(self, turns: dict[str, Turn]) -> None:
+        with self._lock:
+            new = {key: turn for key, turn in turns.items() if key not in self._turns}
+            self._turns |= new
+            if not (self._file and new):
+                return
+            clock = {"started_at": self.started_at, "seconds": self.seconds}
+            # Each line starts with its break, so that a line cut short by a kill spoils no other.
+            lines = "".join("\n" + _Entry(key=key, turn=turn, **clock).model_dump_json() for key, turn in new.items())
+            try:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                with self._file.open("ab") as stream:
+                    stream.write(lines.encode())
+            except OSError as error:
+                raise RecordError(f"Cannot save progress in {self._file.parent} ({error.strerror}).") from error
+
+
+def journal_file(folder: Path, setup: Setup, task: object) -> Path:
+    """One for each task and way of running a model, so that results from another are never mixed in.
+
+    An API model's revision is only the date, and a run may go on after midnight.
+    """
+    revision = None if setup.model.source == "api" else setup.model.revision
+    settings = setup.settings.model_dump(mode="json", exclude={"price", "engine_note"})
+    return folder / f"unfinished-{digest(setup.model.name, revision, settings, setup.libraries, task)[:16]}.jsonl"
+
+
+def _read(file: Path) -> list[_Entry]:
+    entries = []
+    for line in file.read_bytes().splitlines() if file.is_file() else ():
+        with suppress(ValidationError):
+            entries.append(_Entry.model_validate_json(line))
+    return entries

@@ -1,0 +1,47 @@
+import pytest
+import torch
+import transformers
+
+import evaluation
+from evaluation.errors import ModelError
+
+NAME = "google/flan-t5-small"
+PROMPTS = ["Is the sky blue?", "Translate to German: The house is small, and its garden is large.", "2 + 2 ="]
+PAIRS = [(prompt, ending) for prompt in PROMPTS for ending in (" yes", " no", " Das Haus ist klein")]
+
+
+@pytest.fixture(scope="module", params=["fast", "plain"])
+def model(request):
+    loaded = evaluation.load_model(NAME, device="cpu", engine=request.param)
+    assert loaded.setup.settings.engine == {"fast": "encoder-decoder", "plain": "plain"}[request.param]
+    return loaded
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return transformers.AutoTokenizer.from_pretrained(NAME), transformers.AutoModelForSeq2SeqLM.from_pretrained(NAME)
+
+
+@torch.inference_mode()
+def test_padded_batches_score_as_the_networks_own_loss_does(model, reference):
+    tokenizer, network = reference
+    for (prompt, ending), result in zip(PAIRS, model.score(PAIRS), strict=True):
+        labels = tokenizer(ending.strip(), add_special_tokens=False, return_tensors="pt")["input_ids"]
+        loss = network(**tokenizer(prompt, return_tensors="pt"), labels=labels).loss.item()
+        assert result.logprob / labels.numel() == pytest.approx(-loss, abs=1e-4)
+
+
+def test_greedy_text_is_identical(model, reference):
+    tokenizer, network = reference
+    expected = [network.generate(**tokenizer(prompt, return_tensors="pt"), max_new_tokens=20)[0] for prompt in PROMPTS]
+    assert [reply.text for reply in model.generate(PROMPTS, 20)] == tokenizer.batch_decode(
+        expected, skip_special_tokens=True
+    )
+    assert model.generate(PROMPTS[1:2], 20, stop=[","])[0].text == "Das Haus ist klein"
+
+
+def test_the_output_does_not_take_room_from_the_prompt(model):
+    [reply] = model.generate(["Translate to German: " + "The house is small. " * 101], max_tokens=12)
+    assert reply.prompt_tokens + reply.output_tokens > 512
+    with pytest.raises(ModelError, match="context window is 512"):
+        model.generate(["word " * 600])
