@@ -36,7 +36,7 @@ class Sextant:
             counts.append(2 * inputs[0].numel() * output.shape[-1])
 
         for layer in self.model.network.modules():
-            if type(layer).__name__ in ("Linear", "Conv1D", "PackedLinear"):
+            if type(layer).__name__ in ("Linear", "Conv1D", "OneDnnLinear"):
                 layer.register_forward_hook(count)
         self.run(requests)
         return sum(counts)

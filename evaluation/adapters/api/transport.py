@@ -56,7 +56,8 @@ class Transport:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
             stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_when_event_set(self.abandoned),
-            wait=tenacity.wait_exponential_jitter(FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS, jitter=FIRST_PAUSE_SECONDS),
+            wait=tenacity.wait_exponential(FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS)
+            + tenacity.wait_random(0, FIRST_PAUSE_SECONDS),
             sleep=self._pause,
             reraise=True,
         )

@@ -5,7 +5,7 @@ import time
 import torch
 
 from evaluation.adapters.local.devices import synchronise
-from evaluation.adapters.local.engine.kernels import PackedLinear, has_cpu_kernels
+from evaluation.adapters.local.engine.kernels import OneDnnLinear, has_cpu_kernels
 
 _REPEATS = 6
 
@@ -17,8 +17,7 @@ def matmul_rate(device: torch.device, dtype: str) -> float:
     matrix = torch.randn(size, size, device=device, dtype=getattr(torch, dtype))
     kernels = [lambda: matrix @ matrix]
     if has_cpu_kernels(device, matrix.dtype):
-        packed = PackedLinear(matrix, None)
-        kernels.append(lambda: packed(matrix))
+        kernels.append(lambda: OneDnnLinear(matrix, None)(matrix))
     seconds = []
     for kernel in kernels * _REPEATS:
         started = time.perf_counter()

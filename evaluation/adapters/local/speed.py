@@ -71,7 +71,8 @@ def millijoules(gpus: list[torch.device]) -> int | None:
 @torch.inference_mode()
 def _generate(network: Any, rows: torch.Tensor, tokens: int = OUTPUT_TOKENS) -> _Timing:
     process = psutil.Process()
-    moments, resident = [], []
+    moments: list[float] = []
+    resident: list[int] = []
 
     def note_step(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         # Memory peaks while the prompt is read, or at the end, when the cache is largest.

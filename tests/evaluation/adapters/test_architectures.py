@@ -9,7 +9,9 @@ from tests.support.reference import Reference
 from tests.support.tiny_models import save_tiny_model
 
 WINDOW = 16
-STEM = "A stem that is several times as long as the window of any of these models:"
+# Longer than the probe at loading, and shorter than the longest inputs here.
+LIMIT = 104
+STEM = "A stem that is several times as long as the window of any of these models, and then some more:"
 PAIRS = [
     (STEM + middle, ending) for middle in ("", " one", " one more thing") for ending in (" A", " B", " or neither")
 ]
@@ -18,7 +20,7 @@ EXPERTS = {"num_experts_per_tok": 2}
 LONGROPE = {
     "rope_type": "longrope",
     "rope_theta": 10000.0,
-    "original_max_position_embeddings": 80,
+    "original_max_position_embeddings": LIMIT,
     "short_factor": [1.0] * 4,
     "long_factor": [4.0] * 4,
 }
@@ -39,7 +41,11 @@ ARCHITECTURES = {
     "mistral": ("mistral", {"sliding_window": WINDOW}, None),
     "mixtral": ("mixtral", {"num_local_experts": 4, **EXPERTS}, None),
     "granite, scaled logits": ("granite", {"logits_scaling": 4.0}, None),
-    "phi3, longrope": ("phi3", {"rope_parameters": LONGROPE, "original_max_position_embeddings": 80}, "over 80 tokens"),
+    "phi3, longrope": (
+        "phi3",
+        {"rope_parameters": LONGROPE, "original_max_position_embeddings": LIMIT},
+        f"over {LIMIT} tokens",
+    ),
     "jamba": (
         "jamba",
         {
@@ -79,7 +85,7 @@ def test_the_inputs_here_would_show_a_window_or_a_soft_cap_that_was_ignored(tmp_
 
 
 def test_a_window_that_only_the_mask_knows_of_sends_longer_inputs_to_the_plain_path(tmp_path):
-    folder = save_tiny_model(tmp_path / "moe", "phimoe", sliding_window=80, num_local_experts=2, **EXPERTS)
+    folder = save_tiny_model(tmp_path / "moe", "phimoe", sliding_window=LIMIT, num_local_experts=2, **EXPERTS)
     model = evaluation.load_model(folder, device="cpu")
     assert isinstance(model.engine, SplitEngine)
     assert Reference(folder).largest_difference(PAIRS, model.score(PAIRS)) < 2e-4

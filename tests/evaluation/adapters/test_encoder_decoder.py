@@ -37,7 +37,7 @@ def test_greedy_text_is_identical(model, reference):
     assert [reply.text for reply in model.generate(PROMPTS, 20)] == tokenizer.batch_decode(
         expected, skip_special_tokens=True
     )
-    assert model.generate(PROMPTS[1:2], 20, stop=[","])[0].text == "Das Haus ist klein"
+    assert model.generate(PROMPTS[1:2], 20, stop=[" ist"])[0].text == "Das Haus"
 
 
 def test_the_output_does_not_take_room_from_the_prompt(model):

@@ -5,9 +5,11 @@ plain      one sequence at a time, as transformers does it: the reference and th
 tree       the prefix tree of many sequences
 attention  attention over that tree, in place of the network's own
 decoding   attention for many replies that grow together
+pruning    the last layer's work on positions that nothing reads
 fast       scoring and generation on top of those
 seq2seq    batches for encoder-decoder networks
 budget     how much is done at once, and running out of memory
+heap       handing freed memory back
 kernels    faster float32 layers for x86 processors
 probe      the check that the fast path is right on a loaded network
 selection  which engine a network gets

@@ -11,6 +11,8 @@ from evaluation.adapters.base import Likelihood
 from evaluation.adapters.local.engine.attention import Attend, Store, TreePass, current_attend, tree_attention
 from evaluation.adapters.local.engine.budget import Budget, within_memory
 from evaluation.adapters.local.engine.decoding import Decoder
+from evaluation.adapters.local.engine.heap import Heap
+from evaluation.adapters.local.engine.pruning import last_mlp, only_rows
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
 from evaluation.adapters.local.engine.tree import Indices, PrefixTree, build_tree, common_length
 
@@ -21,6 +23,7 @@ class FastEngine:
     def __init__(self, network: Any, budget: Budget) -> None:
         self.network = network
         self.budget = budget
+        self._last_mlp, self._heap = last_mlp(network), Heap()
 
     @within_memory
     @torch.inference_mode()
@@ -44,6 +47,7 @@ class FastEngine:
                 best, best_logprob, top = _greedy(logits)
                 logprobs.append(chosen - top[rows] + best_logprob[rows])
                 greedy.append(best[rows] == wanted)
+                del logits
         restore, bounds = np.argsort(order), np.cumsum(lengths)[:-1]
         by_task = (
             np.split(column.cpu().numpy()[restore], bounds)
@@ -121,17 +125,18 @@ class FastEngine:
         for start, stop in tree.spans(read, self.budget.pass_tokens, self.budget.logit_rows):
             attend: Attend = TreePass(tree, start, stop, path, self.budget.block_tokens, self.network.device)
             here = read[slice(*np.searchsorted(read, [start, stop]))]
-            logits = self._forward(
-                wrap(attend, start, stop) if wrap else attend,
-                self._tensor(tree.tokens[start:stop]),
-                self._tensor(tree.depths[start:stop]),
-                read=self._tensor(here - start),
+            tokens, positions, rows = map(
+                self._tensor, (tree.tokens[start:stop], tree.depths[start:stop], here - start)
             )
+            with only_rows(self._last_mlp, rows, stop - start):
+                logits = self._forward(wrap(attend, start, stop) if wrap else attend, tokens, positions, read=rows)
             if len(here):
                 yield here, logits
+            del logits
 
     def _forward(self, attend: Attend, tokens: Tensor, positions: Tensor, read: Tensor | int) -> Tensor:
         """Logits of the rows `read`, or of all for 0. The network makes them, with its own caps and scales."""
+        self._heap.tidy()
         previous = current_attend.set(attend)
         try:
             output = self.network(

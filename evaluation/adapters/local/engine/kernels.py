@@ -8,19 +8,24 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-_TYPICAL_ROWS = 512
+# Up to this many rows, it pays to transpose the result rather than the weights.
+_FEW_ROWS = 64
 
 
-class PackedLinear(nn.Module):
-    """oneDNN's product, with the weights laid out for it once instead of at every call."""
+class OneDnnLinear(nn.Module):
+    """oneDNN's product on the layer's own weights, so that it costs no memory."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _TYPICAL_ROWS)
-        self.bias = None if bias is None else bias.clone()
+        self.weight, self.bias = weight, bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        rows = inputs.flatten(0, -2)
+        if not 0 < len(rows) <= _FEW_ROWS:
+            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        # oneDNN repacks its second matrix at every call, so the small one goes there.
+        output = torch.ops.mkldnn._linear_pointwise(self.weight, rows.contiguous(), None, "none", [], "").T.contiguous()
+        return (output if self.bias is None else output.add_(self.bias)).unflatten(0, inputs.shape[:-1])
 
 
 def has_cpu_kernels(device: torch.device, dtype: torch.dtype) -> bool:
@@ -34,23 +39,18 @@ def use_cpu_kernels(network: Any, undo: ExitStack) -> None:
         return
     for parent in list(network.modules()):
         for name, layer in list(parent.named_children()):
-            if type(layer) is NewGELUActivation:
-                # The same formula, as one operation instead of eight.
-                setattr(parent, name, nn.GELU(approximate="tanh"))
+            if faster := _faster(layer):
+                setattr(parent, name, faster)
                 undo.callback(setattr, parent, name, layer)
-            elif type(layer) in (nn.Linear, Conv1D):
-                packed = PackedLinear(_oriented(layer, layer.weight), layer.bias)
-                setattr(parent, name, packed)
-                undo.callback(_unpack, parent, name, layer, packed)
-                # Keeping the original too would double the memory.
-                layer.weight = None
 
 
-def _unpack(parent: nn.Module, name: str, layer: nn.Module, packed: PackedLinear) -> None:
-    layer.weight = nn.Parameter(_oriented(layer, packed.weight.to_dense()).contiguous(), requires_grad=False)
-    setattr(parent, name, layer)
-
-
-def _oriented(layer: nn.Module, weight: Tensor) -> Tensor:
-    """GPT-2's Conv1D is a linear layer that stores its weights transposed."""
-    return weight.T if isinstance(layer, Conv1D) else weight
+def _faster(layer: nn.Module) -> nn.Module | None:
+    if type(layer) is NewGELUActivation:
+        # The same formula, as one operation instead of eight.
+        return nn.GELU(approximate="tanh")
+    if type(layer) is Conv1D:
+        # GPT-2 stores its weights transposed. Turning them in their own memory leaves no second copy.
+        turned = layer.weight.T.contiguous()
+        layer.weight.data = layer.weight.data.view_as(turned).copy_(turned).T
+        return OneDnnLinear(layer.weight.T, layer.bias)
+    return OneDnnLinear(layer.weight, layer.bias) if type(layer) is nn.Linear else None

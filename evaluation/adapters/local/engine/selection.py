@@ -79,7 +79,7 @@ def _disagreement(probe: Probe, fast: FastEngine | Seq2SeqEngine, undo: ExitStac
     try:
         return probe.disagreement(fast)
     except (AttributeError, NotImplementedError, RuntimeError):
-        # Some networks reach into their layers' weights, which the CPU kernels have repacked.
+        # Some networks reach into their layers' weights, which the CPU kernels have rearranged.
         undo.close()
         return probe.disagreement(fast)
 
