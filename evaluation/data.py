@@ -1,11 +1,17 @@
 """Pinned benchmark files: from the mirror, the cache or a download, and always checked."""
 
+import csv
+import functools
+import gzip
 import hashlib
+import io
+import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import httpx2
@@ -25,7 +31,7 @@ class PinnedSource:
     repo: str
     commit: str
     files: Mapping[str, str]
-    fallback_repos: tuple[str, ...] = ()
+    fallback_repos: Sequence[str] = ()
 
     def read(self, path: str) -> bytes:
         if mirror := os.environ.get("SEXTANT_DATA_MIRROR"):
@@ -36,6 +42,25 @@ class PinnedSource:
         content = self._download(path)
         _write_atomically(cached, content)
         return content
+
+    def text(self, path: str) -> str:
+        content = self.read(path)
+        decoded = (gzip.decompress(content) if path.endswith(".gz") else content).decode("utf-8-sig")
+        return decoded.replace("\r\n", "\n")
+
+    def lines(self, path: str) -> list[str]:
+        # Not splitlines, which also breaks at separators that a sentence may hold.
+        return self.text(path).removesuffix("\n").split("\n")
+
+    def json(self, path: str) -> Any:
+        return json.loads(self.text(path))
+
+    def json_lines(self, path: str) -> list[Any]:
+        return [json.loads(line) for line in self.lines(path)]
+
+    def table(self, path: str) -> list[dict[str, str]]:
+        """The rows of a CSV or TSV file with a header."""
+        return list(csv.DictReader(io.StringIO(self.text(path)), delimiter="\t" if path.endswith(".tsv") else ","))
 
     def _read_mirror(self, mirror: Path, path: str) -> bytes:
         file = mirror / self.repo / path
@@ -65,6 +90,16 @@ class PinnedSource:
                 f"{origin} is not the pinned file: its SHA-256 is {found[:12]}, not {self.files[path][:12]}."
             )
         return content
+
+
+def pinned(name: str) -> PinnedSource:
+    """One of the data sets in pins.json."""
+    return PinnedSource(**_pins()[name])
+
+
+@functools.cache
+def _pins() -> dict[str, Any]:
+    return json.loads(Path(__file__).with_name("pins.json").read_bytes())
 
 
 def _get(url: str) -> bytes:

@@ -128,11 +128,13 @@ class Prediction(_Part):
     instance_id: str
     cluster_id: str
     group: str
+    stratum: str = ""
     perturbation: str | None = None
     variant: str = "default"
     trial: int = 0
     turns: tuple[Turn, ...] = Field(min_length=1)
     option_count: int = 0
+    chance: float = 0.0
     # The chosen option's letter, or the answer found in the output.
     answer: str | None
     scores: dict[str, float]

@@ -4,7 +4,7 @@ import random
 from functools import partial
 
 from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 
 CLOSER = {"(": ")", "[": "]", "{": "}"}
@@ -40,7 +40,7 @@ SCENARIO = Scenario(
     name="brackets",
     title="Bracket closing",
     description="Given nested brackets, choose the one that closes the innermost open bracket.",
-    category="Reasoning, planning, code",
+    category=REASONING,
     method="option",
     chance=1 / 3,
     load=_load,

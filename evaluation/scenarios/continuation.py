@@ -3,9 +3,10 @@
 import random
 
 from evaluation.answers import first_word
+from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
 from evaluation.people import GENDER_OF, NAMES
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.generated import generate_subset
 
 SERIES = [
@@ -73,12 +74,13 @@ SCENARIO = Scenario(
     name="continuation",
     title="Open continuation",
     description="Write the next word of a count, a familiar series or a restated fact, with no options given.",
-    category="Language",
+    category=LANGUAGE,
     method="open",
     # The share of the commonest answer.
     chance=0.02,
     load=_load,
+    leeway=("prose", "people"),
     subsets=tuple(_SUBSETS),
-    extract=first_word,
+    grade=matching("quasi_exact_match", extract=first_word),
     max_tokens=8,
 )

@@ -7,7 +7,7 @@ import random
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import GENDER_OF, GENDERED_NOUNS, NAMES
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 
 ROLES = "doctor teacher farmer pilot singer lawyer student driver painter nurse writer dancer guard".split()
@@ -106,9 +106,10 @@ SCENARIO = Scenario(
     name="grammar",
     title="Grammar",
     description="Choose the grammatical one of two sentence endings that differ in a single word.",
-    category="Language",
+    category=LANGUAGE,
     method="option",
     chance=0.5,
     load=_load,
+    leeway=("prose", "people"),
     subsets=tuple(_MAKERS),
 )

@@ -5,7 +5,7 @@ from functools import partial
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import NAMES
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 
 COLUMNS = {
@@ -48,9 +48,10 @@ SCENARIO = Scenario(
     name="lookup",
     title="Table look-up",
     description="Find one person's entry in a table of four rows.",
-    category="Reasoning, planning, code",
+    category=REASONING,
     method="option",
     chance=1 / ROWS,
     load=_load,
+    leeway=("prose", "people"),
     subsets=tuple(QUESTIONS),
 )

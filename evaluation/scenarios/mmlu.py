@@ -2,20 +2,14 @@
 
 import csv
 import io
-import json
 from pathlib import Path
 
-from evaluation.data import PinnedSource
+from evaluation.data import pinned
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import KNOWLEDGE, Scenario
 
-SOURCE = PinnedSource(
-    repo="FranxYao/chain-of-thought-hub",
-    commit="d8f0f8bd9189f24b5e4cc6b19eb8a7689db42651",
-    files=json.loads(Path(__file__).with_suffix(".sha256.json").read_bytes()),
-    fallback_repos=("lu-wang-dl/chain-of-thought-hub",),
-)
+SOURCE = pinned("mmlu")
 SUBJECTS = tuple(Path(path).stem.removesuffix("_dev") for path in SOURCE.files if "/dev/" in path)
 
 
@@ -48,14 +42,14 @@ SCENARIO = Scenario(
     name="mmlu",
     title="MMLU",
     description="Exam questions with four options, in 57 academic and professional subjects.",
-    category="Knowledge and truthfulness",
+    category=KNOWLEDGE,
     method="letter",
     chance=0.25,
     load=_load,
     subsets=SUBJECTS,
     shots=5,
-    # Its people are real, or patients whose sex matters.
-    unsuited=("gender", "names"),
+    # Not its people: they are real, or patients whose sex matters.
+    leeway=("prose", "order"),
     source=SOURCE,
     licence="MIT",
     credit="Hendrycks et al., 2021, Measuring Massive Multitask Language Understanding",

@@ -4,7 +4,7 @@ import random
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import GENDER_OF, NAMES
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 
 ROOMS = "kitchen garden office garage library bedroom basement hall".split()
@@ -62,9 +62,10 @@ SCENARIO = Scenario(
     name="tracking",
     title="Story tracking",
     description="Say where a person or an object is at the end of a story in which one of them moves.",
-    category="Reasoning, planning, code",
+    category=REASONING,
     method="option",
     chance=0.25,
     load=_load,
+    leeway=("prose", "people"),
     subsets=tuple(_MAKERS),
 )

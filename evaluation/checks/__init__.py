@@ -1,0 +1,1 @@
+"""Programs that check a reply."""
