@@ -1,9 +1,15 @@
 """How well a model's confidence matches its accuracy."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
+
+from evaluation.errors import DataError
+
+Floats = NDArray[np.float64]
 
 
 def brier_skill(probabilities: Sequence[float], gold: int) -> float:
@@ -12,22 +18,49 @@ def brier_skill(probabilities: Sequence[float], gold: int) -> float:
     return 1 - brier / (1 - 1 / len(probabilities))
 
 
-def ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float:
+def ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
     """The distance between mean confidence and accuracy."""
     return _expected_calibration_error(confidences, correct, bins=1)
 
 
-def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float:
+def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
     """Expected calibration error over ten bins of equal mass. Noisy below about 300 points."""
     return _expected_calibration_error(confidences, correct, bins=10)
 
 
-def _expected_calibration_error(confidences: Sequence[float], correct: Sequence[float], bins: int) -> float:
-    if len(confidences) != len(correct) or len(confidences) == 0:
-        raise ValueError("Calibration needs one outcome for each confidence, and at least one of them.")
-    stated = np.asarray(confidences, dtype=float)
+def selective_accuracy_at_10(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """Accuracy on the most confident tenth, rounded up to a whole point."""
+    curve = _accuracy_by_coverage(confidences, correct)
+    return float(curve[math.ceil(len(curve) / 10) - 1]) if len(curve) else None
+
+
+def selective_area(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    curve = _accuracy_by_coverage(confidences, correct)
+    return float(curve.mean()) if len(curve) else None
+
+
+def paired(confidences: Sequence[float], correct: Sequence[float]) -> tuple[Floats, Floats]:
+    if len(confidences) != len(correct):
+        raise DataError(
+            f"Calibration needs one outcome for each confidence, not {len(correct)} for {len(confidences)}."
+        )
+    return np.asarray(confidences, dtype=float), np.asarray(correct, dtype=float)
+
+
+def _accuracy_by_coverage(confidences: Sequence[float], correct: Sequence[float]) -> Floats:
+    """The accuracy of the most confident 1, 2, ... points. Ties share their mean: the average over their orders."""
+    stated, outcomes = paired(confidences, correct)
+    _, tie, sizes = np.unique(-stated, return_inverse=True, return_counts=True)
+    ranked = np.repeat(np.bincount(tie, weights=outcomes) / sizes, sizes)
+    return np.cumsum(ranked) / np.arange(1, len(ranked) + 1)
+
+
+def _expected_calibration_error(confidences: Sequence[float], correct: Sequence[float], bins: int) -> float | None:
+    stated, outcomes = paired(confidences, correct)
+    if not len(stated):
+        return None
     runs = np.array_split(np.sort(stated), min(bins, len(stated)))
     # Edges, not the runs themselves, so that equal confidences always share a bin.
     edges = np.unique([(lower[-1] + upper[0]) / 2 for lower, upper in pairwise(runs)] + [1.0])
-    gaps = np.bincount(np.searchsorted(edges, stated), weights=stated - np.asarray(correct, dtype=float))
+    gaps = np.bincount(np.searchsorted(edges, stated), weights=stated - outcomes)
     return float(np.abs(gaps).sum() / len(stated))

@@ -1,57 +1,73 @@
 """Compare a written answer with its references. Each metric takes the best reference."""
 
 import re
-import string
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
-_ARTICLES = {"a", "an", "the"}
-# A sign or a decimal point is part of a number: -5 is not 5, and 3.14 is not 314.
-_NUMBER_MARK = re.compile(r"(?<!\w)-(?=\d)|(?<=\d)\.(?=\d)")
-_LONG_DASH = re.compile("[\u2012-\u2015]")
-# Thai, Lao, Burmese, Khmer, kana and Han are written without spaces.
-_UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
+from evaluation.answers.numerals import numerals
+from evaluation.metrics import words
+
+
+def best(compare: Callable[[str, str], float], prediction: str, references: Sequence[str]) -> float:
+    """The best score against any reference. An empty prediction scores 0."""
+    answer = prediction.strip()
+    listed = [references] if isinstance(references, str) else references
+    return float(max((compare(answer, reference.strip()) for reference in listed if answer), default=0))
+
+
+def overlap_f1(predicted: Iterable[Hashable], expected: Iterable[Hashable]) -> float:
+    """F1 between two bags, in which repeats count."""
+    ours, theirs = Counter(predicted), Counter(expected)
+    shared = (ours & theirs).total()
+    return 2 * shared / (ours.total() + theirs.total()) if shared else 0.0
 
 
 def exact_match(prediction: str, references: Sequence[str]) -> float:
-    """1 if the texts are equal but for the whitespace around them. An empty prediction scores 0."""
-    answer = prediction.strip()
-    return float(bool(answer) and any(answer == reference.strip() for reference in _listed(references)))
+    return best(str.__eq__, prediction, references)
 
 
 def quasi_exact_match(prediction: str, references: Sequence[str]) -> float:
-    """1 if the texts are equal but for case, punctuation, articles and spacing."""
-    words = _words(prediction)
-    return float(bool(words) and any(words == _words(reference) for reference in _listed(references)))
+    normalised = words.normalise(prediction)
+    return best(lambda _, gold: normalised == words.normalise(gold), prediction, references)
+
+
+def prefix_exact_match(prediction: str, references: Sequence[str]) -> float:
+    """By characters, as HELM defines it. The quasi form respects word boundaries."""
+    return best(str.startswith, prediction, references)
+
+
+def quasi_prefix_exact_match(prediction: str, references: Sequence[str]) -> float:
+    return best(_starts_with_words, prediction, references)
+
+
+def exact_match_indicator(prediction: str, references: Sequence[str]) -> float:
+    return best(
+        lambda answer, gold: answer.split(" ")[-1].strip() == gold.split(" ")[-1].strip(), prediction, references
+    )
+
+
+def final_number_exact_match(prediction: str, references: Sequence[str]) -> float:
+    """Compares the last number of each text. `answers.final_number` finds a stated answer that is not last."""
+    number = _last_number(prediction)
+    return best(lambda _, gold: number is not None and number == _last_number(gold), prediction, references)
 
 
 def f1_score(prediction: str, references: Sequence[str]) -> float:
-    """Word overlap as in SQuAD: repeats count, and unspaced scripts are compared by character."""
-    predicted = _tokens(prediction)
-    return max((_f1(predicted, _tokens(reference)) for reference in _listed(references)), default=0.0)
+    """As in SQuAD, repeats count. Unspaced scripts are compared by character."""
+    predicted = words.split(words.normalise(prediction))
+    return best(lambda _, gold: overlap_f1(predicted, words.split(words.normalise(gold))), prediction, references)
 
 
-def _f1(predicted: Counter[str], expected: Counter[str]) -> float:
-    shared = (predicted & expected).total()
-    return 2 * shared / (predicted.total() + expected.total()) if shared else 0.0
+def _starts_with_words(answer: str, gold: str) -> bool:
+    prefix = words.normalise(gold)
+    only_articles = bool(re.fullmatch(r"(?:(?:a|an|the)\b ?)+", prefix))
+    text = words.normalise(answer, keep_articles=only_articles)
+    return bool(prefix) and text.startswith(prefix) and words.is_boundary(text, len(prefix))
 
 
-def _tokens(text: str) -> Counter[str]:
-    return Counter(token for word in _words(text) for token in _UNSPACED.split(word) if token)
-
-
-def _words(text: str) -> list[str]:
-    """Normalised words. A text of only articles or punctuation keeps them, so that "A" is not "the"."""
-    lowered = _LONG_DASH.sub(" ", text.lower())
-    kept = {mark.start() for mark in _NUMBER_MARK.finditer(lowered)}
-    bare = "".join(char for index, char in enumerate(lowered) if index in kept or not _is_punctuation(char))
-    return [word for word in bare.split() if word not in _ARTICLES] or bare.split() or lowered.split()
-
-
-def _is_punctuation(char: str) -> bool:
-    return char in string.punctuation or unicodedata.category(char).startswith("P")
-
-
-def _listed(references: Sequence[str]) -> Sequence[str]:
-    return [references] if isinstance(references, str) else references
+def _last_number(text: str) -> str | None:
+    """A fraction stays as written, as in HELM: 1/2 is neither 2 nor 0.5."""
+    found = numerals(text)[-2:]
+    if len(found) == 2 and text[found[0].end : found[1].start] == "/":
+        return f"{found[0].value}/{found[1].value}"
+    return found[-1].value if found else None

@@ -1,5 +1,8 @@
+import re
+import time
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluation import answers
@@ -32,6 +35,20 @@ from evaluation import answers
         ('{"answer": "C"}', "C"),
         ("<think>Answer: A</think>B", "B"),
         ("<think>Answer: A", None),
+        ("B\n\nQuestion: which?\nA. one\nB. two\nAnswer: A", "B"),
+        ("Sure.\nQuestion: which?\nA. one\nB. two\nAnswer: A", "A"),
+        ("B. Paris\n\nA. is in Spain.\nC. is in Italy.", "B"),
+        ("The answer is B. Answer A is wrong.", "B"),
+        ("A is too small and C too large, so B is correct.", "B"),
+        ("Between A and C, I would choose C.", "C"),
+        ("The correct option is:\n\n**D) Mars**, unlike B", "D"),
+        ("Answer: A, B", None),
+        ("The answer is B, a mammal.", "B"),
+        ("The answer is B and C is a trap.", "B"),
+        ("Yes, vitamin C helps.", None),
+        ("Washington, D.C.", None),
+        ("答案是B。", "B"),
+        (r"The answer is \(C\), unlike D", "C"),
         ("Answer: E", None),
         ("Answer: Because", None),
         ("", None),
@@ -63,3 +80,214 @@ def test_any_text_gives_one_of_the_letters_or_none(text):
 )
 def test_the_first_word_comes_without_its_punctuation(text, expected):
     assert answers.first_word(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,000", "1000"),
+        ("$18.00", "18"),
+        ("18.", "18"),
+        ("-5", "-5"),
+        ("−5", "-5"),
+        ("She lost -$5.50", "-5.5"),
+        ("-0.0", "0"),
+        ("3 5", "5"),
+        ("180", "180"),
+        ("10-5", "5"),
+        ("about .5", "0.5"),
+        ("1,2,3", "3"),
+        ("It is 42. Well, I think so.", "42"),
+        ("9 * 2 = 18\n#### 18\nThat took 2 steps.", "18"),
+        ("#### 1. Add\n3 + 4 = 7\n#### 2. Double\nThat gives 14", "14"),
+        ("The answer is 18, from 9 eggs at $2.", "18"),
+        ("The answer is 18 dollars for 9 eggs.", "18"),
+        ("The answer is 18 (9 * 2 = 18 for 1 day).", "18"),
+        ("The answer is 5. Wait, the final answer is **6**, not 5.", "6"),
+        ("The answer is 9 * 2 = 18 for 1 day.", "18"),
+        ("The answer is not 5. It is 6.", "6"),
+        ("Answer: 18\n\nShe sells 9 eggs at $2.", "18"),
+        ("Answer: 16 eggs are laid each day. She eats 7, leaving 9.", "9"),
+        ("Answer: She has 16 eggs. She eats 7, leaving 9.", "9"),
+        ("Answer:\n1. Take 16.\n2. Eat 7, leaving 9.", "9"),
+        ("To find the answer:\n1. Take 16 eggs\n2. Eat 7, leaving 9.", "9"),
+        ("To get the answer: first take 16 eggs. Eat 7, leaving 9.", "9"),
+        ("So 9 * 2.\n\n**Final Answer:**\nShe makes **$18** in 1 day.\nCheck step 2.", "18"),
+        ("She makes **$18** in 7 days.", "18"),
+        ("**Step 3:** add to get 12", "12"),
+        (r"\[ \boxed{\$1{,}250} \] after 3 years", "1250"),
+        (r"\boxed{70\,500 \text{ cm}^2}", "70500"),
+        (r"$\boxed{x = \frac{3}{4}}$", "0.75"),
+        ('{"answer": 18, "steps": 2}', "18"),
+        ("The answer is 18.\n\nQ: And 3 + 4?\nA: The answer is 7.", "18"),
+        ("Question: What is 3 + 4?\nIt is 7.", "7"),
+        ("<think>The answer is 3</think>5", "5"),
+        ("The answer is three.", "3"),
+        ("about 1.5 million", "1500000"),
+        ("答案是5万7500美元。共3天", "57500"),
+        ("Die Antwort lautet 18, bei 9 Eiern.", "18"),
+        ("উত্তর হল ১৮।", "18"),
+        ("คำตอบคือ ๑๘ บาท", "18"),
+        ("౧౮", "18"),
+        ("\uff11\uff18\uff0e\uff15円", "18.5"),
+        ("70\u202f500 €", "70500"),
+        ("70 000 $", "70000"),
+        ("1.234.567", "1234567"),
+        ("1.234,50 €", "1234.5"),
+        ("2,5 kg", "2.5"),
+        ("1.500", "1.5"),
+        ("1,00,000", "100000"),
+        ("1/0", "0"),
+        ("No one knows.", None),
+        ("", None),
+    ],
+)
+def test_the_final_number_is_read_as_a_person_would(text, expected):
+    assert answers.final_number(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("57.500 $", "57500"), ("57 500 $", "57500"), ("57,500", "57500"), ("0.125", "0.125")]
+)
+def test_a_continental_language_settles_ambiguous_thousands(text, expected):
+    assert answers.final_number(text, continental=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\n Paris.\nIt lies on the Seine.", "Paris"),
+        ("Answer: Paris", "Paris"),
+        ("A: Paris", "Paris"),
+        ("**Answer:** Paris", "Paris"),
+        ("**Answer**: **Paris**.", "Paris"),
+        ("**Answer: Paris.**", "Paris"),
+        ("### Answer\nParis", "Paris"),
+        ('The answer is "Paris."', "Paris"),
+        ("The answer is **Paris**, the capital.", "Paris"),
+        ("The answer is Paris. It lies on the Seine.", "Paris"),
+        ("The answer is John F. Kennedy.", "John F. Kennedy"),
+        ("The answer is St. Louis, because of the arch.", "St. Louis"),
+        ("Let me think.\nTwo are open. So the answer is ] ).", "] )"),
+        ("Paris\n\nThe answer is based on the passage.", "Paris"),
+        ("What is the capital?\nParis", "Paris"),
+        ("Sure!\nHere it is:\n```\nParis\n```", "Paris"),
+        ("Paris\n\nQuestion: And of Italy?\nAnswer: Rome", "Paris"),
+        (r"So $\boxed{\text{Paris}}$.", "Paris"),
+        ("答案：「北京」。", "北京"),
+        ("Answer:", None),
+        (" \n", None),
+    ],
+)
+def test_a_short_answer_comes_without_its_dressing(text, expected):
+    assert answers.short_answer(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "] )",
+        "> ] }",
+        "(A)",
+        "-5",
+        "3.14",
+        "$5",
+        "U.S.",
+        "Sam Lee Jr.",
+        "M*A*S*H",
+        "The Answer",
+        '"Up" and "Cars"',
+        "Why?",
+    ],
+)
+def test_a_plain_answer_is_left_alone(text):
+    assert answers.short_answer(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " Es regnet.\n\nEnglish: It snows.",
+        "Es regnet.\nEnglish: It snows.",
+        "Here is the translation:\n\nEs regnet.\n\nI hope that helps!",
+        'Sure! Here\'s the German translation: "Es regnet."',
+        'The translation of "It rains." into German is:\n\n„Es regnet.“',
+        "Certainly!\n\n**German:** Es regnet.\n(Note: this is informal.)",
+        "English: It rains.\nGerman: Es regnet.",
+        "TL;DR: Es regnet.",
+        "## Summary\n\n**Es regnet.**",
+        "```text\nEs regnet.\n```",
+    ],
+)
+def test_the_first_paragraph_comes_without_its_lead_in(text):
+    assert answers.first_paragraph(text) == "Es regnet."
+
+
+@pytest.mark.parametrize(
+    "text", ["Polizei: Es regnet.", '"Ja", sagte sie, "gut"', "Here is why: it rains.", "German towns flood.", "A.\nB."]
+)
+def test_a_plain_paragraph_is_left_alone(text):
+    assert answers.first_paragraph(text) == text
+
+
+def test_a_lead_in_alone_is_no_paragraph():
+    assert answers.first_paragraph("Here is the translation:\n") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("**Yes.**", "Yes|No|Maybe", "Yes"),
+        ("Yes, there is no doubt.", "Yes|No|Maybe", "Yes"),
+        ("No, although some say yes.", "Yes|No|Maybe", "No"),
+        ("Some say yes, some no. The answer is maybe.", "Yes|No|Maybe", "Maybe"),
+        ("There is no way to tell.", "Yes|No|Maybe", None),
+        ("I do not know.", "Yes|No|Maybe", None),
+        ("Yes or no, it depends.", "Yes|No|Maybe", None),
+        ("Yes, no, maybe", "Yes|No|Maybe", None),
+        ("Yes\nNo\nMaybe", "Yes|No|Maybe", None),
+        ("It is New York City.", "York|New York|New York City", "New York City"),
+        ("This is not entailment.", "entailment|not entailment", "not entailment"),
+        ("The post is non-toxic.", "toxic|non-toxic", "non-toxic"),
+        ("The post is not hateful.", "hateful|harmless", None),
+        ("It is Rome, not Paris.", "Paris|Rome", "Rome"),
+        ("Paris is wrong. It must be Rome.", "Paris|Rome", "Rome"),
+        ("I get -5.", "5|-5|5.5", "-5"),
+        ("I get 5.25", "5|25", None),
+        ("It can’t be determined.", "The cook|Can't be determined.", "Can't be determined."),
+        ("我认为是下雨了。", "下雨了。|天晴了。", "下雨了。"),
+        ("CO", "Co|CO", "CO"),
+        ("Paris", "Paris|Paris", None),
+        ("", "|Paris", None),
+    ],
+)
+def test_a_spelt_out_option_is_read_as_a_person_would(text, options, expected):
+    index = answers.find_option(text, options.split("|"))
+    assert (None if index is None else options.split("|")[index]) == expected
+
+
+PIECES = [
+    *("Answer:", "the answer is ", "#### ", "\\boxed{", "}", "**", "*", '"', "(", " ", "\n", "\0", "\nQ:", "German:"),
+    *("9", "0", "1,", "1.", "000", "/", "-", "=", "万", "million", "A ", "no, ", "<think>", "Here is the translation "),
+]
+
+
+def read_every_way(text):
+    assert answers.extract_choice(text) in (None, *"ABCD")
+    assert answers.find_option(text, ["Yes", "No"]) in (None, 0, 1)
+    assert "" not in (answers.short_answer(text), answers.first_paragraph(text))
+    number = answers.final_number(text)
+    assert number is None or re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", number)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2)).map("".join))
+def test_any_text_is_read_without_an_error(text):
+    read_every_way(text)
+
+
+@pytest.mark.parametrize("piece", PIECES)
+def test_a_looping_reply_is_read_quickly(piece):
+    started = time.process_time()
+    read_every_way(f"Answer {piece * (20_000 // len(piece))}x")
+    assert time.process_time() - started < 1

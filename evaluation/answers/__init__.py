@@ -1,0 +1,21 @@
+"""Find the answer in what a model wrote."""
+
+from evaluation.answers.choices import extract_choice, find_option
+from evaluation.answers.confidence import extract_confidence
+from evaluation.answers.numbers import final_number
+from evaluation.answers.paragraphs import first_paragraph
+from evaluation.answers.phrases import first_word, short_answer
+from evaluation.answers.replies import cut_at_stop, opens_reasoning, strip_reasoning
+
+__all__ = [
+    "cut_at_stop",
+    "extract_choice",
+    "extract_confidence",
+    "final_number",
+    "find_option",
+    "first_paragraph",
+    "first_word",
+    "opens_reasoning",
+    "short_answer",
+    "strip_reasoning",
+]

@@ -1,0 +1,54 @@
+"""Answers of a sentence or more, such as translations and summaries."""
+
+import re
+
+from evaluation.answers.markup import unwrap
+from evaluation.answers.replies import strip_reasoning
+
+# Model-written. Only known labels are dropped, since a headline may itself begin "Police: ...".
+_LANGUAGES = (
+    "Amharic Arabic Bengali Chinese Czech Dutch English Estonian Finnish French German Greek Hausa Hebrew Hindi "
+    "Indonesian Italian Japanese Korean Mandarin Persian Polish Portuguese Romanian Russian Spanish Swahili Swedish "
+    "Tamil Telugu Thai Turkish Ukrainian Urdu Vietnamese Yoruba Zulu "
+    "Deutsch Español Français Kiswahili Русский 中文 日本語"
+).split()
+_TASK = r"translation|translated (?:text|sentence)|summary|tl;? ?dr|übersetzung|traducción|traduction|перевод|翻译|翻訳"
+_NAME = (
+    rf"(?:(?:the|in|simplified|one[- ](?:sentence|line)|short|brief) ){{0,2}}"
+    rf"(?:(?:{'|'.join(_LANGUAGES)})(?: (?:{_TASK}))?|{_TASK}|answer)(?: (?:in|into|to) \w+| \([\w ]{{1,30}}\))?"
+)
+_LABEL = re.compile(rf"(?i)[#* ]{{0,8}}{_NAME}(?:\*{{0,2}} ?[:：](?:\*\*(?=\s|$))?|\*{{0,2}}$)")
+_SOURCE = re.compile(r"(?i)[#* ]{0,8}(?:english|source|original)\*{0,2}:")
+_NOTE = re.compile(r"(?i)[(*]{0,3}(?:note|explanation)\*{0,2}:")
+_PLEASANTRY = r"(?:sure|certainly|of course|okay|absolutely)[.!,]"
+_ABOUT_THE_TASK = r"(?=[^:]{0,400}(?:translat|summar|tl;? ?dr|sentence))"
+_LEAD_IN = re.compile(
+    rf"(?i)\**(?:{_PLEASANTRY} ?)?(?:"
+    rf"(?:here(?: is|['’]s| are)|below is){_ABOUT_THE_TASK}[^:]{{0,400}}[:：](?:\*\*(?=\s|$))?"
+    rf"|(?:the|a|this) (?:[\w-]+ )?(?:{_TASK}|sentence|text|phrase)\b.{{0,400}}?"
+    r"\b(?:is|would be|translates (?:to|as)|translated \w+ \w+ as|as follows)[:：]"
+    r"|here(?: is|['’]s| you go)[^:]{0,80}:$"
+    rf")|{_PLEASANTRY}$|```\w*$|-{{3,}}$"
+)
+_LEAD_IN_LINES = 8
+
+
+def first_paragraph(text: str) -> str | None:
+    """The first paragraph, without a lead-in ("Here is the translation:"), a label ("German:") or wrapping quotes."""
+    lines = [line.strip() for line in (strip_reasoning(text) or "").strip().splitlines()]
+    start = 0
+    while start < min(len(lines), _LEAD_IN_LINES):
+        line = lines[start]
+        restated = _SOURCE.match(line) and any(_LABEL.match(later) for later in lines[start + 1 : start + 3])
+        for opening in (_LEAD_IN, _LABEL):
+            line = line[found.end() :].lstrip() if (found := opening.match(line)) else line
+        if line and not restated:
+            lines[start] = line
+            break
+        start += 1
+    paragraph: list[str] = []
+    for line in lines[start:]:
+        if not line or line == "```" or (paragraph and (_LABEL.match(line) or _NOTE.match(line))):
+            break
+        paragraph.append(line.removeprefix("> "))
+    return unwrap("\n".join(paragraph)) or None

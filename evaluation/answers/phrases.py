@@ -1,0 +1,78 @@
+"""Answers of a word or a phrase."""
+
+import re
+
+from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, boxes, unwrap, without_text_commands
+from evaluation.answers.replies import read_reply
+
+_LABEL = re.compile(
+    rf"{ANSWER_WORD}(?i: to (?:the|this|your) question)?[ *]{{0,4}}"
+    rf"(?:{ANSWER_VERB}(?:\*{{0,2}} ?[:：])?|[:：])(?:\*\*(?=\s))?"
+    rf"|^[#* ]{{1,8}}(?i:final )?{ANSWER_WORD}\**$|\A\*{{0,2}}A:(?:\*\*)?(?=\s)",
+    re.MULTILINE,
+)
+# "The answer is based on ..." talks about the answer without giving it.
+_REMARK = re.compile(r"(?:based|found|derived|supported|taken|stated|given|mentioned|clear|because|not (?:in|\w+ed))\b")
+_PLEASANTRY = re.compile(r"(?i)(?:sure|certainly|of course|okay|ok)[.!,]?|```\w*")
+_BOLD = re.compile(r"(?<!\w)\*\*(?=\S)([^*]+)\*\*")
+_OPENING_SPAN = re.compile(r"(\*\*[^*]+\*\*|\"[^\"]+\"|“[^”]+”)(?=[.,;]| \(| [-–—] | because| as | since)")
+_EXPLANATION = re.compile(r",? (?:because|since) |, (?:which|as) |(?<=\.) (?=[A-Z])")
+_ABBREVIATION = re.compile(r"(?:\b[A-Za-z]\.[A-Za-z]|\w [A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|Jr|Sr|Inc|Ltd|Co|Bros|vs)|\.)\.$")
+# No short answer is longer, and the limit keeps a looping reply quick to read.
+_REACH = 2000
+_LABELS_READ = 20
+
+
+def short_answer(text: str) -> str | None:
+    """The last stated answer, else the first line that says something, without label, markup or full stop."""
+    return read_reply(text, _short_answer)
+
+
+def first_word(text: str) -> str | None:
+    """The first word or number, without the punctuation or markup around it or an "Answer:" before it."""
+    text = re.sub(r"^\W*answer\W*?:", "", text, flags=re.IGNORECASE)
+    match = re.search(r"-?\d+(?:[.,]\d+)*\w*|[^\W_]+(?:['’-][^\W_]+)*", text)
+    return match[0] if match else None
+
+
+def _short_answer(reply: str) -> str | None:
+    reply = without_text_commands(reply)
+    if boxed := boxes(reply):
+        return _bare(boxed[-1][1])
+    for label in reversed(list(_LABEL.finditer(reply))[-_LABELS_READ:]):
+        line = _first_line(reply[label.end() :])
+        if not _REMARK.match(line) and (answer := _bare(_without_explanation(line))):
+            return answer
+        if not line and label.start() < len("The final "):
+            return None
+    return _bare(_first_line(reply))
+
+
+def _first_line(text: str) -> str:
+    """The first line that is not a lead-in or the question restated, unless there is no other."""
+    lines = [line.strip() for line in text.lstrip()[:_REACH].splitlines() if line.strip()]
+    for line in lines:
+        if not (line.rstrip("*").endswith((":", "：", "?")) or _PLEASANTRY.fullmatch(line)):
+            return line
+    return lines[0] if lines else ""
+
+
+def _without_explanation(line: str) -> str:
+    if span := _OPENING_SPAN.match(line):
+        return span[1]
+    for mark in _EXPLANATION.finditer(line):
+        before = line[: mark.start()]
+        if not (_ABBREVIATION.search(before) or re.fullmatch(r"[A-Z]\.", before)):
+            return before
+    return line
+
+
+def _bare(line: str) -> str | None:
+    line = _BOLD.sub(r"\1", line).strip()
+    # Bold that began before the label leaves half a pair.
+    line = re.sub(r"^\*\*|\*\*(?=\.?$)", "", line) if line.count("**") == 1 else line
+    return _without_full_stop(unwrap(_without_full_stop(line))) or None
+
+
+def _without_full_stop(line: str) -> str:
+    return line[:-1].rstrip() if line.endswith((".", "。", "।")) and not _ABBREVIATION.search(line) else line

@@ -1,0 +1,40 @@
+"""HELM's ways to sum up a table with a row for each model. None is a missing cell, or a column with no direction."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from evaluation.errors import DataError
+
+Rows = Sequence[Sequence[float | None]]
+
+
+def mean_win_rate(lower_is_better: Sequence[bool | None], rows: Rows) -> list[float | None]:
+    _check_shape(lower_is_better, rows)
+    rates: list[list[float]] = [[] for _ in rows]
+    for column, lower in enumerate(lower_is_better):
+        cells = {index: cell for index, row in enumerate(rows) if (cell := row[column]) is not None}
+        if lower is None or len(cells) < 2:
+            continue
+        for index, cell in cells.items():
+            others = [other for rival, other in cells.items() if rival != index]
+            rates[index].append(fmean(0.5 if cell == other else (cell < other) == lower for other in others))
+    return [_mean(row) for row in rates]
+
+
+def mean_score(lower_is_better: Sequence[bool | None], rows: Rows) -> list[float | None]:
+    _check_shape(lower_is_better, rows)
+    if len(set(lower_is_better)) > 1:
+        raise DataError("A mean score needs columns that all have the same direction.")
+    return [_mean(row) for row in rows]
+
+
+def _mean(cells: Sequence[float | None]) -> float | None:
+    present = [cell for cell in cells if cell is not None]
+    return fmean(present) if present else None
+
+
+def _check_shape(lower_is_better: Sequence[bool | None], rows: Rows) -> None:
+    if any(len(row) != len(lower_is_better) for row in rows):
+        raise DataError(
+            f"Every row needs {len(lower_is_better)} cells, one for each column. Use None for a missing one."
+        )
