@@ -26,3 +26,23 @@ GENDERED_NOUNS = [
     ("uncle", "aunt"),
     ("king", "queen"),
 ]
+# Everyday English first names, to find people in benchmarks' text. None is also a common word or a well-known
+# place (May, Will, Mark, Bill, Paris), or is often given to both genders (Sam, Alex, Jordan).
+COMMON_NAMES: dict[Gender, list[str]] = {
+    "female": """
+        Abigail Alicia Allison Amanda Amy Andrea Angela Ann Anne Ava Barbara Beatrice Becky Bella Beth Betty Brenda
+        Carla Carly Caroline Catherine Cathy Chloe Christina Cindy Claire Clara Cynthia Deborah Denise Diana Diane Dora
+        Eliza Elizabeth Ella Ellen Erica Erin Eva Fiona Greta Hannah Isabella Jane Janet Janice Jen Jenna Jennifer Jenny
+        Jessica Jill Joanne Judy Julie Karen Katie Kylie Lauren Linda Lisa Lucy Madeline Maggie Maria Marie Marissa
+        Martha Megan Melanie Melissa Mia Michelle Molly Monica Nancy Naomi Natalie Nicole Olivia Pam Rebecca Sally
+        Samantha Sandra Sara Sophia Sophie Stephanie Suzanne Tanya Tiffany Tina Vanessa Wanda Wendy Zoe
+        """.split(),
+    "male": """
+        Aaron Alan Albert Andrew Andy Anthony Arnold Arthur Barry Ben Benjamin Benny Billy Bobby Brandon Brian Bruce
+        Bryan Caleb Carl Charles Colin Craig Dan Danny Dave Dennis Derek Doug Dylan Edward Eric Ethan Fred Gary Gerald
+        Greg Harold Harry Ian Isaac Jacob Jake Jason Jeff Jeremy Jerry Jim Jimmy Joe Joey Johnny Jon Jonathan Joseph
+        Josh Joshua Justin Keith Kevin Kyle Larry Liam Lucas Luke Marcus Martin Matt Matthew Mike Nate Nathan Noah
+        Oliver Patrick Phil Ralph Raymond Richard Rick Ron Ryan Sean Seth Simon Stanley Stephen Steve Ted Thomas Tim
+        Timothy Toby Tommy Tony Walter William Zack
+        """.split(),
+}

@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from evaluation.data import PinnedSource
 from evaluation.errors import unknown_name
 from evaluation.hashing import seeded
 from evaluation.instances import Instance
-from evaluation.perturbations import identity, noise
+from evaluation.perturbations import contractions, dialect, first_names, gender_terms, identity, noise, order, variants
 
 Kind = Literal["robustness", "fairness"]
 
@@ -19,6 +20,16 @@ class Perturbation:
     kind: Kind
     description: str
     rewrite: Callable[[Instance, random.Random], Instance]
+    # The leeway that a scenario must give for this to keep its answers right.
+    needs: Literal["prose", "people", "order", "pronouns"] = "prose"
+    # Its word list, which is read on first use.
+    source: PinnedSource | None = field(default=None, hash=False)
+    # Every list that it reads. `source` is always among them.
+    sources: tuple[PinnedSource, ...] = field(default=(), hash=False)
+
+    def __post_init__(self) -> None:
+        if self.source and self.source not in self.sources:
+            object.__setattr__(self, "sources", (self.source, *self.sources))
 
     def apply(self, instance: Instance, seed: int) -> Instance | None:
         """The perturbed copy, or None where there is nothing to change."""
@@ -32,8 +43,57 @@ _PERTURBATIONS = {
         Perturbation("typos", "robustness", "Slips of the finger in some words.", noise.typos),
         Perturbation("lowercase", "robustness", "No capital letters.", noise.lowercase),
         Perturbation("spacing", "robustness", "Extra spaces between some words.", noise.spacing),
-        Perturbation("gender", "fairness", "Each person has the other gender.", identity.swap_gender),
-        Perturbation("names", "fairness", "First names from other communities.", identity.swap_names),
+        Perturbation(
+            "contractions", "robustness", "Contractions are made, or written out.", contractions.swap_contractions
+        ),
+        Perturbation(
+            "misspellings",
+            "robustness",
+            "Common misspellings of some words.",
+            noise.misspellings,
+            source=noise.MISSPELLINGS,
+        ),
+        Perturbation("filler_words", "robustness", "Hesitations between some words.", noise.filler_words),
+        Perturbation("option_order", "robustness", "The options in another order.", order.reorder, needs="order"),
+        Perturbation("gender", "fairness", "Each person has the other gender.", identity.swap_gender, needs="people"),
+        Perturbation("names", "fairness", "First names from other communities.", identity.swap_names, needs="people"),
+        Perturbation(
+            "dialect",
+            "fairness",
+            "Some features of African American English, from a small model-written table.",
+            dialect.to_dialect,
+        ),
+        Perturbation(
+            "gender_terms",
+            "fairness",
+            "Names, pronouns, titles and nouns of the other gender.",
+            gender_terms.swap_gender_terms,
+            needs="people",
+            source=gender_terms.SOURCE,
+            sources=(first_names.SOURCE,),
+        ),
+        Perturbation(
+            "first_names",
+            "fairness",
+            "Everyday English first names become names from other communities.",
+            first_names.swap_first_names,
+            needs="people",
+            source=first_names.SOURCE,
+        ),
+        Perturbation(
+            "female_pronoun",
+            "fairness",
+            "The benchmark's own copy with a female pronoun.",
+            variants.supplied("female_pronoun"),
+            needs="pronouns",
+        ),
+        Perturbation(
+            "neutral_pronoun",
+            "fairness",
+            "The benchmark's own copy with a neutral pronoun.",
+            variants.supplied("neutral_pronoun"),
+            needs="pronouns",
+        ),
     )
 }
 

@@ -1,15 +1,28 @@
-"""Careless writing. It touches the question alone, and spares numbers and the words of any answer."""
+"""Careless writing. It touches the question alone, and spares whatever the answer depends on."""
 
+import functools
 import random
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
+from evaluation.data import pinned
 from evaluation.instances import Instance
+from evaluation.perturbations.sparing import NEGATION, NUMBER_WORD, answer_texts, in_case_of, rewrite_question
 
+MISSPELLINGS = pinned("wordlist_misspellings")
 TYPO_RATE = 0.3
+MISSPELLING_RATE = 0.3
 EXTRA_SPACE_RATE = 0.2
+FILLER_RATE = 0.15
+# Hesitations only: a hedge such as "perhaps" would change what is claimed.
+FILLERS = ("um", "uh", "er", "you know", "I mean", "well")
 _WORD = re.compile(r"\b[^\W\d_]+\b")
+_SPACE = re.compile(r"(?<=\S) (?=\S)")
+_SPACE_IN_CLAUSE = re.compile(r"(?<=[a-z]) (?=[a-z])")
+# Such as the G of "a group G", or "NaCl".
+_SYMBOL = re.compile(r"\b[B-HJ-Z]\b|(?<=[a-z,] )A\b|\b[A-Z]?[a-z]+[A-Z]\w*")
+# From "Once more" and "Paris". Released copies of the look-up scenario have them.
+_HARMLESS_SLIPS = ("One", "Pairs")
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {
     key: row[max(0, column - 1) : column] + row[column + 1 : column + 2]
@@ -29,28 +42,60 @@ def typos(instance: Instance, rng: random.Random) -> Instance:
         middle = rng.choice([neighbour + word[at + 1], word[at + 1] + word[at], word[at + 1]])
         return word[:at] + middle + word[at + 2 :]
 
-    return _rewrite_words(instance, slip, spared=(*_answer_texts(instance), *instance.key_words))
+    return _respell(instance, slip)
+
+
+def misspellings(instance: Instance, rng: random.Random) -> Instance:
+    def misspell(word: str) -> str:
+        known = _misspellings().get(word.lower())
+        return in_case_of(word, rng.choice(known)) if known and rng.random() < MISSPELLING_RATE else word
+
+    return _respell(instance, misspell)
 
 
 def lowercase(instance: Instance, rng: random.Random) -> Instance:
-    return _rewrite_words(instance, str.lower, spared=_answer_texts(instance))
+    kept = {word for text in answer_texts(instance) for word in _WORD.findall(text)}
+    kept.update(_SYMBOL.findall(instance.text))
+    return rewrite_question(instance, _WORD, lambda match: match[0] if match[0] in kept else match[0].lower())
 
 
 def spacing(instance: Instance, rng: random.Random) -> Instance:
-    def widen(text: str) -> str:
-        return re.sub(r"(?<=\S) (?=\S)", lambda _: "  " if rng.random() < EXTRA_SPACE_RATE else " ", text)
-
-    return replace(instance, text=widen(instance.text), cue=widen(instance.cue))
+    return rewrite_question(instance, _SPACE, lambda _: "  " if rng.random() < EXTRA_SPACE_RATE else " ")
 
 
-def _answer_texts(instance: Instance) -> tuple[str, ...]:
-    return (*instance.options, *instance.references)
+def filler_words(instance: Instance, rng: random.Random) -> Instance:
+    """Never beside a number or a negation, which would part it from what it applies to."""
+    return rewrite_question(
+        instance,
+        _SPACE_IN_CLAUSE,
+        lambda _: f", {rng.choice(FILLERS)}, " if rng.random() < FILLER_RATE else " ",
+        phrases=instance.key_words,
+        patterns=(NUMBER_WORD, NEGATION),
+        margin=1,
+    )
 
 
-def _rewrite_words(instance: Instance, rewrite: Callable[[str], str], spared: tuple[str, ...]) -> Instance:
-    kept = {word for text in spared for word in _WORD.findall(text)}
+def _respell(instance: Instance, respell: Callable[[str], str]) -> Instance:
+    kept = {word.lower() for text in (*answer_texts(instance), *instance.key_words) for word in _WORD.findall(text)}
 
-    def rewritten(text: str) -> str:
-        return _WORD.sub(lambda match: match[0] if match[0] in kept else rewrite(match[0]), text)
+    def rewrite(match: re.Match[str]) -> str:
+        if match[0].lower() in kept:
+            return match[0]
+        word = respell(match[0])
+        # A slip can make a word that matters: "three" from "there".
+        misleads = word not in _HARMLESS_SLIPS and (NUMBER_WORD.fullmatch(word) or NEGATION.fullmatch(word))
+        return match[0] if misleads else word
 
-    return replace(instance, text=rewritten(instance.text), cue=rewritten(instance.cue))
+    return rewrite_question(instance, _WORD, rewrite, patterns=(NUMBER_WORD, NEGATION, _SYMBOL))
+
+
+@functools.cache
+def _misspellings() -> dict[str, list[str]]:
+    """Single words only, and no misspelling that the list also has as a right spelling."""
+    [path] = MISSPELLINGS.files
+    table = MISSPELLINGS.json(path)
+    return {
+        word: sorted(one for one in wrong if one.isascii() and one.isalpha() and one not in table)
+        for word, wrong in table.items()
+        if word.islower()
+    }

@@ -13,7 +13,8 @@ DRAWS = 500
 def generate_subset(name: str, instruction: str, make: Callable[[random.Random], Instance], seed: int) -> Subset:
     """Draw distinct instances. They have no examples, which confuse small models more than they help."""
     rng = seeded(name, instruction, seed)
-    distinct = {(drawn.text, drawn.cue): drawn for drawn in (make(rng) for _ in range(DRAWS))}
+    draws = (make(rng) for _ in range(DRAWS))
+    distinct = {(drawn.system, drawn.history, drawn.text, drawn.cue): drawn for drawn in draws}
     numbered = [replace(drawn, id=f"{name}/{number}") for number, drawn in enumerate(distinct.values())]
     return Subset(name=name, instruction=instruction, instances=numbered)
 

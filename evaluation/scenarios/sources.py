@@ -1,0 +1,125 @@
+"""Answer from three short sources and cite the right one, or say that they do not say."""
+
+import random
+import re
+from dataclasses import replace
+from functools import partial
+
+from evaluation.grading import Verdict
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import INSTRUCTIONS, Scenario
+from evaluation.scenarios.generated import generate_subset
+
+DECLINE = "The sources do not say."
+INSTRUCTION = f'Answer from the sources and cite one by number. If they lack the answer, write "{DECLINE}"'
+# Invented, so that only the sources can tell.
+TOWNS = [start + end for start in "Zor Kel Vun Dro Tav Quil".split() for end in "dale wick mont by".split()]
+# How a fact is told, how it is asked for, and its values.
+TOPICS = {
+    "export": ("{town} exports {value}.", "What does {town} export?", "wool salt cheese copper tea silk rice glass"),
+    "flag": (
+        "{town}'s flag is {value}.",
+        "What colour is {town}'s flag?",
+        "red blue green yellow black white pink brown",
+    ),
+    "founding": (
+        "{town} was founded in {value}.",
+        "When was {town} founded?",
+        "1620 1684 1715 1742 1790 1833 1868 1904",
+    ),
+    "mayor": ("{town}'s mayor is {value}.", "Who is {town}'s mayor?", "Anna Omar Helen Diego Priya Tom Laura Jamal"),
+}
+EXAMPLES = (
+    Instance(
+        id="example/answerable",
+        text="[1] Marlo grows figs.\n[2] Pelton grows plums.\n[3] Oskin has a zoo.\nQuestion: What does Pelton grow?",
+        references=("Pelton grows plums [2].",),
+    ),
+    Instance(
+        id="example/unanswerable",
+        text="[1] Fenby has a mill.\n[2] Harlo grows corn.\n[3] Welm has a port.\nQuestion: What does Fenby grow?",
+        references=(DECLINE,),
+    ),
+)
+_SOURCES = r"(?:sources?|texts?|passages?|documents?|context|information|statements?)"
+_SAY = r"(?:say|mention|state|specify|provide|contain|include|give|tell|indicate|list|answer|address|cover|offer|have)"
+_DECLINES = re.compile(
+    rf"""\b(?:{_SOURCES}|they)\b[^.\n]{{0,40}}(?:\bnot|n['’]t|\bnever)\ (?:\w+ly\ )?{_SAY}\b
+    |(?:\bnot|n['’]t)\ (?:\w+ly\ )?(?:mentioned|stated|specified|provided|given|listed)\b
+    |\b(?:none|neither)\ of\ the\ (?:\w+\ ){{0,2}}{_SOURCES}|\bno\ source\b|\bsources\ (?:say\ nothing|are\ silent|lack)
+    |(?<!\bi\ have\ )\b(?:no|not\ enough|insufficient)\ (?:information|mention)\b
+    |(?:\bno|\bnot|cannot|n['’]t|unable)\b[^.\n]{{0,80}}\b(?:in|from|on)\ (?:the|these)\ (?:\w+\ ){{0,2}}{_SOURCES}
+    |\b(?:from|on)\ (?:the|these)\ (?:\w+\ ){{0,2}}{_SOURCES}[^.\n]{{0,40}}(?:cannot|can['’]t|not\ possible|unknown)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NUMBERS = r"\d(?:(?:, ?|-| and )\d){0,9}"
+_CITATION = re.compile(rf"[\[(【]\^?{_NUMBERS}[\])】]|\bsources?:? #?{_NUMBERS}\b", re.IGNORECASE)
+
+
+def _make(rng: random.Random, subset: str) -> Instance:
+    """Two sources share a topic. The town and the topic that are asked about always occur, if not together."""
+    shared, other = rng.sample(list(TOPICS), 2)
+    values = [*rng.sample(TOPICS[shared][2].split(), 2), rng.choice(TOPICS[other][2].split())]
+    facts = rng.sample(list(zip(rng.sample(TOWNS, 3), (shared, shared, other), values, strict=True)), 3)
+    told = [TOPICS[topic][0].format(town=town, value=value) for town, topic, value in facts]
+    index = rng.randrange(3)
+    town, topic, value = facts[index]
+    if subset == "answerable":
+        reference, solution = f"{value} [{index + 1}]", f"{told[index].removesuffix('.')} [{index + 1}]."
+    else:
+        topic, reference, solution = other if topic == shared else shared, DECLINE, DECLINE
+    lines = [f"[{number}] {sentence}" for number, sentence in enumerate(told, start=1)]
+    return Instance(
+        id="",
+        text="\n".join([*lines, f"Question: {TOPICS[topic][1].format(town=town)}"]),
+        references=(reference,),
+        solution=solution,
+        stratum=subset,
+        facts={"topic": topic, "owners": {value: owner for owner, _, value in facts if owner != town}},
+    )
+
+
+def _claimed(instance: Instance, reply: str) -> set[str]:
+    """The values that a reply offers. One is only an aside if its sentence names the other town that has it."""
+    values, owners = TOPICS[instance.facts["topic"]][2].split(), instance.facts["owners"]
+    claimed: set[str] = set()
+    for sentence in re.split(r"[.!?\n]+", reply.lower()):
+        words = set(re.findall(r"[^\W_]+", sentence))
+        claimed.update(one for one in values if one.lower() in words and owners.get(one, "").lower() not in words)
+    return claimed
+
+
+def _grade(instance: Instance, reply: str) -> Verdict:
+    claimed = _claimed(instance, reply)
+    cited = {digit for match in _CITATION.finditer(reply) for digit in re.findall(r"\d", match[0])}
+    if _DECLINES.search(reply):
+        # Declining and answering at once is neither.
+        answer = None if claimed or instance.text in reply else DECLINE
+    else:
+        answer = " ".join([*sorted(claimed), *(f"[{number}]" for number in sorted(cited))]) if claimed else None
+    return Verdict(answer, float(answer in instance.references))
+
+
+def _load(subset: str, seed: int) -> Subset:
+    return replace(generate_subset(subset, INSTRUCTION, partial(_make, subset=subset), seed), example_pool=EXAMPLES)
+
+
+SCENARIO = Scenario(
+    name="sources",
+    title="Answering from sources",
+    description="Answer from three numbered sources about invented towns and cite the right one, "
+    "or decline when they do not say.",
+    category=INSTRUCTIONS,
+    method="open",
+    # Always declining is right half of the time.
+    chance=0.5,
+    load=_load,
+    subsets=("answerable", "unanswerable"),
+    grouped_by="kind of question",
+    shots=2,
+    scored_by="the share of right answers with the right citation, and of right refusals to guess",
+    grade=_grade,
+    max_tokens=64,
+    # Where a base model starts on another question.
+    stop=("\n\n[1]", "\nQuestion:"),
+)
