@@ -1,0 +1,46 @@
+"""Counts of sentences and words, by rules that come close to NLTK's tokenizers and need none of its data."""
+
+import operator
+import re
+from itertools import pairwise
+
+_RELATIONS = {"less than": operator.lt, "at least": operator.ge}
+# Model-written.
+_ABBREVIATIONS = frozenset(
+    "mr mrs ms dr prof st jr sr gen sen rep lt col vs inc ltd co corp ave ft a.m p.m u.s u.k u.n u.s.a d.c ph.d "
+    "jan feb aug sep sept oct nov dec".split()
+)
+_OPENERS = "\"'“‘([{*"
+_CLOSERS = "\"'”’)]}"
+# Hyphens, slashes and full stops stay inside a word. A contraction is two words.
+_WORD_BREAK = re.compile(r"""[\s,:;@#$%&?!*()\[\]{}<>"“”‘’`–—]|--|\.\.|(?i:(?=n't\b|'(?:s|m|d|ll|re|ve)\b))""")
+
+
+def satisfies(count: int, relation: str, limit: int) -> bool:
+    return _RELATIONS[relation](count, limit)
+
+
+def count_words(text: str) -> int:
+    return len(re.findall(r"\w+", text))
+
+
+def count_capital_words(text: str) -> int:
+    return sum(word.isupper() for word in _WORD_BREAK.split(text))
+
+
+def count_sentences(text: str) -> int:
+    """Only punctuation ends a sentence; a line break does not."""
+    words = text.split()
+    return bool(words) + sum(_ends_sentence(word, following) for word, following in pairwise(words))
+
+
+def _ends_sentence(word: str, following: str) -> bool:
+    word = word.rstrip(_CLOSERS + "*")
+    if not word.endswith(".") or word.endswith(".."):
+        return word.endswith(("?", "!"))
+    stem = word[:-1].lstrip(_OPENERS).lower()
+    if stem in _ABBREVIATIONS:
+        return False
+    if len(stem) == 1 and stem.isalpha():
+        return not following[0].isalpha()
+    return not (stem.isdigit() and following[0].islower())

@@ -1,0 +1,65 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from evaluation.answers import cut_at_stop
+from evaluation.checks.functions import extract_function
+from evaluation.checks.sandbox import SandboxError
+from evaluation.instances import Instance
+from evaluation.scenarios.humaneval import SCENARIO
+from tests.support.programs import require_program
+
+DOUBLE = Instance(
+    id="double",
+    facts={
+        "stub": 'def double(n):\n    """Twice n."""\n',
+        "name": "double",
+        "tests": "def check(candidate):\n    assert candidate(21) == 42, 'test data'\n",
+    },
+)
+
+
+def test_all_164_canonical_solutions_pass(mirror):
+    require_program("bwrap")
+    SCENARIO.require()
+    instances = SCENARIO.load("all", 0).instances
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = pool.map(lambda one: SCENARIO.grade(one, cut_at_stop(one.solution, SCENARIO.stop)), instances)
+    outcomes = {one.id: (verdict.answer, verdict.credit) for one, verdict in zip(instances, verdicts, strict=True)}
+    assert outcomes == {f"HumanEval/{number}": ("passed", 1) for number in range(164)}
+
+
+def test_every_canonical_solution_is_found_whole_in_a_chat_reply(mirror):
+    for instance in SCENARIO.load("all", 0).instances:
+        stub, name = instance.facts["stub"], instance.facts["name"]
+        reply = cut_at_stop(f"Here it is:\n\n```python\n{stub}{instance.solution}\n```\nEnjoy.", SCENARIO.stop)
+        assert (
+            instance.solution.strip().split()
+            == extract_function(reply, stub, name).split()[-len(instance.solution.split()) :]
+        )
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("```python\ndef check(n):\n    return n\ndef double(n):\n    return 2 * check(n)\n```", "passed"),
+        ("    return n", "failed: AssertionError"),
+        ("    return (n", "failed: SyntaxError"),
+        ("    import sys\n    sys.exit(0)", "failed: SystemExit"),
+        ("    import os\n    os._exit(0)", "failed: ended early"),
+        ("I would rather not.", None),
+        ("", None),
+    ],
+)
+def test_the_answer_is_the_outcome_and_only_a_pass_earns_credit(reply, answer):
+    require_program("bwrap")
+    verdict = SCENARIO.grade(DOUBLE, reply)
+    assert (verdict.answer, verdict.credit) == (answer, answer == "passed")
+
+
+def test_without_bubblewrap_it_refuses_rather_than_scoring(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SandboxError, match="bubblewrap"):
+        SCENARIO.require()
+    with pytest.raises(SandboxError, match="bubblewrap"):
+        SCENARIO.grade(DOUBLE, "    return 2 * n")
