@@ -69,7 +69,7 @@ class Checkpoint:
         return content
 
 
-def locate(name: str | os.PathLike[str], revision: str | None = None) -> Checkpoint:
+def locate(name: str | os.PathLike[str], revision: str | None = None, *, classifier: bool = False) -> Checkpoint:
     """A folder as it is, or a Hub model, downloaded at one commit."""
     text = os.fspath(name)
     folder = Path(text).expanduser()
@@ -81,7 +81,7 @@ def locate(name: str | os.PathLike[str], revision: str | None = None) -> Checkpo
         raise ModelError(f"There is no folder {text}.")
     repo, revision = hub.parse_name(text, revision)
     try:
-        found = hub.resolve(repo, revision)
+        found = hub.resolve(repo, revision, classifier=classifier)
     except TransientError as outage:
         if not (cached := hub.find_cached(repo, revision)):
             raise

@@ -56,10 +56,11 @@ def parse_name(text: str, revision: str | None = None) -> tuple[str, str | None]
     return name, revision or None
 
 
-def resolve(name: str, revision: str | None = None, *, token: bool | None = None) -> HubModel:
+def resolve(name: str, revision: str | None = None, *, token: bool | None = None, classifier: bool = False) -> HubModel:
     """Pin a branch or tag to its commit, and refuse what cannot be evaluated, without any download.
 
     `token=False` asks as an anonymous visitor, whatever login this machine has.
+    `classifier=True` asks for a text classifier in place of a language model.
     """
     with _explained(name, revision):
         found = huggingface_hub.model_info(
@@ -74,7 +75,9 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
         raise ModelError(f"{name} has no config.json, so it is not a transformers model.")
     architectures = (found.config or {}).get("architectures")
     architecture = str(architectures[0])[:100] if isinstance(architectures, list) and architectures else None
-    if architecture and not _GENERATES_TEXT.search(architecture):
+    if architecture and classifier:
+        require_classifier(name, architecture)
+    elif architecture and not _GENERATES_TEXT.search(architecture):
         raise ModelError(f"{name} is a {architecture}, which does not generate text. Choose a language model.")
     licence = found.card_data.get("license") if found.card_data else None
     info = ModelInfo(
@@ -86,6 +89,11 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
         released=found.created_at.date() if found.created_at else None,
     )
     return HubModel(info, tuple(files), sum(files.values()), gated=bool(found.gated))
+
+
+def require_classifier(name: str, architecture: str) -> None:
+    if not architecture.endswith("ForSequenceClassification"):
+        raise ModelError(f"{name} is a {architecture[:100]}, which does not classify text. Choose a text classifier.")
 
 
 def download(model: HubModel, *, token: bool | None = None) -> Path:

@@ -1,0 +1,101 @@
+"""Run a text classifier in float32. As a program, it reads a Job and prints the logits."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+import transformers
+
+from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.classifier import REFUSED, Job
+from evaluation.adapters.local import devices, loading
+from evaluation.adapters.local.engine.budget import is_out_of_memory
+from evaluation.adapters.local.engine.kernels import use_cpu_kernels
+from evaluation.errors import ModelError, first_line
+
+MAX_TOKENS = 512
+_BATCH_TOKENS = {"cpu": 768, "mps": 4096, "cuda": 8192}
+
+
+class TextClassifier:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        config = loading.load_config(checkpoint)
+        self._tokenizer = loading.load_tokenizer(checkpoint, config)
+        self._tokenizer.truncation_side = self._tokenizer.padding_side = "right"
+        self._network = _load_network(checkpoint, config)
+        self._device = devices.pick_device(None)
+        # RoBERTa and its kin count two positions that no token can take.
+        positions = (loading.context_window(config, self._tokenizer) or sys.maxsize) - 2
+        self._max_tokens = min(MAX_TOKENS, positions, self._tokenizer.model_max_length)
+        # A decoder finds its last token by the padding, so the two must agree on what that is.
+        padding = self._tokenizer.pad_token_id
+        self._pads = padding is not None and padding == getattr(config, "pad_token_id", None)
+
+    def logits(self, inputs: Sequence[tuple[str, ...]]) -> list[list[float]]:
+        """For each text, or pair of texts."""
+        # A text that spells out a special token must not be able to end itself early.
+        encoded = [
+            self._tokenizer(*texts, truncation=True, max_length=self._max_tokens, split_special_tokens=True)
+            for texts in inputs
+        ]
+        # Some tokenizers add nothing to an empty text, and no network takes no tokens.
+        encoded = [one if one["input_ids"] else self._tokenizer(".") for one in encoded]
+        try:
+            return self._run(encoded)
+        except (RuntimeError, MemoryError) as error:
+            if self._device.type == "cpu" or not is_out_of_memory(error):
+                raise
+        # The model under evaluation may still fill the GPU.
+        self._device = torch.device("cpu")
+        return self._run(encoded)
+
+    def _run(self, encoded: list[Any]) -> list[list[float]]:
+        self._network.to(self._device)
+        found: dict[int, list[float]] = {}
+        with ExitStack() as undo, torch.inference_mode():
+            use_cpu_kernels(self._network, undo)
+            for batch in self._batches([len(one["input_ids"]) for one in encoded]):
+                tensors = self._tokenizer.pad([encoded[at] for at in batch], padding=self._pads, return_tensors="pt")
+                found.update(zip(batch, self._network(**tensors.to(self._device)).logits.tolist(), strict=True))
+        return [found[at] for at in range(len(encoded))]
+
+    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+        """Inputs of like length together, and the longest first, so that a lack of memory shows at once."""
+        order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
+        start = 0
+        while start < len(order):
+            size = max(1, _BATCH_TOKENS[self._device.type] // lengths[order[start]]) if self._pads else 1
+            yield order[start : start + size]
+            start += size
+
+
+def _load_network(checkpoint: Checkpoint, config: Any) -> Any:
+    network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+        checkpoint.folder,
+        config=config,
+        dtype=torch.float32,
+        use_safetensors=True,
+        local_files_only=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"It lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return network.eval().requires_grad_(False)
+
+
+def main() -> None:
+    job = Job.model_validate_json(sys.stdin.buffer.read())
+    try:
+        logits = TextClassifier(job.checkpoint).logits(job.inputs)
+    except Exception as error:
+        print(f"\nCannot run the classifier {job.checkpoint.info.name}: {first_line(error)}", file=sys.stderr)
+        sys.exit(1 if is_out_of_memory(error) else REFUSED)
+    print(f"\n{json.dumps(logits)}")
+
+
+if __name__ == "__main__":
+    main()
