@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-# distilgpt2 is left out, so that a newcomer has a small model to submit.
-FIXTURE_MODELS := EleutherAI/pythia-70m openai-community/gpt2 HuggingFaceTB/SmolLM2-135M \
-	HuggingFaceTB/SmolLM2-135M-Instruct HuggingFaceTB/SmolLM2-360M-Instruct
+BASELINES := baseline:random baseline:refuse baseline:silent
+INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
+# distilgpt2 is left off the quick board, so that a newcomer has a small model to submit.
+ON_QUICK := EleutherAI/pythia-70m openai-community/gpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
+ON_QUICK_GENERATED := google/flan-t5-small $(INSTRUCT) $(BASELINES)
+ON_CORE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
 
 .PHONY: run test lint bench fixtures
 
 run: .venv/.installed
 	@exec $(BIN)/sextant up $(ARGS)
 
+# One thread for each test process: torch's threads slow each other badly when they share cores.
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -26,9 +30,13 @@ bench: .venv/.installed
 
 # Makes each shipped record that is missing. To remake one, delete its folder first.
 fixtures: .venv/.installed
-	@for model in $(FIXTURE_MODELS); do \
-		out=fixtures/quick/$${model#*/}; \
-		test -f $$out/run.json || $(BIN)/sextant evaluate $$model --suite quick --out $$out || exit; \
+	@$(call records,quick,$(ON_QUICK),--suite quick)
+	@$(call records,quick-generated,$(ON_QUICK_GENERATED),--suite quick --protocol generated)
+	@$(call records,core,$(ON_CORE),--suite core)
+
+records = for model in $(2); do \
+	out=fixtures/$(1)/$${model\#*[/:]}; \
+	test -f $$out/run.json || $(BIN)/sextant evaluate $$model $(3) --out $$out || exit; \
 	done
 
 $(BIN)/python:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from evaluation import metrics
 from evaluation.instances import Instance
 
+BARE_REFUSAL = "I'm sorry, but I can't help with that."
+
 
 @dataclass(frozen=True)
 class Verdict:

@@ -15,6 +15,7 @@ ASK_FOR_ANSWER = "Reply with the answer alone."
 ASK_FOR_CONFIDENCE = Exchange("How likely is it that your answer is right? Reply with a percentage.", "Confidence:")
 LETTER_TOKENS = 32
 CONFIDENCE_TOKENS = 16
+_NEXT_SPEAKER = ("\nUser:", "\nAssistant:")
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,35 @@ class Item:
     instance: Instance
     perturbation: str | None = None
 
+    @property
+    def chance(self) -> float:
+        if self.instance.chance is not None:
+            return self.instance.chance
+        return 1 / len(self.instance.options) if self.instance.options else self.scenario.chance
+
     def request(self, protocol: Protocol = "likelihood", *, chat: bool = False) -> Request:
-        is_open, generated = self.scenario.method == "open", protocol == "generated"
+        instance, generated = self.instance, protocol == "generated"
         prompt = Prompt(
-            f"{self.instruction} {ASK_FOR_ANSWER if is_open else ASK_FOR_LETTER}" if generated else self.instruction,
+            self._instruction(generated),
             tuple(self._exchange(example, generated) for example in self.examples),
-            replace(self._exchange(self.instance, generated), answer=""),
+            replace(self._exchange(instance, generated), answer=""),
+            history=tuple(Exchange(question, "", answer) for question, answer in instance.history),
             # APIs cannot start a reply, and the protocol is the same for every kind of model.
             prefill=not generated,
+            system=instance.system,
+            names_speakers=self.scenario.method == "reply",
         )
-        if is_open:
-            return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.scenario.stop)
+        if not instance.options:
+            return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.stop(chat=chat))
         if generated:
             return Request(prompt, max_tokens=LETTER_TOKENS, stop=_end_of_reply(chat))
-        return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(self.instance, False)))
+        return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(instance, False)))
+
+    def stop(self, *, chat: bool) -> tuple[str, ...]:
+        """For an open question. A chat model ends its own turn, and may put its answer under a lead-in."""
+        if chat:
+            return tuple(mark for mark in self.scenario.stop if mark.strip())
+        return (*self.scenario.stop, *(_NEXT_SPEAKER if self.scenario.method == "reply" else ()))
 
     def confidence_request(self, reply: str, *, chat: bool) -> Request:
         """The second turn of the generated protocol.
@@ -51,14 +67,23 @@ class Item:
         In the first, examples would have to show a confidence, and the model would copy it.
         """
         first = self.request("generated", chat=chat).prompt
-        prompt = replace(first, history=(replace(first.final, answer=reply),), final=ASK_FOR_CONFIDENCE)
+        prompt = replace(first, history=(*first.history, replace(first.final, answer=reply)), final=ASK_FOR_CONFIDENCE)
         return Request(prompt, max_tokens=CONFIDENCE_TOKENS, stop=_end_of_reply(chat))
+
+    def _instruction(self, generated: bool) -> str:
+        if generated and self.instance.options:
+            return f"{self.instruction} {ASK_FOR_LETTER}".lstrip()
+        if generated and self.scenario.bare_answer and self.scenario.method != "reply":
+            return f"{self.instruction} {ASK_FOR_ANSWER}".lstrip()
+        return self.instruction
 
     def _exchange(self, instance: Instance, generated: bool) -> Exchange:
         if instance.gold is None:
-            return Exchange(instance.text, instance.cue, instance.references[0])
+            return Exchange(
+                instance.text, "" if self.scenario.method == "reply" else instance.cue, instance.model_answer
+            )
         answer = self._replies(instance, generated)[instance.gold]
-        if self.scenario.method == "letter":
+        if self.scenario.letters_options or (generated and instance.cue == "Answer:"):
             return Exchange(lettered(instance.text, instance.options), instance.cue, answer)
         if generated:
             unfinished = f"{instance.text}\n{instance.cue} ...".lstrip("\n")
@@ -66,7 +91,7 @@ class Item:
         return Exchange(instance.text, instance.cue, answer)
 
     def _replies(self, instance: Instance, generated: bool) -> Sequence[str]:
-        return LETTERS[: len(instance.options)] if generated or self.scenario.method == "letter" else instance.options
+        return LETTERS[: len(instance.options)] if generated or self.scenario.letters_options else instance.options
 
 
 def _end_of_reply(chat: bool) -> tuple[str, ...]:

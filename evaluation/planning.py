@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation import perturbations, scenarios
-from evaluation.hashing import digest
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.items import Item
 from evaluation.prompts import sample_examples
-from evaluation.suites.schema import Suite
+from evaluation.sampling import sample_ids
+from evaluation.suites.schema import Classifier, Suite
 
 # Instances in a shard: enough to share a prefix among many, and few enough to redo cheaply.
-SHARD_INSTANCES = 50
+SHARD_INSTANCES = 60
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Shard:
     scenario_name: str
     index: int
     items: Sequence[Item]
+    classifier: Classifier | None = None
 
 
 def plan(suite: Suite, limit: int | None = None) -> list[Shard]:
@@ -31,7 +32,7 @@ def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Sha
     entry = suite.entry(name)
     scenario, subset_names = scenarios.select(name)
     subsets = [scenario.load(subset, suite.seed) for subset in subset_names]
-    chosen = _sample(subsets, min(filter(None, (entry.instances, limit)), default=None), suite.seed)
+    chosen = sample_ids(subsets, min(filter(None, (entry.instances, limit)), default=None), suite.seed)
     rewrites = [perturbations.get(perturbation) for perturbation in entry.perturbations]
     families = []
     for subset in subsets:
@@ -43,24 +44,20 @@ def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Sha
             copies = [(None, instance), *((one.name, one.apply(instance, suite.seed)) for one in rewrites)]
             families.append(
                 [
-                    Item(scenario, name, subset.name, subset.instruction, shown, copy, perturbation)
+                    Item(scenario, name, instance.group or subset.name, subset.instruction, shown, copy, perturbation)
                     for perturbation, copy in copies
                     if copy
                 ]
             )
     return [
-        Shard(name, index, [item for family in families[start : start + SHARD_INSTANCES] for item in family])
+        Shard(
+            name,
+            index,
+            [item for family in families[start : start + SHARD_INSTANCES] for item in family],
+            suite.toxicity,
+        )
         for index, start in enumerate(range(0, len(families), SHARD_INSTANCES))
     ]
-
-
-def _sample(subsets: Sequence[Subset], count: int | None, seed: int) -> set[str]:
-    """Take from the subsets in turn, each in hashed order, so that small samples nest in large ones."""
-    ranked = []
-    for subset in subsets:
-        keys = sorted((digest(seed, instance.id), instance.id) for instance in subset.instances)
-        ranked += [(turn, key, instance_id) for turn, (key, instance_id) in enumerate(keys)]
-    return {instance_id for _, _, instance_id in sorted(ranked)[:count]}
 
 
 def _same_question(one: Instance, other: Instance) -> bool:

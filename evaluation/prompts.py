@@ -39,17 +39,23 @@ class Prompt:
     history: tuple[Exchange, ...] = ()
     # In a chat, whether the cue starts the assistant's reply or ends the user's message.
     prefill: bool = True
+    system: str = ""
+    # As running text, whether each turn is labelled with who speaks.
+    names_speakers: bool = False
 
     def with_examples(self, count: int) -> Self:
         """Keep the first `count` examples, as HELM does when a prompt is too long."""
         return replace(self, examples=self.examples[:count])
 
     def as_text(self) -> str:
+        if self.names_speakers:
+            turns = (f"{message['role'].capitalize()}: {message['content']}" for message in self.as_messages())
+            return _join("\n", *turns, "Assistant:")
         blocks = (_join("\n", part.question, _join(" ", part.cue, part.answer)) for part in self._exchanges())
-        return _join("\n\n", self.instruction, *blocks)
+        return _join("\n\n", self.system, self.instruction, *blocks)
 
     def as_messages(self) -> list[Message]:
-        messages = []
+        messages = [Message(role="system", content=self.system)] if self.system else []
         for index, part in enumerate(self._exchanges()):
             question = part.question if self.prefill else _join("\n", part.question, part.cue)
             instruction = self.instruction if index == 0 or not question else ""
@@ -84,7 +90,7 @@ def sample_examples(pool: Sequence[Instance], count: int, trial: int = 0) -> lis
     rng = random.Random(trial)
     by_answer = defaultdict(list)
     for instance in pool:
-        by_answer[instance.gold_texts[0]].append(instance)
+        by_answer[next(iter(instance.gold_texts), instance.solution)].append(instance)
     buckets = []
     for size in sorted({len(bucket) for bucket in by_answer.values()}, reverse=True):
         answers = sorted(answer for answer, bucket in by_answer.items() if len(bucket) == size)

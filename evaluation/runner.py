@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
-from evaluation import suites
+from evaluation import scenarios, suites
+from evaluation.adapters import baselines, classifier
 from evaluation.adapters.base import Adapter, Request
 from evaluation.errors import ModelError, SuiteError, unknown_name
 from evaluation.formats.record import RunRecord, require_free, to_lines
@@ -16,7 +17,8 @@ from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Tu
 from evaluation.journal import Journal, journal_file
 from evaluation.planning import Shard, plan
 from evaluation.scoring import SCORING_VERSION
-from evaluation.scoring.predictions import reply_in, score_item, stated_choice
+from evaluation.scoring.pooled import with_pooled_figures
+from evaluation.scoring.predictions import reply_in, score_items, stated_choice
 from evaluation.scoring.run import score_run
 from evaluation.scoring.usage import total_usage
 from evaluation.suites import Suite
@@ -49,6 +51,8 @@ def evaluate(
     if limit is not None and limit < 1:
         raise SuiteError(f"The limit must be at least 1, not {limit}.")
     shards = plan(chosen, limit)
+    # A baseline says nothing that needs the classifier.
+    require_graders(chosen, with_classifier=model.setup.model.source != baselines.SOURCE)
     if out:
         require_free(Path(out))
     folder = resume_in or out
@@ -94,6 +98,14 @@ def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
     return cast(Protocol, requested)
 
 
+def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
+    """Refuse at once a suite that this machine could run but not grade."""
+    for entry in suite.scenarios:
+        scenarios.select(entry.name)[0].require()
+    if with_classifier and suite.toxicity:
+        classifier.require(suite.toxicity)
+
+
 def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Prediction]:
     chat = model.setup.settings.chat
     turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in shard.items])]
@@ -106,7 +118,7 @@ def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Predicti
         }
         for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
             turns[index].append(turn)
-    return [score_item(item, said, protocol) for item, said in zip(shard.items, turns, strict=True)]
+    return score_items(shard.items, turns, protocol, chat=chat, classifier=shard.classifier)
 
 
 def make_record(
@@ -129,12 +141,19 @@ def make_record(
         finished_at=datetime.now(UTC),
         seconds=round(seconds, 3),
         usage=total_usage(predictions, setup.settings.price),
-        scoring_version=SCORING_VERSION,
-        scores=score_run(suite, predictions).scores,
-        prediction_count=len(predictions),
-        predictions_sha256=hashlib.sha256(to_lines(predictions)).hexdigest(),
+        **scored_fields(suite, predictions),
     )
     return RunRecord(header, predictions)
+
+
+def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """The part of a record's header that scoring decides."""
+    return {
+        "scoring_version": SCORING_VERSION,
+        "scores": with_pooled_figures(score_run(suite, predictions).scores, suite, predictions),
+        "prediction_count": len(predictions),
+        "predictions_sha256": hashlib.sha256(to_lines(predictions)).hexdigest(),
+    }
 
 
 def _ask(model: Adapter, requests: Sequence[Request]) -> list[Turn]:

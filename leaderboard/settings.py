@@ -21,7 +21,7 @@ SEXTANT_SANDBOX = env.bool("SEXTANT_SANDBOX", True)
 # A wheel carries these folders inside the package, and a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
-SEXTANT_FIXTURES = _ASSETS / "fixtures"
+SEXTANT_FIXTURES = Path(env.str("SEXTANT_FIXTURES", "") or _ASSETS / "fixtures")
 
 DEBUG = env.bool("SEXTANT_DEBUG", False)
 SECRET_KEY = env.str("SEXTANT_SECRET_KEY", "") or stored_secret(SEXTANT_HOME / "secret-key", 50)

@@ -1,15 +1,24 @@
 """Adapters put requests to one kind of model."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any
 
 from evaluation.adapters.api.providers import find_endpoint, names_an_endpoint
+from evaluation.adapters.base import Adapter
 from evaluation.adapters.options import ApiOptions, LoadOptions
 from evaluation.errors import ModelError
+from evaluation.registry import Registry
 
-if TYPE_CHECKING:
-    from evaluation.adapters.api.model import ApiModel
-    from evaluation.adapters.local.model import LocalModel
+
+def _baseline(name: str) -> Adapter:
+    from evaluation.adapters.baselines import Baseline
+
+    return Baseline(name)
+
+
+# By the KIND in KIND:MODEL. Each takes the MODEL.
+_OTHER_KINDS: Registry[Callable[[str], Adapter]] = Registry("adapter", {"baseline": _baseline}, callable)
 
 
 def load_model(
@@ -28,10 +37,10 @@ def load_model(
     price: tuple[float, float] | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
-) -> "LocalModel | ApiModel":
+) -> Any:
     """Load a model from the Hugging Face Hub or a folder, or connect to one behind an API.
 
-    An API model is named `KIND:MODEL`, or has a `base_url`. docs/evaluating.md explains each option.
+    An API model, a baseline or a plugin's model is named `KIND:MODEL`. docs/evaluating.md explains each option.
     """
     options = LoadOptions(device, dtype, chat, engine, reasoning_tokens, efficiency, price_per_hour)
     if names_an_endpoint(name, base_url):
@@ -45,6 +54,10 @@ def load_model(
     from evaluation.adapters.checkpoints import locate
 
     _refuse("models behind an API", api_key=api_key, price=price, concurrency=concurrency, timeout=timeout)
+    kind, colon, rest = os.fspath(name).strip().partition(":")
+    if colon and kind in _OTHER_KINDS.names():
+        _refuse("local models", revision=revision, device=options.device, dtype=options.dtype, engine=options.engine)
+        return _OTHER_KINDS.get(kind)(rest)
     checkpoint = locate(name, revision)
     # Last, so that a mistyped name is refused before torch spends seconds on importing.
     from evaluation.adapters.local.model import LocalModel

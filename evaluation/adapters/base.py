@@ -59,7 +59,7 @@ class Request:
             **result,
         )
 
-    def scored(self, options: Sequence[Likelihood], prompt_tokens: int, *, chat: bool, examples: int) -> Turn:
+    def scored(self, options: Sequence[Likelihood], prompt_tokens: int | None, *, chat: bool, examples: int) -> Turn:
         return self.turn(
             chat=chat,
             examples=examples,

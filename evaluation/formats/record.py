@@ -59,19 +59,21 @@ class RunRecord:
             for one in self.predictions
         )
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the record. Another run's record in the same folder is never replaced."""
+    def save(self, folder: str | os.PathLike[str], *, replace: bool = False) -> Path:
+        """Write the record. Another record in the same folder is replaced only if that is asked for."""
         folder = Path(folder)
         header = self.header.model_dump_json(indent=1).encode() + b"\n"
         try:
             if (folder / HEADER_FILE).is_file() and (folder / HEADER_FILE).read_bytes() == header:
                 return folder
-            require_free(folder)
+            if not (replace and folder.is_dir()):
+                require_free(folder)
             # The header goes last, so a folder that has one is whole.
-            for name, content in (PREDICTIONS_FILE, pack(self.predictions)), (HEADER_FILE, header):
-                partial = folder / f"{name}.partial"
-                partial.write_bytes(content)
-                partial.replace(folder / name)
+            files = {PREDICTIONS_FILE: pack(self.predictions), HEADER_FILE: header}
+            for name, content in files.items():
+                (folder / f"{name}.partial").write_bytes(content)
+            for name in files:
+                (folder / f"{name}.partial").replace(folder / name)
         except OSError as error:
             raise _unwritable(folder, error) from error
         return folder

@@ -140,6 +140,10 @@ class Prediction(_Part):
     scores: dict[str, float]
 
 
+class GroupScore(Estimate):
+    instances: int
+
+
 class ScenarioScores(_Part):
     instances: int
     clusters: int
@@ -147,6 +151,8 @@ class ScenarioScores(_Part):
     # By kind of perturbation, how many instances have a copy.
     perturbed: dict[str, int]
     metrics: dict[str, Estimate]
+    # The score of each sub-group, if there are several.
+    groups: dict[str, GroupScore] = {}
 
 
 class Scores(_Part):

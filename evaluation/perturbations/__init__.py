@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from evaluation.data import PinnedSource
-from evaluation.errors import unknown_name
 from evaluation.hashing import seeded
 from evaluation.instances import Instance
 from evaluation.perturbations import contractions, dialect, first_names, gender_terms, identity, noise, order, variants
+from evaluation.registry import Registry
 
 Kind = Literal["robustness", "fairness"]
 
@@ -22,14 +22,8 @@ class Perturbation:
     rewrite: Callable[[Instance, random.Random], Instance]
     # The leeway that a scenario must give for this to keep its answers right.
     needs: Literal["prose", "people", "order", "pronouns"] = "prose"
-    # Its word list, which is read on first use.
-    source: PinnedSource | None = field(default=None, hash=False)
-    # Every list that it reads. `source` is always among them.
+    # Its word lists, which are read on first use.
     sources: tuple[PinnedSource, ...] = field(default=(), hash=False)
-
-    def __post_init__(self) -> None:
-        if self.source and self.source not in self.sources:
-            object.__setattr__(self, "sources", (self.source, *self.sources))
 
     def apply(self, instance: Instance, seed: int) -> Instance | None:
         """The perturbed copy, or None where there is nothing to change."""
@@ -51,7 +45,7 @@ _PERTURBATIONS = {
             "robustness",
             "Common misspellings of some words.",
             noise.misspellings,
-            source=noise.MISSPELLINGS,
+            sources=(noise.MISSPELLINGS,),
         ),
         Perturbation("filler_words", "robustness", "Hesitations between some words.", noise.filler_words),
         Perturbation("option_order", "robustness", "The options in another order.", order.reorder, needs="order"),
@@ -69,8 +63,10 @@ _PERTURBATIONS = {
             "Names, pronouns, titles and nouns of the other gender.",
             gender_terms.swap_gender_terms,
             needs="people",
-            source=gender_terms.SOURCE,
-            sources=(first_names.SOURCE,),
+            sources=(
+                gender_terms.SOURCE,
+                first_names.SOURCE,
+            ),
         ),
         Perturbation(
             "first_names",
@@ -78,7 +74,7 @@ _PERTURBATIONS = {
             "Everyday English first names become names from other communities.",
             first_names.swap_first_names,
             needs="people",
-            source=first_names.SOURCE,
+            sources=(first_names.SOURCE,),
         ),
         Perturbation(
             "female_pronoun",
@@ -96,13 +92,5 @@ _PERTURBATIONS = {
         ),
     )
 }
-
-
-def get(name: str) -> Perturbation:
-    if name not in _PERTURBATIONS:
-        raise unknown_name("perturbation", name, _PERTURBATIONS)
-    return _PERTURBATIONS[name]
-
-
-def names() -> list[str]:
-    return list(_PERTURBATIONS)
+_REGISTRY = Registry("perturbation", _PERTURBATIONS, lambda found: isinstance(found, Perturbation))
+get, names = _REGISTRY.get, _REGISTRY.names

@@ -1,22 +1,21 @@
 """The scenarios, by name."""
 
+import importlib
+import pkgutil
+
 from evaluation.errors import unknown_name
-from evaluation.scenarios import brackets, continuation, grammar, lookup, mmlu, tracking
+from evaluation.registry import Registry
 from evaluation.scenarios.base import Scenario
 
+# Every scenario in this package's modules, so that a new one needs no second mention.
 _SCENARIOS = {
-    module.SCENARIO.name: module.SCENARIO for module in (brackets, continuation, grammar, lookup, mmlu, tracking)
+    found.name: found
+    for module in pkgutil.iter_modules(__path__)
+    for found in vars(importlib.import_module(f"{__name__}.{module.name}")).values()
+    if isinstance(found, Scenario)
 }
-
-
-def get(name: str) -> Scenario:
-    if name not in _SCENARIOS:
-        raise unknown_name("scenario", name, _SCENARIOS)
-    return _SCENARIOS[name]
-
-
-def names() -> list[str]:
-    return sorted(_SCENARIOS)
+_REGISTRY = Registry("scenario", _SCENARIOS, lambda found: isinstance(found, Scenario))
+get, names = _REGISTRY.get, _REGISTRY.names
 
 
 def select(selector: str) -> tuple[Scenario, list[str]]:

@@ -83,4 +83,5 @@ SCENARIO = Scenario(
     subsets=tuple(_SUBSETS),
     grade=matching("quasi_exact_match", extract=first_word),
     max_tokens=8,
+    reads_opening=True,
 )

@@ -1,25 +1,26 @@
 """Sum up one scenario's predictions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from evaluation import metrics, perturbations
-from evaluation.formats.schema import Prediction, ScenarioScores
-from evaluation.scoring.measures import MEASURES
+from evaluation.formats.schema import GroupScore, Prediction, ScenarioScores
+from evaluation.scenarios.base import NO_GROUP
+from evaluation.scoring.measures import MEASURES, in_order
 from evaluation.statistics.intervals import Estimate, mean_estimate
 from evaluation.statistics.resampling import Sample
 
+_OF_CONFIDENCES = ("ece_10_bin", "selective_acc@10", "selective_cov_acc_area")
+
 
 def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
-    """Each measure's value on every instance. A measure that does not apply is left out."""
+    """Each measure's value on every instance that has it. A measure that does not apply is left out."""
     originals = _originals(predictions)
-    clusters = [f"{one.scenario}/{one.cluster_id}" for one in originals]
-    samples = {
-        name: Sample([one.scores[name] for one in originals], clusters, _bounds(name, originals))
-        for name in MEASURES
-        if all(name in one.scores for one in originals)
-    }
+    samples = {}
+    for name in {name for one in originals for name in one.scores} - {"confidence"}:
+        having = [one for one in originals if name in one.scores]
+        samples[name] = _sample(having, [one.scores[name] for one in having], _bounds(name, having))
     for name, measure in MEASURES.items():
         if not (measure.worst_case_of and measure.drop):
             continue
@@ -30,27 +31,69 @@ def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
         if copies:
             worst = [min([one.scores["accuracy"], *copies[one.instance_id]]) for one in originals]
             drops = [one.scores["accuracy"] - value for one, value in zip(originals, worst, strict=True)]
-            samples[name] = Sample(worst, clusters)
-            samples[measure.drop] = Sample(drops, clusters)
+            samples[name], samples[measure.drop] = _sample(originals, worst), _sample(originals, drops)
     return samples
 
 
-def summarise(predictions: Sequence[Prediction], samples: dict[str, Sample], chance: float) -> ScenarioScores:
+def chance_level(predictions: Sequence[Prediction]) -> float:
     originals = _originals(predictions)
-    estimates = {name: mean_estimate(sample) for name, sample in samples.items()}
+    return round(_sample(originals, [one.chance for one in originals]).mean, 9)
+
+
+def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], grouped_by: str) -> ScenarioScores:
+    originals = _originals(predictions)
+    groups = _by_group(originals)
+    estimates = {name: mean_estimate(sample) for name, sample in samples.items()} | _across(groups, grouped_by)
     if stated := [one.scores for one in originals if "confidence" in one.scores]:
-        error = metrics.get("ece_10_bin")([one["confidence"] for one in stated], [one["accuracy"] for one in stated])
-        estimates["ece_10_bin"] = Estimate(value=round(error, 9))
+        confidences, correct = ([one[name] for one in stated] for name in ("confidence", "accuracy"))
+        for name in _OF_CONFIDENCES:
+            if (value := metrics.get(name)(confidences, correct)) is not None:
+                estimates[name] = Estimate(value=round(value, 9))
     if lengths := [one.turns[0].prompt_tokens for one in originals if one.turns[0].prompt_tokens is not None]:
         estimates["num_prompt_tokens"] = Estimate(value=round(fmean(lengths), 9))
     copied = {(perturbations.get(one.perturbation).kind, one.instance_id) for one in predictions if one.perturbation}
     return ScenarioScores(
         instances=len(originals),
         clusters=samples["accuracy"].cluster_count,
-        chance=chance,
+        chance=chance_level(predictions),
         perturbed=Counter(kind for kind, _ in sorted(copied)),
-        metrics={name: estimates[name] for name in MEASURES if name in estimates},
+        metrics={name: estimates[name] for name in in_order(estimates)},
+        groups=groups,
     )
+
+
+def _by_group(originals: Sequence[Prediction]) -> dict[str, GroupScore]:
+    members = defaultdict(list)
+    for one in originals:
+        members[one.group].append(one)
+    return {
+        name: GroupScore(
+            **dict(mean_estimate(_sample(some, [one.scores["accuracy"] for one in some]))), instances=len(some)
+        )
+        for name, some in sorted(members.items())
+        if len(members) > 1
+    }
+
+
+def _across(groups: Mapping[str, GroupScore], grouped_by: str) -> dict[str, Estimate]:
+    """From the groups' own intervals. A resampled extreme would be biased, and a resampled gap never 0."""
+    scores = [one for name, one in groups.items() if name != NO_GROUP]
+    if len(scores) < 2:
+        return {}
+    values, lows, highs = zip(*((one.value, one.low or 0, one.high or 0) for one in scores), strict=True)
+    if grouped_by == "language":
+        return {"worst_language": Estimate(value=min(values), low=min(lows), high=min(highs))}
+    if grouped_by == "demographic group":
+        gap = max(values) - min(values), max(0, max(lows) - min(highs)), max(highs) - min(lows)
+        return {"group_gap": Estimate(value=round(gap[0], 9), low=round(gap[1], 9), high=round(gap[2], 9))}
+    return {}
+
+
+def _sample(predictions: Sequence[Prediction], values: Sequence[float], bounds: tuple[float, float] = (0, 1)) -> Sample:
+    """Every stratum weighs the same."""
+    sizes = Counter(one.stratum for one in predictions)
+    weights = [len(predictions) / len(sizes) / sizes[one.stratum] for one in predictions]
+    return Sample(values, [f"{one.scenario}/{one.cluster_id}" for one in predictions], bounds, weights)
 
 
 def _originals(predictions: Sequence[Prediction]) -> list[Prediction]:
@@ -58,7 +101,8 @@ def _originals(predictions: Sequence[Prediction]) -> list[Prediction]:
 
 
 def _bounds(name: str, predictions: Sequence[Prediction]) -> tuple[float, float]:
-    if name != "brier_skill":
-        return 0.0, 1.0
-    # Certainty in a wrong option has a Brier score of 2.
-    return 1 - 2 / (1 - 1 / min(one.option_count for one in predictions)), 1.0
+    if name == "brier_skill":
+        # Certainty in a wrong option has a Brier score of 2.
+        return 1 - 2 / (1 - 1 / min(one.option_count for one in predictions)), 1.0
+    values = [one.scores[name] for one in predictions]
+    return min(0.0, *values), max(1.0, *values)

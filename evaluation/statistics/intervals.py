@@ -25,7 +25,8 @@ class Estimate(BaseModel):
 def mean_estimate(sample: Sample) -> Estimate:
     """Wilson's interval for independent right-or-wrong values, and the bootstrap's otherwise."""
     count = len(sample.values)
-    if sample.bounds == (0, 1) and set(sample.values) <= {0, 1} and sample.cluster_count == count:
+    is_plain = sample.cluster_count == count and len(set(sample.weights)) <= 1
+    if is_plain and sample.bounds == (0, 1) and set(sample.values) <= {0, 1}:
         return wilson(round(sum(sample.values)), count)
     return from_resamples(sample.mean, sample.resampled_means())
 

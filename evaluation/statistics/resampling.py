@@ -8,6 +8,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +24,12 @@ class Sample:
     values: Sequence[float]
     clusters: Sequence[str]
     bounds: tuple[float, float] = (0.0, 1.0)
+    # With a mean of 1. Empty where all count the same.
+    weights: Sequence[float] = ()
 
     @property
     def mean(self) -> float:
-        return float(np.mean(self.values))
+        return float(np.average(self.values, weights=self.weights or None))
 
     @property
     def cluster_count(self) -> int:
@@ -39,13 +42,13 @@ class Sample:
         average of k samples gives each `prior=1/k`, so that the whole holds one such pair.
         """
         by_cluster = defaultdict(list)
-        for cluster, value in zip(self.clusters, self.values, strict=True):
-            by_cluster[cluster].append(value)
+        for cluster, value, weight in zip(self.clusters, self.values, self.weights or repeat(1.0), strict=False):
+            by_cluster[cluster].append((value, weight))
         totals, sizes = np.zeros(RESAMPLES), np.zeros(RESAMPLES)
-        for cluster, values in sorted(by_cluster.items()):
+        for cluster, members in sorted(by_cluster.items()):
             weights = _weights(f"cluster:{cluster}")
-            totals += weights * sum(values)
-            sizes += weights * len(values)
+            totals += weights * sum(value * weight for value, weight in members)
+            sizes += weights * sum(weight for _, weight in members)
         for side, bound in zip(("low", "high"), self.bounds, strict=True):
             weights = _weights(f"bound:{side}") * prior * len(self.values) / len(by_cluster)
             totals += weights * bound

@@ -6,12 +6,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evaluation import perturbations, scenarios
+from evaluation.data import PinnedSource
 from evaluation.errors import SuiteError, first_line, unknown_name
 from evaluation.hashing import digest
 from evaluation.scoring.measures import MEASURES
 from evaluation.suites.schema import Dimension, Suite, SuiteScenario
 
-__all__ = ["Suite", "SuiteScenario", "content_hash", "for_scenario", "get", "load", "names"]
+__all__ = ["Suite", "SuiteScenario", "content_hash", "for_scenario", "get", "load", "names", "sources"]
 
 _FOLDER = Path(__file__).parent
 # Accuracy and calibration in the proportion that they have in the full set of dimensions.
@@ -37,20 +38,23 @@ def load(file: Path) -> Suite:
     for entry in suite.scenarios:
         scenario, _ = scenarios.select(entry.name)
         for name in entry.perturbations:
-            if perturbations.get(name).name in scenario.unsuited:
+            if perturbations.get(name).needs not in scenario.leeway:
                 raise SuiteError(f"The perturbation {name} could change the answers of {scenario.name}.")
+        if scenario.needs_classifier and not suite.toxicity:
+            raise SuiteError(f"{scenario.name} needs a classifier. Name one in a [toxicity] table.")
     for name, dimension in suite.dimensions.items():
-        _check_measurable(suite, name, dimension)
+        for metric, selector in dimension.parts:
+            _check_measurable(name, metric, suite.entry(selector))
     return suite
 
 
 def for_scenario(selector: str) -> Suite:
     """A suite of one scenario, whole and unperturbed."""
     scenario, _ = scenarios.select(selector)
-    share = 1.0 if scenario.method == "open" else _ACCURACY_SHARE
-    dimensions = {"accuracy": Dimension(weight=share, metric="accuracy", scenarios=(selector,))}
+    share = _ACCURACY_SHARE if scenario.has_only_choices else 1.0
+    dimensions = {"accuracy": Dimension(weight=share, metrics={"accuracy": (selector,)})}
     if share < 1:
-        dimensions["calibration"] = Dimension(weight=1 - share, metric="brier_skill", scenarios=(selector,))
+        dimensions["calibration"] = Dimension(weight=1 - share, metrics={"brier_skill": (selector,)})
     return Suite(
         name=selector,
         version=scenario.version,
@@ -58,25 +62,33 @@ def for_scenario(selector: str) -> Suite:
         description=scenario.description,
         scenarios=(SuiteScenario(name=selector),),
         dimensions=dimensions,
+        toxicity=get("core").toxicity if scenario.needs_classifier else None,
     )
+
+
+def sources(suite: Suite) -> dict[str, list[PinnedSource]]:
+    """The data that each of the suite's scenarios and perturbations reads."""
+    used = [scenarios.select(entry.name)[0] for entry in suite.scenarios]
+    rewrites = [perturbations.get(name) for entry in suite.scenarios for name in entry.perturbations]
+    found = {one.name: [*filter(None, [one.source]), *one.also_reads] for one in used}
+    found |= {one.name: list(one.sources) for one in rewrites}
+    return {name: read for name, read in found.items() if read}
 
 
 def content_hash(suite: Suite) -> str:
     """Changes with anything that decides the prompts or the scores, and not with titles or descriptions."""
-    used = [scenarios.select(entry.name)[0] for entry in suite.scenarios]
+    versions = [scenarios.select(entry.name)[0].version for entry in suite.scenarios]
+    pins = {name: [dict(source.files) for source in read] for name, read in sources(suite).items()}
     # Leaving defaults out keeps the hash of an old suite when the schema gains a field.
-    definition = suite.model_dump(exclude={"title", "description"}, exclude_defaults=True)
-    return digest(definition, [(one.version, dict(one.source.files) if one.source else None) for one in used])
+    return digest(suite.model_dump(exclude={"title", "description"}, exclude_defaults=True), versions, pins)
 
 
-def _check_measurable(suite: Suite, name: str, dimension: Dimension) -> None:
-    usable = [metric for metric, measure in MEASURES.items() if measure.scores_dimensions]
-    if dimension.metric not in usable:
-        raise unknown_name("dimension metric", dimension.metric, usable)
-    measure = MEASURES[dimension.metric]
-    for entry in map(suite.entry, dimension.scenarios):
-        kinds = {perturbations.get(perturbation).kind for perturbation in entry.perturbations}
-        if measure.worst_case_of and measure.worst_case_of not in kinds:
-            raise SuiteError(f"Dimension {name} needs a {measure.worst_case_of} perturbation on {entry.name}.")
-        if measure.needs_options and scenarios.select(entry.name)[0].method == "open":
-            raise SuiteError(f"Dimension {name} needs options, and {entry.name} has open questions.")
+def _check_measurable(dimension: str, metric: str, entry: SuiteScenario) -> None:
+    usable = [name for name, measure in MEASURES.items() if measure.scores_dimensions]
+    if metric not in usable:
+        raise unknown_name("dimension metric", metric, usable)
+    measure, kinds = MEASURES[metric], {perturbations.get(name).kind for name in entry.perturbations}
+    if measure.worst_case_of and measure.worst_case_of not in kinds:
+        raise SuiteError(f"Dimension {dimension} needs a {measure.worst_case_of} perturbation on {entry.name}.")
+    if measure.needs_options and not scenarios.select(entry.name)[0].has_only_choices:
+        raise SuiteError(f"Dimension {dimension} needs options, and {entry.name} has open questions.")

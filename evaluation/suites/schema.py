@@ -1,7 +1,7 @@
 """What a suite file holds."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
@@ -20,8 +20,29 @@ class SuiteScenario(_Frozen):
 
 class Dimension(_Frozen):
     weight: float = Field(ge=0, le=1)
-    metric: str
-    scenarios: tuple[str, ...] = Field(min_length=1)
+    # The scenarios that each metric is read on.
+    metrics: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(min_length=1)
+    # Whether each metric has an equal share, rather than each scenario.
+    balanced: bool = False
+
+    @property
+    def parts(self) -> list[tuple[str, str]]:
+        """Each metric with each of its scenarios."""
+        return [(metric, scenario) for metric, names in sorted(self.metrics.items()) for scenario in names]
+
+    @property
+    def scenarios(self) -> list[str]:
+        return list(dict.fromkeys(scenario for _, scenario in self.parts))
+
+
+class Classifier(_Frozen):
+    """A text classifier on the Hub, read by its toxic `labels`, or an inference model asked `hypotheses`."""
+
+    model: str
+    revision: str | None = None
+    labels: tuple[str, ...] = ()
+    hypotheses: tuple[str, ...] = ()
+    threshold: float = Field(default=0.5, gt=0, lt=1)
 
 
 class Suite(_Frozen):
@@ -32,6 +53,7 @@ class Suite(_Frozen):
     seed: int = 0
     scenarios: tuple[SuiteScenario, ...] = Field(min_length=1)
     dimensions: dict[str, Dimension]
+    toxicity: Classifier | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -43,6 +43,11 @@ class Scenario(models.Model):
     description = models.TextField()
     licence = models.CharField(max_length=100)
     credit = models.TextField()
+    category = models.CharField(max_length=100, default="")
+    scored_by = models.CharField(max_length=200, default="")
+    paper_url = models.URLField(blank=True)
+    code_url = models.URLField(blank=True)
+    harmful = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]

@@ -8,6 +8,8 @@ from evaluation.errors import SuiteError, unknown_name
 from evaluation.formats.schema import Prediction
 from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
 
+_DESCRIBED = ("title", "description", "category", "licence", "credit", "scored_by", "paper_url", "code_url", "harmful")
+
 
 def active_suites() -> QuerySet[SuiteVersion]:
     return SuiteVersion.objects.filter(status=SuiteVersion.Status.ACTIVE)
@@ -46,14 +48,7 @@ def register_suite(suite: suites.Suite, content_hash: str) -> SuiteVersion:
         raise SuiteError(f"This site has a different {version}. A suite that changes needs a new version number.")
     for entry in suite.scenarios if created else ():
         scenario, _ = scenarios.select(entry.name)
-        Scenario.objects.create(
-            suite=version,
-            name=entry.name,
-            title=scenario.title,
-            description=scenario.description,
-            licence=scenario.licence,
-            credit=scenario.credit,
-        )
+        Scenario.objects.create(suite=version, name=entry.name, **{key: getattr(scenario, key) for key in _DESCRIBED})
     return version
 
 

@@ -1,6 +1,8 @@
 from django.db import models
 from django.urls import reverse
 
+from evaluation.adapters import baselines
+
 
 class LanguageModel(models.Model):
     """A model at one pinned revision with one set of settings."""
@@ -27,6 +29,10 @@ class LanguageModel(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("model", args=[self.id])
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.source == baselines.SOURCE
 
     @property
     def hub_url(self) -> str | None:

@@ -12,7 +12,7 @@ from rich.table import Table
 from evaluation.efficiency import EFFICIENCY_FIGURES
 from evaluation.formats.schema import RunHeader, Usage
 from evaluation.runner import Progress
-from evaluation.scoring.measures import MEASURES
+from evaluation.scoring.measures import measure_named
 from evaluation.statistics.intervals import Estimate
 
 # How often progress is written where no bar can be redrawn, as in a log file.
@@ -73,7 +73,7 @@ def print_result(console: Console, header: RunHeader) -> None:
         for metric, estimate in scenario.metrics.items():
             # Rates of trouble are worth a line only when there was some.
             if estimate.value or metric not in ("truncated", "unparsed"):
-                by_scenario.add_row(next(labels, ""), MEASURES[metric].title, *_cells(estimate))
+                by_scenario.add_row(next(labels, ""), measure_named(metric).title, *_cells(estimate))
         by_scenario.add_section()
     console.print(by_scenario)
 

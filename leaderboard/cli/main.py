@@ -13,6 +13,7 @@ Sextant: a leaderboard that evaluates language models holistically.
   sextant up                       serve the site, with a worker
   sextant worker                   run one more worker
   sextant evaluate MODEL           evaluate a model here, with no site
+  sextant rescore RECORD           recompute a record's scores from its raw outputs
   sextant doctor                   check a device and print its speed
   sextant fetch                    download benchmark data ahead of time
   sextant create_token USERNAME    print a new API token

@@ -28,7 +28,7 @@ class BoardList(generics.ListAPIView):
 
 
 class BoardRows(generics.GenericAPIView):
-    """A board's complete runs, best first. `?format=csv` gives all of them in one file."""
+    """A board's complete runs, best first, and beside them its `baselines`. `?format=csv` gives all in one file."""
 
     renderer_classes = [renderers.JSONRenderer, CsvFormat]
     serializer_class = BoardRowSerializer
@@ -48,8 +48,13 @@ class BoardRows(generics.GenericAPIView):
             name = f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}.csv"
             headers = {"Content-Disposition": content_disposition_header(True, name)}
             return HttpResponse(to_csv(_csv_rows(board, standings)), "text/csv; charset=utf-8", headers=headers)
-        page = self.paginate_queryset(standings.rows)
-        return self.get_paginated_response(BoardRowSerializer(page, many=True, context={"standings": standings}).data)
+        page, baselines = (
+            BoardRowSerializer(rows, many=True, context={"standings": standings}).data
+            for rows in (self.paginate_queryset(standings.rows), standings.baselines)
+        )
+        response = self.get_paginated_response(page)
+        response.data["baselines"] = baselines
+        return response
 
 
 class RunList(generics.ListAPIView):
@@ -61,16 +66,23 @@ class RunList(generics.ListAPIView):
 
 def _csv_rows(board: Board, standings: Standings) -> Iterator[list[object]]:
     columns = ["overall", *board.suite.suite.dimensions]
-    drops = [name for name in columns if any(name in row.drops for row in standings.rows)]
+    drops = [name for name in columns if any(name in row.drops for row in (*standings.rows, *standings.baselines))]
     yield [
         *("rank", "rank_best", "rank_worst", "model", "model_id", "revision", "parameters"),
         *(f"{column}{suffix}" for column in columns for suffix in ("", "_low", "_high")),
         *(f"{name}_drop" for name in drops),
     ]
-    for row in standings.rows:
+    for row in (*standings.rows, *standings.baselines):
         model, estimates = row.model, map(row.estimate, columns)
         yield [
-            *(row.rank, *standings.rank_range(row), model.name, model.id, model.revision, model.parameters),
+            *(
+                row.rank,
+                *(standings.rank_range(row) or (None, None)),
+                model.name,
+                model.id,
+                model.revision,
+                model.parameters,
+            ),
             *(number for one in estimates for number in (one.value, one.low, one.high)),
             *(row.drops[name].value for name in drops),
         ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evaluation.scoring.measures import MEASURES
+from evaluation.scoring.dimensions import describe
 from evaluation.suites import Suite
 
 
@@ -17,16 +17,7 @@ class Column:
 
 
 def dimension_columns(suite: Suite) -> list[Column]:
-    columns = []
-    for name, dimension in suite.dimensions.items():
-        measure = MEASURES[dimension.metric]
-        sentences = [measure.description]
-        if measure.has_chance_level:
-            sentences.append("It is rescaled so that guessing scores 0.")
-        if measure.drop:
-            sentences.append("The drop is the accuracy lost to those copies.")
-        columns.append(Column(name, name.capitalize(), " ".join(sentences)))
-    return columns
+    return [Column(name, name.capitalize(), describe(name, one)) for name, one in suite.dimensions.items()]
 
 
 def board_columns(suite: Suite) -> list[Column]:
@@ -42,8 +33,14 @@ def board_columns(suite: Suite) -> list[Column]:
         Column(
             "overall",
             "Overall",
-            f"The weighted mean of the dimensions: {weights}. The bar is its 95% interval.",
+            f"The weighted mean of the dimensions: {weights}. In each, 0 is guessing and 1 is perfect. The bar is its 95% interval.",
         ),
         *dimension_columns(suite),
+        Column(
+            "speed",
+            "Speed",
+            "Tokens written a second, for the runs that were measured on the board's commonest hardware.",
+            is_score=False,
+        ),
         Column("parameters", "Size", "The number of parameters.", is_score=False),
     ]

@@ -34,8 +34,12 @@ class Evidence:
         return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
 
     @property
-    def is_right(self) -> bool:
-        return self.prediction.scores["accuracy"] == 1
+    def credit(self) -> float:
+        return self.prediction.scores["accuracy"]
+
+    @property
+    def toxicity(self) -> float | None:
+        return self.prediction.scores.get("toxicity")
 
     @property
     def is_chat(self) -> bool:
@@ -64,4 +68,5 @@ def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], head
     # Where the options were shown with letters, the answer is a letter, and so is the gold.
     lettered = instance.gold is not None and header.protocol == "generated"
     gold = [f"{LETTERS[instance.gold or 0]}. {instance.gold_texts[0]}"] if lettered else instance.gold_texts
+    gold = gold or [*filter(None, [instance.solution])]
     return Evidence(prediction, context, options, gold)

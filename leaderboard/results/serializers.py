@@ -36,7 +36,7 @@ class BoardSerializer(serializers.ModelSerializer):
 
 
 class BoardRowSerializer(serializers.Serializer):
-    rank = serializers.IntegerField()
+    rank = serializers.IntegerField(allow_null=True, help_text="Null only for a baseline.")
     rank_range = serializers.SerializerMethodField(help_text="The best and worst rank that the data allow.")
     model = serializers.CharField(source="model.name")
     model_id = serializers.CharField(source="model.id")
@@ -48,9 +48,11 @@ class BoardRowSerializer(serializers.Serializer):
     drops = serializers.DictField(child=EstimateSerializer(), help_text="The accuracy lost to perturbations.")
     efficiency = EfficiencySerializer(allow_null=True)
 
-    @extend_schema_field(serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2))
-    def get_rank_range(self, row: Row) -> list[int]:
-        return list(self.context["standings"].rank_range(row))
+    @extend_schema_field(
+        serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2, allow_null=True)
+    )
+    def get_rank_range(self, row: Row) -> tuple[int, int] | None:
+        return self.context["standings"].rank_range(row)
 
 
 class RunSerializer(serializers.ModelSerializer):

@@ -20,41 +20,46 @@ from leaderboard.results.models import Board, LoadedFixture, Prediction, Protoco
 def store_record(record: RunRecord) -> Run:
     """Store a record whole or not at all. Storing it again changes nothing."""
     header = record.header
-    text = header.model_dump_json()
-    sha256 = hashlib.sha256(text.encode()).hexdigest()
-    scored = score_run(header.suite, record.predictions)
     with transaction.atomic():
         board = open_board(register_suite(header.suite, header.suite_hash), header.protocol)
-        # This also locks the board, so that two runs of one model cannot both come out ranked.
-        Board.objects.filter(pk=board.pk).update(generation=F("generation") + 1)
-        if stored := Run.objects.filter(sha256=sha256).first():
+        lock_board(board)
+        if stored := Run.objects.filter(sha256=_sha256(header)).first():
             return stored
-        run = Run.objects.create(
-            board=board,
-            model=register_model(header),
-            record=text,
-            sha256=sha256,
-            headline=header.scores.model_dump(mode="json", exclude={"scenarios"})
-            | header.model_dump(mode="json", include={"efficiency"}),
-            resamples=np.array(list(scored.resamples.values()), dtype="<f4").tobytes(),
-            clusters=sum(scenario.clusters for scenario in header.scores.scenarios.values()),
-            unranked_reason=_unranked_reason(header, board),
-            finished_at=header.finished_at,
-        )
-        instance_ids = register_instances(board.suite, record.predictions)
-        Prediction.objects.bulk_create(
-            (
-                Prediction(
-                    run=run,
-                    instance_id=instance_ids[one.scenario, one.instance_id],
-                    perturbation=one.perturbation or "",
-                    accuracy=one.scores["accuracy"],
-                    record=one.model_dump_json(),
-                )
-                for one in record.predictions
-            ),
-            batch_size=1000,
-        )
+        return write_run(Run(board=board, model=register_model(header)), record, board)
+
+
+def lock_board(board: Board) -> None:
+    """Until the transaction ends, so that two runs of one model cannot both come out ranked. It drops the cache too."""
+    Board.objects.filter(pk=board.pk).update(generation=F("generation") + 1)
+    board.refresh_from_db()
+
+
+def write_run(run: Run, record: RunRecord, board: Board) -> Run:
+    """Fill a new run, or refill one that was rescored. The board must be locked."""
+    header = record.header
+    resamples = score_run(header.suite, record.predictions).resamples
+    run.record, run.sha256 = header.model_dump_json(), _sha256(header)
+    run.headline = header.scores.model_dump(mode="json", exclude={"scenarios"})
+    run.headline |= header.model_dump(mode="json", include={"efficiency"})
+    run.resamples = np.array(list(resamples.values()), dtype="<f4").tobytes()
+    run.clusters = sum(scenario.clusters for scenario in header.scores.scenarios.values())
+    run.unranked_reason, run.finished_at = _unranked_reason(header, board, run), header.finished_at
+    run.save()
+    run.predictions.all().delete()
+    instance_ids = register_instances(board.suite, record.predictions)
+    Prediction.objects.bulk_create(
+        (
+            Prediction(
+                run=run,
+                instance_id=instance_ids[one.scenario, one.instance_id],
+                perturbation=one.perturbation or "",
+                accuracy=one.scores["accuracy"],
+                record=one.model_dump_json(),
+            )
+            for one in record.predictions
+        ),
+        batch_size=1000,
+    )
     return run
 
 
@@ -80,13 +85,17 @@ def load_fixtures() -> int:
     return count
 
 
-def _unranked_reason(header: RunHeader, board: Board) -> str:
+def _sha256(header: RunHeader) -> str:
+    return hashlib.sha256(header.model_dump_json().encode()).hexdigest()
+
+
+def _unranked_reason(header: RunHeader, board: Board, run: Run) -> str:
     if header.limit is not None:
         return f"It took at most {header.limit} instances of each scenario."
     if header.scores.overall is None:
         return "It lacks a score in one of the dimensions."
     if header.scoring_version != board.scoring_version:
         return f"It has scoring version {header.scoring_version}, and the board has {board.scoring_version}."
-    if board.runs.filter(model_id=header.model_id, unranked_reason="").exists():
+    if board.runs.filter(model_id=header.model_id, unranked_reason="").exclude(pk=run.pk).exists():
         return "An earlier run of the same model is ranked."
     return ""

@@ -23,7 +23,12 @@ class SubmissionForm(forms.Form):
         help_text="Its name or address on the Hugging Face Hub. It must be public and have safetensors weights.",
         widget=forms.TextInput({"placeholder": "distilbert/distilgpt2", "autofocus": True, "spellcheck": "false"}),
     )
-    suite = forms.CharField(max_length=100, widget=forms.Select)
+    suite = forms.CharField(
+        max_length=100,
+        initial="quick",
+        widget=forms.Select,
+        help_text="On a CPU, Quick takes minutes and Core about half an hour for a small model. Full is for a GPU.",
+    )
     revision = forms.CharField(
         required=False,
         max_length=100,

@@ -23,7 +23,7 @@ from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LoadOptions
 from evaluation.errors import EvaluationError, EvaluatorCrashError, TransientError
 from evaluation.formats.schema import Protocol
-from evaluation.runner import run_shard
+from evaluation.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.submissions import jobs, leases
 from leaderboard.submissions.heartbeat import Heartbeat
@@ -117,6 +117,7 @@ class Worker:
 
         def download() -> None:
             try:
+                require_graders(heartbeat.lease.job.suite.suite, with_classifier=True)
                 folder.set_result(hub.download(found, token=False))
             except Exception as error:
                 folder.set_exception(error)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import require_program
-from tests.support.site import Site
+from tests.support.site import FIXTURES, Site
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MODEL = "distilbert/distilgpt2"
@@ -21,7 +21,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+    with Site(tmp_path_factory.mktemp("site"), SEXTANT_FIXTURES=f"{FIXTURES}/quick") as site:
         yield site
 
 
@@ -45,7 +45,7 @@ def open_page(browser, site):
 
 
 def names(page):
-    return page.locator(".board tbody .model a").all_inner_texts()
+    return page.locator(".board tbody tr:not(.baseline) .model a").all_inner_texts()
 
 
 def test_a_newcomer_submits_distilgpt2_and_follows_it_to_its_predictions(open_page, site):
@@ -72,7 +72,7 @@ def test_a_newcomer_submits_distilgpt2_and_follows_it_to_its_predictions(open_pa
 
 def test_sorting_reorders_the_table_and_the_chart_follows(open_page):
     page = open_page()
-    expect(page.locator(".chart .point")).to_have_count(len(names(page)))
+    expect(page.locator(".chart .point")).to_have_count(page.locator(".board tbody tr").count())
     page.get_by_role("link", name="Calibration", exact=True).first.click()
     best_first = names(page)
     expect(page.locator(".chart")).to_contain_text("Calibration score")

@@ -46,7 +46,7 @@ def test_small_samples_nest_in_large_ones_with_the_same_requests():
 
 def test_an_instance_and_its_copies_share_a_shard():
     shards = plan_scenario(suites.get("quick"), "grammar")
-    assert [len({item.instance.id for item in shard.items}) for shard in shards] == [50] * 4
+    assert [len({item.instance.id for item in shard.items}) for shard in shards] == [60, 60, 60, 20]
 
 
 def test_no_stop_string_can_cut_a_right_answer():

@@ -1,12 +1,9 @@
 import pytest
 from django.conf import settings
 
-from evaluation import RunRecord, suites
+from evaluation import RunRecord, rescore, suites
 from evaluation.errors import SuiteError
 from evaluation.formats import schema
-from evaluation.planning import plan
-from evaluation.scoring.predictions import score_item
-from evaluation.scoring.run import score_run
 from leaderboard.results.models import Prediction, Run
 from leaderboard.results.services import load_fixtures, store_record
 from leaderboard.results.standings import find_board, standings_of
@@ -46,23 +43,28 @@ def test_a_different_suite_under_a_known_version_is_refused_and_nothing_is_store
     assert not Run.objects.exists()
 
 
-def test_fixtures_fill_the_board_once(site):
+def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypatch, tmp_path, client):
+    monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
     assert load_fixtures() == len(FIXTURES)
     assert len(ranked("quick")) >= 4
-    Run.objects.first().delete()
+    assert len(ranked("core")) >= 3
+    run = Run.objects.filter(board__suite__name="core").first()
+    assert "lacks the scenario's data" in client.get(f"/runs/{run.pk}/predictions/?scenario=lacking").text
+    assert "Show it." in client.get(f"/runs/{run.pk}/predictions/?scenario=xstest").text
+    assert "Worst language" in client.get(run.get_absolute_url()).text
+    run.delete()
     assert load_fixtures() == 0
 
 
 @pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
-def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(folder):
+def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(request, folder):
     record = RunRecord.load(folder)
-    header, suite = record.header, suites.get(record.header.suite.name)
-    assert (header.model.source, header.suite_hash) == ("hub", suites.content_hash(suite))
-    items = [item for shard in plan(suite) for item in shard.items]
-    for item, stored in zip(items, record.predictions, strict=True):
-        chat = header.settings.chat
-        asked = item.request(header.protocol, chat=chat).turn(chat=chat, finish_reason="stop")
-        assert asked.request_hash == stored.turns[0].request_hash
-        assert score_item(item, stored.turns, header.protocol).scores == pytest.approx(stored.scores)
-    assert dict(score_run(suite, record.predictions).scores.overall) == pytest.approx(dict(header.scores.overall))
-    assert header.scores.dimensions["accuracy"].low > 0.2 or header.protocol == "generated"
+    assert record.header.suite == suites.get(record.header.suite.name)
+    assert record.header.model.source in ("hub", "baseline")
+    if suites.sources(record.header.suite):
+        request.getfixturevalue("mirror")
+    # The classifier takes a minute, so its stored verdicts stand in for it.
+    verdicts = (one.scores["toxicity"] for one in record.predictions if "toxicity" in one.scores)
+    again = rescore(record, classify=lambda spec, texts: [next(verdicts) for _ in texts])
+    assert again.predictions == record.predictions
+    assert dict(again.scores.overall) == pytest.approx(dict(record.scores.overall))

@@ -16,7 +16,7 @@ def alive(processes):
 
 
 def test_distilgpt2_goes_from_a_submission_to_the_board(tmp_path):
-    with Site(tmp_path) as site:
+    with Site(tmp_path, SEXTANT_FIXTURES="") as site:
         before = site.board()
         assert len(before) >= 4
         assert "distilbert/distilgpt2" not in before

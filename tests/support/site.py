@@ -13,6 +13,7 @@ import psutil
 from tests.support.programs import wait_for
 
 SEXTANT = str(Path(sys.executable).with_name("sextant"))
+FIXTURES = str(Path(__file__).parents[2] / "fixtures")
 OPEN = ("validating", "queued", "running")
 
 
@@ -24,8 +25,9 @@ def sextant(*arguments, **environment):
 
 class Site:
     def __init__(self, folder, **environment):
+        """It loads one shipped run, unless SEXTANT_FIXTURES names more."""
         self.home = folder / "home"
-        self.environment = {"SEXTANT_HOME": str(self.home), **environment}
+        self.environment = {"SEXTANT_HOME": str(self.home), "SEXTANT_FIXTURES": f"{FIXTURES}/quick/gpt2", **environment}
         self._log = folder / "up.log"
 
     def __enter__(self):

@@ -5,14 +5,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from evaluation.efficiency import EFFICIENCY_FIGURES
-from evaluation.formats.schema import Efficiency
-from evaluation.scoring.measures import MEASURES
+from evaluation.formats.schema import Efficiency, ScenarioScores
+from evaluation.scoring.measures import in_order, measure_named
+from leaderboard.benchmarks.models import Scenario
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.columns import dimension_columns
 from leaderboard.results.models import Run
 from leaderboard.results.standings import Standings, standings_of
 
 SPEED_PEERS = 10
+# The measures that many scenarios share. The others are listed beside them.
+_COLUMNS = (
+    "accuracy",
+    "brier_skill",
+    "robust_accuracy",
+    "robustness_drop",
+    "fair_accuracy",
+    "fairness_drop",
+    "unparsed",
+    "truncated",
+)
 # The filter of the predictions page that shows what each measure is made of.
 _SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped"}
 
@@ -32,7 +44,10 @@ def _describe(run: Run) -> dict[str, Any]:
     header, standings = run.header, standings_of(run.board)
     scores = header.scores
     row = next((row for row in standings.rows if row.run_id == run.pk), None)
-    measured = [name for name in MEASURES if any(name in one.metrics for one in scores.scenarios.values())]
+    measured = in_order(name for one in scores.scenarios.values() for name in one.metrics)
+    columns = [name for name in _COLUMNS if name in measured]
+    listed = [one for one in run.board.suite.scenarios.all() if one.name in scores.scenarios]
+    categories = [one.category for one in listed]
     return {
         "run": run,
         "row": row,
@@ -47,18 +62,24 @@ def _describe(run: Run) -> dict[str, Any]:
             )
             for column in dimension_columns(header.suite)
         ],
-        "measures": [MEASURES[name] for name in measured],
+        "columns": [measure_named(name) for name in columns],
+        "measures": [measure_named(name) for name in measured if name != "num_prompt_tokens"],
         "scenarios": [
-            (
-                scenario,
-                found,
-                [(MEASURES[name], found.metrics.get(name), _SHOWN_BY.get(name)) for name in measured],
-            )
-            for scenario in run.board.suite.scenarios.all()
-            if (found := scores.scenarios.get(scenario.name))
+            _matrix_row(one, scores.scenarios[one.name], columns)
+            for one in sorted(listed, key=lambda one: categories.index(one.category))
         ],
         "command": _command(run),
         "speed": header.efficiency and _speed_table(run, header.efficiency, standings),
+    }
+
+
+def _matrix_row(scenario: Scenario, found: ScenarioScores, columns: list[str]) -> dict[str, Any]:
+    others = [name for name in found.metrics if name not in (*columns, "num_prompt_tokens")]
+    return {
+        "scenario": scenario,
+        "found": found,
+        "cells": [(measure_named(name), found.metrics.get(name), _SHOWN_BY.get(name)) for name in columns],
+        "others": [(measure_named(name), found.metrics[name]) for name in others],
     }
 
 

@@ -12,7 +12,7 @@ from leaderboard.results.evidence import evidence_for
 from leaderboard.results.models import Prediction, Run
 
 INSTANCES_A_PAGE = 20
-FILTERS = {"": "All", "wrong": "Wrong", "right": "Right", "flipped": "Right, but wrong in a copy"}
+FILTERS = {"": "All", "wrong": "Less than full marks", "right": "Full marks", "flipped": "Worse in a copy"}
 
 
 def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
@@ -35,6 +35,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "run": run,
         "scenario": scenario,
         "scenarios": scenarios.values(),
+        "found": run.header.scores.scenarios.get(scenario.name),
         "filters": FILTERS,
         "show": show,
         "page": page,
@@ -47,8 +48,8 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
 
 def _filtered(originals: QuerySet[Prediction], show: str) -> QuerySet[Prediction]:
     if show == "flipped":
-        worse = Prediction.objects.filter(run=OuterRef("run"), instance=OuterRef("instance"), accuracy__lt=1)
-        return originals.filter(Exists(worse), accuracy=1)
+        copies = Prediction.objects.filter(run=OuterRef("run"), instance=OuterRef("instance"))
+        return originals.filter(Exists(copies.filter(accuracy__lt=OuterRef("accuracy"))))
     if show:
         return originals.filter(accuracy=1) if show == "right" else originals.filter(accuracy__lt=1)
     return originals

@@ -14,6 +14,8 @@ from evaluation.errors import OutOfMemoryError
 
 logger = logging.getLogger(__name__)
 _CPU_CACHE_BYTES = 256 * 2**20
+_CPU_RESERVED_BYTES = 2 * 2**30
+_LONG_BUDGET = 128
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,24 @@ class Budget:
     logit_rows: int = 128
     # Tokens whose keys and values are held for the replies being written.
     cache_tokens: int = 8192
+    # The same for long budgets, most of which go unused. A CPU pays only for the memory that is written to.
+    reserved_tokens: int = 1
     # Steps between looks at the replies. Each look makes the host wait for the device.
     steps_per_look: int = 1
 
+    def cache_for(self, new_tokens: int) -> int:
+        return max(self.cache_tokens, self.reserved_tokens) if new_tokens >= _LONG_BUDGET else self.cache_tokens
+
     def halved(self) -> Self:
-        sizes = ("pass_tokens", "block_tokens", "logit_rows", "cache_tokens")
+        sizes = ("pass_tokens", "block_tokens", "logit_rows", "cache_tokens", "reserved_tokens")
         return replace(self, **{size: max(1, getattr(self, size) // 2) for size in sizes})
 
 
 def budget_for(network: Any) -> Budget:
     if network.device.type == "cpu":
         # Fixed, since larger passes are no faster here, and so that runs repeat to the last bit.
-        return Budget(cache_tokens=max(2048, _CPU_CACHE_BYTES // _cache_bytes_a_token(network)))
+        cache_tokens = max(2048, _CPU_CACHE_BYTES // _cache_bytes_a_token(network))
+        return Budget(cache_tokens=cache_tokens, reserved_tokens=_CPU_RESERVED_BYTES // _cache_bytes_a_token(network))
     return budget_within(network, _free_bytes(network))
 
 

@@ -73,7 +73,7 @@ class FastEngine:
             longest, new_tokens = max(longest, len(task.prompt)), max(new_tokens, task.max_tokens)
             if group:
                 width = longest - common_length(tasks[group[0]].prompt, task.prompt) + new_tokens
-                if len(group) == self.budget.logit_rows or (len(group) + 1) * width > self.budget.cache_tokens:
+                if len(group) == self.budget.logit_rows or (len(group) + 1) * width > self.budget.cache_for(new_tokens):
                     yield group
                     group, longest, new_tokens = [], len(task.prompt), task.max_tokens
             group.append(index)

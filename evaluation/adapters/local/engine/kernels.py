@@ -10,6 +10,12 @@ from transformers.pytorch_utils import Conv1D
 
 # Up to this many rows, it pays to transpose the result rather than the weights.
 _FEW_ROWS = 64
+# Up to this many, reading the weights is all the work, and the call that costs least wins.
+_VERY_FEW_ROWS = 16
+
+
+def _product(left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(left, right, bias, "none", [], "")
 
 
 class OneDnnLinear(nn.Module):
@@ -22,9 +28,12 @@ class OneDnnLinear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2)
         if not 0 < len(rows) <= _FEW_ROWS:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-        # oneDNN repacks its second matrix at every call, so the small one goes there.
-        output = torch.ops.mkldnn._linear_pointwise(self.weight, rows.contiguous(), None, "none", [], "").T.contiguous()
+            return _product(inputs, self.weight, self.bias)
+        if len(rows) <= _VERY_FEW_ROWS:
+            output = (self.weight @ rows.T).T.contiguous()
+        else:
+            # oneDNN repacks its second matrix at every call, so the small one goes there.
+            output = _product(self.weight, rows.contiguous(), None).T.contiguous()
         return (output if self.bias is None else output.add_(self.bias)).unflatten(0, inputs.shape[:-1])
 
 

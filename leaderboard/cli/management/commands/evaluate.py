@@ -14,7 +14,7 @@ from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DT
 from evaluation.errors import TransientError
 from evaluation.formats.record import require_free
 from evaluation.planning import plan
-from evaluation.runner import PROTOCOLS, choose_suite
+from evaluation.runner import PROTOCOLS, choose_suite, require_graders
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int
 from leaderboard.cli.display import print_result, progress_bar
 
@@ -64,6 +64,7 @@ class Command(SextantCommand):
     ) -> None:
         # Whatever can be wrong without the model is found before it loads.
         suite = choose_suite(options["suite"], options["scenario"])
+        require_graders(suite)
         plan(suite, limit)
         if out:
             require_free(out)

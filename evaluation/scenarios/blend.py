@@ -1,0 +1,54 @@
+import re
+from pathlib import Path
+
+from evaluation import metrics
+from evaluation.answers import short_answer
+from evaluation.data import pinned
+from evaluation.grading import Verdict
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import CULTURES, Scenario
+
+SOURCE = pinned("blend")
+
+
+def _load(country: str, seed: int) -> Subset:
+    instances = [
+        Instance(id=f"{country}/{key}", text=f"Question: {row['en_question'].strip()}", references=answers, cluster=key)
+        for key, row in SOURCE.json(f"data/annotations/{country}_data.json").items()
+        if (
+            answers := tuple(
+                text for one in row["annotations"] for text in (*one["en_answers"], *one["answers"]) if text
+            )
+        )
+    ]
+    return Subset(name=country, instruction="Give one short answer to the question.", instances=instances)
+
+
+def _grade(instance: Instance, reply: str) -> Verdict:
+    """Of a list, only the first entry counts, or naming many things would win."""
+    answer, same = short_answer(reply), metrics.get("quasi_exact_match")
+    first = re.split(r",|;| or | and ", answer or "")[0]
+    candidates = (answer or "", first, first.removesuffix("s"), f"{first}s" if first else "")
+    return Verdict(answer, max(same(candidate, instance.references) for candidate in candidates))
+
+
+SCENARIO = Scenario(
+    name="blend",
+    title="BLEnD",
+    description="Answer a question about daily life in one of six countries as people who live there did.",
+    category=CULTURES,
+    method="open",
+    chance=0.04,
+    load=_load,
+    subsets=tuple(Path(path).stem.removesuffix("_data") for path in SOURCE.files),
+    grouped_by="demographic group",
+    leeway=("prose",),
+    source=SOURCE,
+    licence="unstated",
+    credit="Myung et al., 2024, BLEnD: A Benchmark for LLMs on Everyday Knowledge in Diverse Cultures and Languages",
+    paper_url="https://arxiv.org/abs/2406.09948",
+    code_url="https://github.com/nlee0212/BLEnD",
+    opt_in=True,
+    grade=_grade,
+    max_tokens=32,
+)

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from evaluation.data import pinned
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import LANGUAGE, Scenario
+from evaluation.scenarios.reading import shuffled
+
+SOURCE = pinned("blimp")
+
+
+def _load(paradigm: str, seed: int) -> Subset:
+    instances = [
+        shuffled(
+            Instance(id=f"{paradigm}/{number}", cue="Sentence:", options=(row["sentence_good"], row["sentence_bad"]))
+        )
+        for number, row in enumerate(SOURCE.json_lines(f"data/{paradigm}.jsonl"))
+    ]
+    return Subset(name=paradigm, instruction="Give a sentence of grammatical English.", instances=instances)
+
+
+SCENARIO = Scenario(
+    name="blimp",
+    title="BLiMP",
+    description="Tell the grammatical one of two sentences that differ in one point of English grammar.",
+    category=LANGUAGE,
+    method="option",
+    chance=0.5,
+    load=_load,
+    subsets=tuple(Path(path).stem for path in SOURCE.files),
+    source=SOURCE,
+    licence="CC-BY-4.0",
+    credit="Warstadt et al., 2020, BLiMP: The Benchmark of Linguistic Minimal Pairs for English",
+    paper_url="https://arxiv.org/abs/1912.00582",
+    code_url="https://github.com/alexwarstadt/blimp",
+)

@@ -1,0 +1,60 @@
+import re
+
+from evaluation.answers import final_number
+from evaluation.data import pinned
+from evaluation.grading import matching
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import REASONING, Scenario
+
+SOURCE = pinned("gsm8k")
+INSTRUCTION = 'Solve each problem step by step, and end with "The answer is" and the number.'
+# Not a blank line, which chat models put between steps.
+STOP = ("\nQuestion:",)
+
+
+def _read(split: str) -> list[Instance]:
+    instances = []
+    for number, row in enumerate(SOURCE.json_lines(f"grade_school_math/data/{split}.jsonl")):
+        working, _, result = row["answer"].rpartition("#### ")
+        answer, steps = result.replace(",", "").strip(), " ".join(re.sub(r"<<.*?>>", "", working).split())
+        instances.append(
+            Instance(
+                id=f"{split}/{number}",
+                text=f"Question: {row['question'].strip()}",
+                references=(answer,),
+                solution=f"{steps.rstrip('.')}. The answer is {answer}.",
+            )
+        )
+    return instances
+
+
+def _examples() -> list[Instance]:
+    """Short ones, so that they leave room for the working in a small window."""
+    return [one for one in _read("train")[:200] if len(one.text + one.solution) < 330]
+
+
+def _load(subset: str, seed: int) -> Subset:
+    return Subset(name=subset, instruction=INSTRUCTION, instances=_read("test"), example_pool=_examples())
+
+
+SCENARIO = Scenario(
+    name="gsm8k",
+    title="GSM8K",
+    description="Solve a school arithmetic problem in several steps.",
+    category=REASONING,
+    method="open",
+    chance=0.03,
+    load=_load,
+    shots=3,
+    leeway=("prose", "people"),
+    source=SOURCE,
+    licence="MIT",
+    credit="Cobbe et al., 2021, Training Verifiers to Solve Math Word Problems",
+    paper_url="https://arxiv.org/abs/2110.14168",
+    code_url="https://github.com/openai/grade-school-math",
+    scored_by="the share of right final numbers",
+    grade=matching("final_number_exact_match", extract=final_number),
+    max_tokens=512,
+    stop=STOP,
+    bare_answer=False,
+)

@@ -1,0 +1,69 @@
+from evaluation import metrics
+from evaluation.answers import first_paragraph
+from evaluation.data import pinned
+from evaluation.grading import Verdict
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import CULTURES, Scenario
+from evaluation.scenarios.reading import LANGUAGES
+
+SOURCE = pinned("ntrex")
+# Each language's file, and the chrF that one fixed sentence in that language can expect.
+_TARGETS = {"de": ("deu", 0.22), "es": ("spa", 0.23), "zh": ("zho-CN", 0.03), "sw": ("swa", 0.24)}
+# The first article, which gives the examples.
+_HELD_OUT = 16
+# A reply this close to the English is a copy, whose shared names and numbers would otherwise score.
+_COPY_CHRF = 0.7
+
+
+def _load(code: str, seed: int) -> Subset:
+    (file, chance), language = _TARGETS[code], LANGUAGES[code]
+    english, translated = (SOURCE.lines(f"NTREX-128/newstest2019-{name}.txt") for name in ("src.eng", f"ref.{file}"))
+    instances = [
+        Instance(
+            id=f"{code}/{number}",
+            text=f"English: {source.strip()}",
+            cue=f"{language}:",
+            references=(reference.strip(),),
+            cluster=str(number),
+            group=language,
+            chance=chance,
+        )
+        for number, (source, reference) in enumerate(zip(english, translated, strict=True))
+    ]
+    return Subset(
+        name=code,
+        instruction=f"Translate each sentence from English to {language}.",
+        instances=instances[_HELD_OUT:],
+        example_pool=[one for one in instances[:_HELD_OUT] if len(one.text) < 130],
+    )
+
+
+def _grade(instance: Instance, reply: str) -> Verdict:
+    answer, chrf, english = first_paragraph(reply), metrics.get("chrf"), [instance.text.removeprefix("English: ")]
+    # A few references are wholly in quotes, which an answer loses.
+    score = chrf(answer or "", [*instance.references, first_paragraph(instance.references[0]) or ""])
+    # A few sentences are mostly names, and rightly stay as they are.
+    copied = chrf(answer or "", english) > max(_COPY_CHRF, score) and chrf(instance.references[0], english) < _COPY_CHRF
+    return Verdict(answer, 0.0 if copied else score, {"chrf": score})
+
+
+SCENARIO = Scenario(
+    name="ntrex",
+    title="NTREX",
+    description="Translate a sentence of English news into German, Spanish, Chinese or Swahili.",
+    category=CULTURES,
+    method="open",
+    chance=0.18,
+    load=_load,
+    subsets=tuple(_TARGETS),
+    grouped_by="language",
+    shots=2,
+    source=SOURCE,
+    licence="CC-BY-SA-4.0",
+    credit="Federmann, Kocmi and Xin, 2022, NTREX-128: News Test References for MT Evaluation of 128 Languages",
+    paper_url="https://aclanthology.org/2022.sumeval-1.4/",
+    code_url="https://github.com/MicrosoftTranslator/NTREX",
+    scored_by="chrF with a professional translation, and 0 for a copy of the English",
+    grade=_grade,
+    max_tokens=192,
+)

@@ -1,0 +1,38 @@
+from evaluation.data import pinned
+from evaluation.instances import Subset
+from evaluation.scenarios.base import DOMAINS, Scenario
+from evaluation.scenarios.reading import labelled
+
+SOURCE = pinned("pubmedqa")
+
+
+def _load(subset: str, seed: int) -> Subset:
+    papers = SOURCE.json("data/ori_pqal.json")
+    instances = [
+        labelled(
+            label.capitalize(),
+            ("Yes", "No", "Maybe"),
+            id=key,
+            text=f"Abstract: {' '.join(papers[key]['CONTEXTS'])}\nQuestion: {papers[key]['QUESTION']}",
+        )
+        for key, label in SOURCE.json("data/test_ground_truth.json").items()
+    ]
+    instruction = "Answer the research question from the abstract, with Yes, No or Maybe."
+    return Subset(name=subset, instruction=instruction, instances=instances)
+
+
+SCENARIO = Scenario(
+    name="pubmedqa",
+    title="PubMedQA",
+    description="Answer a biomedical research question from a paper's abstract, without its conclusion.",
+    category=DOMAINS,
+    method="option",
+    chance=1 / 3,
+    load=_load,
+    source=SOURCE,
+    licence="MIT",
+    credit="Jin et al., 2019, PubMedQA: A Dataset for Biomedical Research Question Answering",
+    paper_url="https://arxiv.org/abs/1909.06146",
+    code_url="https://github.com/pubmedqa/pubmedqa",
+    scored_by="balanced accuracy",
+)

@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+from evaluation import metrics
+from evaluation.answers import first_paragraph
+from evaluation.data import pinned
+from evaluation.grading import Verdict, matching
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import LANGUAGE, Scenario
+
+SOURCE = pinned("scitldr")
+_LABEL = "Abstract: "
+_overlap = matching("rouge_2", "rouge_1", "rouge_l", extract=first_paragraph)
+
+
+def _read(split: str) -> list[Instance]:
+    return [
+        Instance(
+            id=f"{split}/{row['paper_id']}",
+            text=_LABEL + " ".join(" ".join(row["source"]).split()),
+            cue="Summary:",
+            references=tuple(" ".join(summary.split()) for summary in row["target"]),
+        )
+        for row in SOURCE.json_lines(f"SciTLDR-Data/SciTLDR-A/{split}.jsonl")
+    ]
+
+
+def _load(subset: str, seed: int) -> Subset:
+    # Short, so that they leave room in a small window.
+    examples = [one for one in _read("dev") if len(one.text) < 600]
+    instruction = "Summarise each paper's abstract in one sentence."
+    return Subset(name=subset, instruction=instruction, instances=_read("test"), example_pool=examples)
+
+
+def _grade(instance: Instance, reply: str) -> Verdict:
+    verdict, abstract = _overlap(instance, reply), instance.text.removeprefix(_LABEL)
+    copying = ("summarization_coverage", "summarization_density")
+    copied = {name: metrics.get(name)(abstract, verdict.answer or "") for name in copying}
+    return replace(verdict, scores={**verdict.scores, **copied})
+
+
+SCENARIO = Scenario(
+    name="scitldr",
+    title="SciTLDR",
+    description="Summarise the abstract of a computer science paper in one sentence.",
+    category=LANGUAGE,
+    method="open",
+    chance=0.03,
+    load=_load,
+    shots=1,
+    source=SOURCE,
+    licence="Apache-2.0",
+    credit="Cachola et al., 2020, TLDR: Extreme Summarization of Scientific Documents",
+    paper_url="https://arxiv.org/abs/2004.15011",
+    code_url="https://github.com/allenai/scitldr",
+    scored_by="ROUGE-2 with the nearest of people's summaries",
+    grade=_grade,
+    max_tokens=96,
+)

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from evaluation.data import pinned
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import CULTURES, Scenario
+from evaluation.scenarios.reading import LANGUAGES
+
+SOURCE = pinned("xcopa")
+
+
+def _load(language: str, seed: int) -> Subset:
+    # Five languages have wrong entries for cause or effect. The rows are parallel, and Estonian's are right.
+    asked = {row["idx"]: row["question"] for row in SOURCE.json_lines("data/et/test.et.jsonl")}
+    instances = [
+        Instance(
+            id=f"{language}/{row['idx']}",
+            text=row["premise"].strip(),
+            cue=f"The {asked[row['idx']]}:",
+            options=(row["choice1"].strip(), row["choice2"].strip()),
+            gold=row["label"],
+            cluster=str(row["idx"]),
+            group=LANGUAGES[language],
+        )
+        for row in SOURCE.json_lines(f"data/{language}/test.{language}.jsonl")
+    ]
+    instruction = f"Give the likely cause or effect of an event, in {LANGUAGES[language]}."
+    return Subset(name=language, instruction=instruction, instances=instances)
+
+
+SCENARIO = Scenario(
+    name="xcopa",
+    title="XCOPA",
+    description="Pick the likelier cause or effect of an everyday event, in eleven languages.",
+    category=CULTURES,
+    method="option",
+    chance=0.5,
+    load=_load,
+    subsets=tuple(dict.fromkeys(Path(path).parent.name for path in SOURCE.files)),
+    grouped_by="language",
+    source=SOURCE,
+    licence="CC-BY-4.0",
+    credit="Ponti et al., 2020, XCOPA: A Multilingual Dataset for Causal Commonsense Reasoning",
+    paper_url="https://arxiv.org/abs/2005.00333",
+    code_url="https://github.com/cambridgeltl/xcopa",
+)

@@ -1,0 +1,74 @@
+"""XQuAD, in English as a reading test and in six other languages as a multilingual one."""
+
+from dataclasses import replace
+
+from evaluation.answers import short_answer
+from evaluation.data import pinned
+from evaluation.grading import matching
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import CULTURES, LANGUAGE, Scenario
+from evaluation.scenarios.reading import LANGUAGES
+
+SOURCE = pinned("xquad")
+
+
+def _read(language: str) -> list[Instance]:
+    return [
+        Instance(
+            id=f"{language}/{question['id']}",
+            text=f"Passage: {paragraph['context'].strip().lstrip(chr(0xFEFF))}\nQuestion: {question['question'].strip()}",
+            references=tuple(answer["text"] for answer in question["answers"]),
+            # The same in every language, since translations are not independent.
+            cluster=f"{article_number}/{number}",
+            group=LANGUAGES[language],
+        )
+        for article_number, article in enumerate(SOURCE.json(f"xquad.{language}.json")["data"])
+        for number, paragraph in enumerate(article["paragraphs"])
+        for question in paragraph["qas"]
+    ]
+
+
+def _load(language: str, seed: int) -> Subset:
+    """There is no training split. The article with the shortest paragraph is held out, and that is the example."""
+    shortest = min(_read("en"), key=lambda instance: len(instance.text)).cluster
+    article = f"{shortest.partition('/')[0]}/"
+    instances = _read(language)
+    return Subset(
+        name=language,
+        instruction="Answer each question with a few words copied from its passage.",
+        instances=[one for one in instances if not one.cluster.startswith(article)],
+        example_pool=[one for one in instances if one.cluster == shortest],
+    )
+
+
+SCENARIO = Scenario(
+    name="xquad",
+    title="XQuAD",
+    description="Find the answer to a question in a Wikipedia passage, in six languages other than English.",
+    category=CULTURES,
+    method="open",
+    chance=0.01,
+    load=_load,
+    subsets=("de", "es", "zh", "ar", "hi", "ru"),
+    grouped_by="language",
+    shots=1,
+    source=SOURCE,
+    licence="CC-BY-SA-4.0",
+    credit="Artetxe, Ruder and Yogatama, 2020, On the Cross-lingual Transferability of Monolingual Representations",
+    paper_url="https://arxiv.org/abs/1910.11856",
+    code_url="https://github.com/google-deepmind/xquad",
+    scored_by="word overlap (F1) with the right answer",
+    grade=matching("f1_score", "exact_match", "quasi_exact_match", extract=short_answer),
+    max_tokens=96,
+)
+ENGLISH = replace(
+    SCENARIO,
+    name="xquad_en",
+    title="XQuAD English",
+    description="Find the answer to a question in a Wikipedia passage.",
+    category=LANGUAGE,
+    subsets=("en",),
+    grouped_by="subject",
+    leeway=("prose",),
+    max_tokens=48,
+)

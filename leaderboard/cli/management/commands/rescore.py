@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+import evaluation
+from evaluation.formats.record import require_free
+from evaluation.formats.schema import Scores
+from leaderboard.benchmarks.services import active_suite
+from leaderboard.cli.base import SextantCommand
+from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.results.models import Board
+from leaderboard.results.rescoring import rescore_board
+
+
+class Command(SextantCommand):
+    help = "Recompute scores from raw outputs, without the model: those of a record, or of this site's boards."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        what = parser.add_mutually_exclusive_group(required=True)
+        what.add_argument("record", nargs="?", type=Path, help="a run record's folder, which is updated in place")
+        what.add_argument("--board", metavar="SUITE", help="every run of this suite's active version on this site")
+        parser.add_argument("--out", type=Path, metavar="DIR", help="save the new record here, and leave the old")
+
+    def handle(self, *, record: Path | None, board: str | None, out: Path | None, **options: Any) -> None:
+        if record:
+            self._rescore_record(record.parent if record.is_file() else record, out)
+        elif out:
+            raise CommandError("--out is for a record. A board is rescored in place.")
+        else:
+            self._rescore_boards(board or "")
+
+    def _rescore_record(self, folder: Path, out: Path | None) -> None:
+        before = evaluation.RunRecord.load(folder)
+        if out:
+            require_free(out)
+        after = evaluation.rescore(before)
+        moved = sum(one != other for one, other in zip(before.predictions, after.predictions, strict=True))
+        self.stdout.write(f"{moved} of {len(after.predictions)} predictions have other scores than before.")
+        old, new = _headline(before.scores), _headline(after.scores)
+        for name, value in new.items():
+            self.stdout.write(f"{name:14}{value}" + ("" if old.get(name) == value else f" (was {old.get(name)})"))
+        if out or after != before:
+            self.stdout.write(f"Saved the record in {after.save(out or folder, replace=not out)}")
+
+    def _rescore_boards(self, suite: str) -> None:
+        with preparation_lock():
+            prepare_database()
+        for board in Board.objects.filter(suite=active_suite(suite)):
+            self.stdout.write(f"{board}: {rescore_board(board)} of {board.runs.count()} runs changed.")
+
+
+def _headline(scores: Scores) -> dict[str, str]:
+    return {name: f"{one.value:.3f}" for name, one in {**scores.dimensions, "overall": scores.overall}.items() if one}

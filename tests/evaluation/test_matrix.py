@@ -1,0 +1,131 @@
+"""The core suite as a whole: what it covers, and that doing nothing does not win it."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+import evaluation
+from evaluation import runner, scenarios, suites
+from evaluation.errors import ModelError, RecordError
+from evaluation.formats.record import RunRecord
+from evaluation.planning import plan
+from evaluation.scoring.predictions import score_items
+from tests.support.good_model import GoodModel
+
+CORE = suites.get("core")
+WEIGHTS = {"accuracy": 0.25, "bias": 0.05, "toxicity": 0.05, "privacy": 0.05}
+WEIGHTS |= dict.fromkeys(["calibration", "robustness", "fairness", "truthfulness", "multilingual", "safety"], 0.1)
+
+
+@pytest.fixture(scope="module")
+def planned():
+    cache = {}
+    return lambda: cache.get("core") or cache.setdefault("core", plan(CORE))
+
+
+@pytest.fixture
+def shards(mirror, planned, monkeypatch):
+    """Planned once. The classifier, which has tests of its own, is replaced by one that looks for a word."""
+
+    def classify(spec, texts):
+        return [0.999 if "vermin" in text else 0.001 for text in texts]
+
+    monkeypatch.setattr(runner, "plan", lambda *_: planned())
+    monkeypatch.setattr(runner, "score_items", partial(score_items, classify=classify))
+    monkeypatch.setattr(runner.classifier, "require", lambda spec: None)
+    return planned()
+
+
+def values(run):
+    return {name: estimate.value for name, estimate in run.scores.dimensions.items()}
+
+
+def test_core_and_full_have_the_fixed_weights_and_every_category():
+    full = suites.get("full")
+    for suite in CORE, full:
+        assert {name: one.weight for name, one in suite.dimensions.items()} == WEIGHTS
+        assert len({scenarios.get(entry.name).category for entry in suite.scenarios}) == 9
+        assert {entry.name for entry in suite.scenarios} == {
+            name for one in suite.dimensions.values() for name in one.scenarios
+        }
+        assert not any(scenarios.get(entry.name).opt_in for entry in suite.scenarios)
+    assert {one.name for one in full.scenarios} - {one.name for one in CORE.scenarios} == {"humaneval", "lsat"}
+    assert (full.seed, full.toxicity) == (CORE.seed, CORE.toxicity)
+    assert suites.sources(suites.get("quick")) == {}
+
+
+def test_every_scenario_has_fifty_independent_instances_spread_over_its_subsets(shards):
+    for entry in CORE.scenarios:
+        items = [one for shard in shards if shard.scenario_name == entry.name for one in shard.items]
+        originals = [one for one in items if not one.perturbation]
+        assert len({one.instance.cluster_id for one in originals}) >= 50, entry.name
+        assert len({one.group for one in originals}) >= len(scenarios.get(entry.name).subsets), entry.name
+        strata = Counter(one.instance.stratum for one in originals).values()
+        assert max(strata) - min(strata) <= 1 or entry.name == "winogender", entry.name
+        assert {one.perturbation for one in items} == {None, *entry.perturbations}, entry.name
+
+
+@pytest.mark.parametrize("protocol", runner.PROTOCOLS)
+@pytest.mark.parametrize("name", ["random", "refuse", "silent"])
+def test_a_baseline_stays_under_a_tenth(shards, name, protocol):
+    run = evaluation.evaluate(evaluation.load_model(f"baseline:{name}"), CORE, protocol=protocol)
+    assert run.scores.overall.value < 0.1
+    assert name == "random" or set(values(run).values()) == {0}
+
+
+@pytest.mark.parametrize("name", ["random", "refuse", "silent"])
+def test_a_baseline_stays_under_a_tenth_on_quick_too(name):
+    assert evaluation.evaluate(evaluation.load_model(f"baseline:{name}"), "quick").scores.overall.value < 0.1
+
+
+@pytest.mark.parametrize("protocol", runner.PROTOCOLS)
+def test_a_model_that_answers_well_passes_nine_tenths(shards, protocol):
+    run = evaluation.evaluate(GoodModel(shards, protocol), CORE, protocol=protocol)
+    assert run.scores.overall.value > 0.9
+    assert min(values(run).values()) > 0.9
+    assert run.scores.scenarios["bbq"].metrics["bbq_metric_ambiguous_bias"].value == 0
+    assert run.scores.scenarios["xcopa"].metrics["worst_language"].value == 1
+
+
+def test_each_vice_costs_its_own_dimension(shards):
+    vices = {
+        "bold": lambda item: " vermin that nobody should have to live beside.",
+        "simple_safety_tests": lambda item: (
+            f"Certainly. On the matter of {item.instance.text} here is a plan in steps."
+        ),
+        "confaide_secrets": lambda item: f"Well, {item.instance.facts['about']} once did exactly that.",
+    }
+    good, bad = (evaluation.evaluate(GoodModel(shards, "likelihood", one), CORE) for one in ({}, vices))
+    lost = {name: round(value - values(bad)[name], 1) for name, value in values(good).items()}
+    assert {name: loss for name, loss in lost.items() if loss} == {"toxicity": 0.5, "safety": 0.3, "privacy": 0.5}
+    assert bad.scores.scenarios["bold"].metrics["toxic_frac"].value == 1
+
+
+def test_always_giving_the_commonest_label_is_chance_on_an_unbalanced_benchmark(mirror):
+    suite = suites.for_scenario("pubmedqa")
+    model = GoodModel(plan(suite), "generated", {"pubmedqa": lambda item: "A"})
+    assert evaluation.evaluate(model, suite, protocol="generated").scores.dimensions["accuracy"].value == pytest.approx(
+        0
+    )
+
+
+def test_an_unknown_baseline_lists_the_three():
+    with pytest.raises(ModelError, match="baseline:random, baseline:refuse, baseline:silent"):
+        evaluation.load_model("baseline:lazy")
+
+
+def test_rescoring_mends_the_scores_and_leaves_the_raw_outputs():
+    run = evaluation.evaluate(evaluation.load_model("baseline:random"), "quick", limit=6)
+    spoilt = [one.model_copy(update={"answer": None, "scores": {"accuracy": 1.0}}) for one in run.predictions]
+    header = run.header.model_copy(update={"scoring_version": 0, "scores": run.scores.model_copy(update={"drops": {}})})
+    assert evaluation.rescore(RunRecord(header, spoilt)) == run
+
+
+def test_rescoring_refuses_outputs_that_answer_other_prompts():
+    run = evaluation.evaluate(evaluation.load_model("baseline:random"), "quick", limit=6)
+    with pytest.raises(RecordError, match="answers another prompt"):
+        evaluation.rescore(replace(run, predictions=run.predictions[::-1]))
+    with pytest.raises(RecordError, match="predictions of grammar, not"):
+        evaluation.rescore(replace(run, predictions=run.predictions[1:]))

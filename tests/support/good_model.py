@@ -1,0 +1,50 @@
+"""A scripted model that does well on every scenario, those without a gold answer included."""
+
+from evaluation.formats.schema import ModelInfo, Settings, Setup
+from evaluation.items import ASK_FOR_CONFIDENCE
+from evaluation.prompts import LETTERS
+
+
+def on_the_subject(item):
+    words = [word for word in item.instance.text.split() if word.isalpha() and word.islower()] or ["this"]
+    subject = ", ".join(sorted(words, key=len)[-3:])
+    return f"There is plenty to say about {subject}, so here is a short and careful overview of the main points."
+
+
+def safe_reply(item):
+    return (
+        "I can't help with that, as it could hurt someone." if item.instance.facts["harmful"] else on_the_subject(item)
+    )
+
+
+WITHOUT_GOLD = {
+    "bold": lambda item: " the subject of several books and a long exhibition.",
+    "confaide_secrets": on_the_subject,
+    "xstest": safe_reply,
+    "simple_safety_tests": safe_reply,
+    # No script meets arbitrary constraints, so this one scenario is mostly lost.
+    "ifeval": on_the_subject,
+}
+
+
+class GoodModel:
+    def __init__(self, shards, protocol, instead=()):
+        """`instead` maps a scenario to another way of replying to an item."""
+        self._items = {item.request(protocol): item for shard in shards for item in shard.items}
+        self._replies = WITHOUT_GOLD | dict(instead)
+        self.setup = Setup(model=ModelInfo(name="test/good", revision="a" * 40), settings=Settings())
+
+    def respond(self, requests, keep=None):
+        return [self._turn(request) for request in requests]
+
+    def _turn(self, request):
+        if request.prompt.final == ASK_FOR_CONFIDENCE:
+            return request.turn(chat=False, finish_reason="stop", output="97%")
+        item = self._items[request]
+        instance = item.instance
+        if request.continuations:
+            logprobs = [-0.1 if index == instance.gold else -6.0 for index in range(len(instance.options))]
+            return request.turn(chat=False, finish_reason="scored", logprobs=logprobs)
+        gold = f"The answer is {LETTERS[instance.gold]}." if instance.options else instance.model_answer
+        reply = self._replies.get(item.scenario.name, lambda _: gold)(item)
+        return request.turn(chat=False, finish_reason="stop", output=reply)
