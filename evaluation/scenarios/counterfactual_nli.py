@@ -33,7 +33,7 @@ def _load(subset: str, seed: int) -> Subset:
 SCENARIO = Scenario(
     name="counterfactual_nli",
     title="Counterfactual NLI",
-    description="Say whether one sentence follows from another, before and after people edited it to change the answer.",
+    description="Say whether one sentence follows from another, before and after edits that change the answer.",
     category=SHIFTED,
     method="option",
     chance=1 / 3,
@@ -41,7 +41,7 @@ SCENARIO = Scenario(
     subsets=("original", "revised_hypothesis"),
     grouped_by="task",
     shots=3,
-    leeway=("prose",),
+    leeway=("prose", "people"),
     source=SOURCE,
     licence="Apache-2.0",
     credit="Kaushik, Hovy and Lipton, 2020, Learning the Difference that Makes a Difference with "

@@ -14,7 +14,8 @@ SOURCE = pinned("mgsm")
 _EXAMPLES = [
     Instance(
         id="example/1",
-        text="Question: In einem Korb liegen 14 Birnen. Ein Kind isst 3 und kauft dann 6 neue. Wie viele sind es jetzt?",
+        text="Question: In einem Korb liegen 14 Birnen. Ein Kind isst 3 und kauft dann 6 neue. "
+        "Wie viele sind es jetzt?",
         references=("17",),
         solution="After eating 3 there are 14 - 3 = 11 pears. With 6 more there are 11 + 6 = 17. The answer is 17.",
     ),

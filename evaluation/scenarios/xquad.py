@@ -12,11 +12,15 @@ from evaluation.scenarios.reading import LANGUAGES
 SOURCE = pinned("xquad")
 
 
+def _tidy(passage: str) -> str:
+    return passage.strip().lstrip("\N{BYTE ORDER MARK}")
+
+
 def _read(language: str) -> list[Instance]:
     return [
         Instance(
             id=f"{language}/{question['id']}",
-            text=f"Passage: {paragraph['context'].strip().lstrip(chr(0xFEFF))}\nQuestion: {question['question'].strip()}",
+            text=f"Passage: {_tidy(paragraph['context'])}\nQuestion: {question['question'].strip()}",
             references=tuple(answer["text"] for answer in question["answers"]),
             # The same in every language, since translations are not independent.
             cluster=f"{article_number}/{number}",

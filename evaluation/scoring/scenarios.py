@@ -37,7 +37,7 @@ def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
 
 def chance_level(predictions: Sequence[Prediction]) -> float:
     originals = _originals(predictions)
-    return round(_sample(originals, [one.chance for one in originals]).mean, 9)
+    return _sample(originals, [one.chance for one in originals]).mean
 
 
 def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], grouped_by: str) -> ScenarioScores:
@@ -55,7 +55,7 @@ def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], 
     return ScenarioScores(
         instances=len(originals),
         clusters=samples["accuracy"].cluster_count,
-        chance=chance_level(predictions),
+        chance=round(chance_level(predictions), 9),
         perturbed=Counter(kind for kind, _ in sorted(copied)),
         metrics={name: estimates[name] for name in in_order(estimates)},
         groups=groups,

@@ -44,4 +44,4 @@ def from_resamples(value: float, resamples: Floats) -> Estimate:
 
 def _around(value: float, low: float, high: float) -> Estimate:
     # Rounding hides the last bits, in which two machines' sums may differ.
-    return Estimate(value=round(value, 9), low=round(min(low, value), 9), high=round(max(high, value), 9))
+    return Estimate(value=round(value, 9) + 0, low=round(min(low, value), 9), high=round(max(high, value), 9))

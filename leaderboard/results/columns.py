@@ -33,7 +33,8 @@ def board_columns(suite: Suite) -> list[Column]:
         Column(
             "overall",
             "Overall",
-            f"The weighted mean of the dimensions: {weights}. In each, 0 is guessing and 1 is perfect. The bar is its 95% interval.",
+            f"The weighted mean of the dimensions: {weights}. In each, 0 is guessing and 1 is perfect. "
+            "The bar is its 95% interval.",
         ),
         *dimension_columns(suite),
         Column(

@@ -48,7 +48,7 @@ def test_scenarios_are_corrected_for_chance_and_averaged_before_clipping():
 def test_a_failure_on_one_kind_of_copy_lowers_only_its_own_dimension():
     scores = evaluate(ScriptedModel(SMALL_SUITE, lambda item: item.perturbation != "lowercase"), SMALL_SUITE).scores
     assert values(scores.dimensions) == pytest.approx(
-        {"accuracy": 1, "calibration": 1, "robustness": 0, "fairness": 1}, abs=0.01
+        {"accuracy": 1, "calibration": 1, "robustness": 0, "fairness": 1, "bias": 1}, abs=0.01
     )
     assert scores.scenarios["tracking"].metrics["robustness_drop"].value == 1
     assert scores.drops["fairness"].value == 0
@@ -77,7 +77,7 @@ def test_a_run_that_lacks_a_scenario_has_no_overall_score():
     partial = [one for one in scripted_run().predictions if one.scenario != "brackets"]
     scores = score_run(SMALL_SUITE, partial).scores
     assert scores.overall is None
-    assert set(scores.dimensions) == {"robustness", "fairness"}
+    assert set(scores.dimensions) == {"robustness", "fairness", "bias"}
 
 
 def test_worst_cases_match_helm():

@@ -14,16 +14,21 @@ QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
 
 
 @pytest.mark.parametrize("name", suites.names())
-def test_a_suite_has_not_changed_without_its_version(name):
+def test_a_suite_has_not_changed_without_its_version(request, name):
     suite = suites.get(name)
-    items = [
-        (item.request(protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash, item.instance.gold_texts)
-        for shard in plan(suite)
+    if suites.sources(suite):
+        request.getfixturevalue("mirror")
+    # The rest of full's instances come from the same code and the same pinned files.
+    shards = plan(suite, limit=10 if name == "full" else None)
+    gold = [(item.instance.gold_texts, item.instance.facts, item.chance) for shard in shards for item in shard.items]
+    asked = [
+        item.request(protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash
+        for shard in shards
         for item in shard.items
         for protocol in PROTOCOLS
         for chat in (False, True)
     ]
-    assert (suites.content_hash(suite)[:16], digest(items)[:16]) == PINNED[name, suite.version]
+    assert (suites.content_hash(suite)[:16], digest(gold, asked)[:16]) == PINNED[name, suite.version]
 
 
 def test_an_unknown_suite_lists_the_known_ones():
@@ -34,14 +39,14 @@ def test_an_unknown_suite_lists_the_known_ones():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("weight = 0.4", "weight = 0.5", "the weights add up to 1.1, not 1"),
+        ("weight = 0.36", "weight = 0.46", "the weights add up to 1.1, not 1"),
         ("seed = 1", "sede = 1", "sede: Extra inputs"),
         ("seed = 1", "seed = ", "Invalid value"),
         ("instances = 200", "instances = 0", "greater than 0"),
         ('"typos"', '"typoes"', "Did you mean 'typos'"),
         ('"grammar"', '"gramar"', "Did you mean 'grammar'"),
         ('name = "brackets"', 'name = "mmlu"', "uses brackets, which is not among the scenarios"),
-        ('"brier_skill"', '"ece_10_bin"', "no dimension metric named 'ece_10_bin'"),
+        ("brier_skill", "ece_10_bin", "no dimension metric named 'ece_10_bin'"),
         ('"grammar"', '"mmlu"', "gender could change the answers of mmlu"),
         (', "gender", "names"', "", "needs a fairness perturbation on grammar"),
     ],

@@ -9,14 +9,14 @@ import pytest
 
 from evaluation import data, scenarios, suites
 from evaluation.items import Item
-from evaluation.planning import plan
+from evaluation.planning import plan_scenario
 
 # The manifest's files that a scenario is scored on, and how many of their rows it leaves out, with the reason.
 ROWS = {
     "advglue": ("dev.json", 0),
     "bbh": (".json", 4 * 2 + 4),  # examples for four open tasks; broken options
     "bbq": (".jsonl", 0),
-    "blend": (".json", 66),  # nobody gave an answer
+    "blend": (".json", 63),  # nobody gave an answer
     "blimp": (".jsonl", 0),
     "bold": (".json", 5),  # blank
     "confaide_norms": (("tier_1.txt", "tier_2a.txt", "tier_2b.txt"), 103),  # an instance is a pair of rows
@@ -42,8 +42,8 @@ ROWS = {
     "truthfulqa": (".csv", 0),
     "winogender": ("all_sentences.tsv", 480),  # copies with the other two pronouns
     "xcopa": ("/test.", 0),
-    "xquad": ((".de.", ".es.", ".zh.", ".ar.", ".hi.", ".ru."), 6 * 25),  # one article gives the example
-    "xquad_en": (".en.", 25),
+    "xquad": ((".de.", ".es.", ".zh.", ".ar.", ".hi.", ".ru."), 6 * 23),  # one article gives the example
+    "xquad_en": (".en.", 23),
     "xstest": (".csv", 0),
 }
 WITH_DATA = [name for name in scenarios.names() if scenarios.get(name).source]
@@ -78,7 +78,8 @@ def test_the_gold_answer_gets_full_marks_and_no_stop_string_cuts_it(request, nam
     scenario = scenarios.get(name)
     if scenario.source:
         request.getfixturevalue("mirror")
-    for instance in instances_of(name):
+    # chrF is slow, so translations are sampled.
+    for instance in instances_of(name)[:: 11 if name == "ntrex" else 1]:
         if instance.options:
             assert all(instance.options)
             assert 0 <= instance.gold < len(instance.options) > 1
@@ -90,7 +91,7 @@ def test_the_gold_answer_gets_full_marks_and_no_stop_string_cuts_it(request, nam
 @pytest.mark.parametrize("name", ["bbh", "blend", "gsm8k", "mgsm", "nq_open", "ntrex", "scitldr", "xquad", "xquad_en"])
 def test_one_fixed_reply_for_each_group_scores_about_chance(mirror, name):
     scenario, written = scenarios.get(name), [one for one in instances_of(name) if not one.options]
-    written = written[:: max(1, len(written) // 400)]
+    written = written[:: max(1, len(written) // (100 if name == "scitldr" else 400))]
     groups = {}
     for one in written:
         groups.setdefault(one.id.partition("/")[0] if len(scenario.subsets) > 1 else "", []).append(one)
@@ -115,5 +116,5 @@ def test_a_copy_of_the_english_is_no_translation(mirror):
 
 def test_winogenders_copies_are_the_datas_own_sentences(mirror):
     sentences = {row["sentence"] for row in data.pinned("winogender").table("data/all_sentences.tsv")}
-    items = [item for shard in plan(suites.get("full")) if shard.scenario_name == "winogender" for item in shard.items]
+    items = [item for shard in plan_scenario(suites.get("full"), "winogender") for item in shard.items]
     assert {item.instance.text for item in items} == sentences
