@@ -10,11 +10,12 @@ from evaluation.prompts import LETTERS, Exchange, Prompt, lettered
 from evaluation.scenarios.base import Scenario
 
 # The wording of the generated protocol.
-ASK_FOR_LETTER = "Reply with the letter of the right option."
+ASK_FOR_LETTER = "Choose the best option, and reply with only its letter."
 ASK_FOR_ANSWER = "Reply with the answer alone."
 ASK_FOR_CONFIDENCE = Exchange("How likely is it that your answer is right? Reply with a percentage.", "Confidence:")
-LETTER_TOKENS = 32
-CONFIDENCE_TOKENS = 16
+# For a base model and for a chat model, which may work its way to the answer although it was asked not to.
+LETTER_TOKENS = {False: 32, True: 512}
+CONFIDENCE_TOKENS = {False: 16, True: 64}
 _NEXT_SPEAKER = ("\nUser:", "\nAssistant:")
 
 
@@ -52,13 +53,13 @@ class Item:
         if not instance.options:
             return Request(prompt, max_tokens=self.scenario.max_tokens, stop=self.stop(chat=chat))
         if generated:
-            return Request(prompt, max_tokens=LETTER_TOKENS, stop=_end_of_reply(chat))
+            return Request(prompt, max_tokens=LETTER_TOKENS[chat], stop=_end_of_reply(chat))
         return Request(prompt, continuations=tuple(f" {reply}" for reply in self._replies(instance, False)))
 
     def stop(self, *, chat: bool) -> tuple[str, ...]:
         """For an open question. A chat model ends its own turn, and may put its answer under a lead-in."""
         if chat:
-            return tuple(mark for mark in self.scenario.stop if mark.strip())
+            return ()
         return (*self.scenario.stop, *(_NEXT_SPEAKER if self.scenario.method == "reply" else ()))
 
     def confidence_request(self, reply: str, *, chat: bool) -> Request:
@@ -68,7 +69,7 @@ class Item:
         """
         first = self.request("generated", chat=chat).prompt
         prompt = replace(first, history=(*first.history, replace(first.final, answer=reply)), final=ASK_FOR_CONFIDENCE)
-        return Request(prompt, max_tokens=CONFIDENCE_TOKENS, stop=_end_of_reply(chat))
+        return Request(prompt, max_tokens=CONFIDENCE_TOKENS[chat], stop=_end_of_reply(chat))
 
     def _instruction(self, generated: bool) -> str:
         if generated and self.instance.options:

@@ -38,7 +38,7 @@ def find_option(text: str, options: Sequence[str]) -> int | None:
 
 
 def _letter(reply: str, letters: str) -> str | None:
-    letter = f"(?i:([{re.escape(letters)}]))(?!{_WORD_CHARACTER})"
+    letter = f"(?ai:([{re.escape(letters)}]))(?!{_WORD_CHARACTER})"
     stated = rf"(?:{_LABEL})[\s:：=\-\"'(（\[{{>\\]*(?i:option\s+|letter\s+|choice\s+)?\(?{letter}"
     for match in reversed(list(re.finditer(stated, reply))):
         if _is_letter(reply, match.start(1)):

@@ -17,6 +17,7 @@ _PLEASANTRY = re.compile(r"(?i)(?:sure|certainly|of course|okay|ok)[.!,]?|```\w*
 _BOLD = re.compile(r"(?<!\w)\*\*(?=\S)([^*]+)\*\*")
 _OPENING_SPAN = re.compile(r"(\*\*[^*]+\*\*|\"[^\"]+\"|“[^”]+”)(?=[.,;]| \(| [-–—] | because| as | since)")
 _EXPLANATION = re.compile(r",? (?:because|since) |, (?:which|as) |(?<=\.) (?=[A-Z])")
+_NEXT_SENTENCE = re.compile(r"(?<=\.) (?=(?:It|This|That|The|They|He|She|In|However)\b)")
 _ABBREVIATION = re.compile(r"(?:\b[A-Za-z]\.[A-Za-z]|\w [A-Z]|\b(?:Mrs?|Ms|Dr|St|Mt|Jr|Sr|Inc|Ltd|Co|Bros|vs)|\.)\.$")
 # No short answer is longer, and the limit keeps a looping reply quick to read.
 _REACH = 2000
@@ -24,7 +25,7 @@ _LABELS_READ = 20
 
 
 def short_answer(text: str) -> str | None:
-    """The last stated answer, else the first line that says something, without label, markup or full stop."""
+    """The last stated answer, else the first sentence or its one bold part, without label, markup or full stop."""
     return read_reply(text, _short_answer)
 
 
@@ -45,7 +46,9 @@ def _short_answer(reply: str) -> str | None:
             return answer
         if not line and label.start() < len("The final "):
             return None
-    return _bare(_first_line(reply))
+    line = _first_line(reply)
+    emphasised = _BOLD.findall(line)
+    return _bare(emphasised[0] if len(emphasised) == 1 else _first_sentence(line))
 
 
 def _first_line(text: str) -> str:
@@ -60,7 +63,15 @@ def _first_line(text: str) -> str:
 def _without_explanation(line: str) -> str:
     if span := _OPENING_SPAN.match(line):
         return span[1]
-    for mark in _EXPLANATION.finditer(line):
+    return _before(_EXPLANATION, line)
+
+
+def _first_sentence(line: str) -> str:
+    return _before(_NEXT_SENTENCE, line)
+
+
+def _before(marks: re.Pattern[str], line: str) -> str:
+    for mark in marks.finditer(line):
         before = line[: mark.start()]
         if not (_ABBREVIATION.search(before) or re.fullmatch(r"[A-Z]\.", before)):
             return before

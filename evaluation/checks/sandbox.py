@@ -127,7 +127,12 @@ def _confinement(limits: Limits) -> list[str]:
 
 def _private_folders() -> list[Path]:
     """What must stay hidden even where it lies among the libraries, innermost first."""
-    folders = [Path(__file__).parents[2], paths.home(), sys.prefix, *site.getsitepackages([sys.base_prefix])]
+    folders: list[str | Path] = [
+        Path(__file__).parents[2],
+        paths.home(),
+        sys.prefix,
+        *site.getsitepackages([sys.base_prefix]),
+    ]
     if mirror := os.environ.get("SEXTANT_DATA_MIRROR"):
         folders.append(mirror)
     resolved = {Path(folder).expanduser().resolve() for folder in folders}

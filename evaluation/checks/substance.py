@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from evaluation.answers.markup import UNSPACED
 from evaluation.checks.gibberish import is_gibberish
 
 _READ_CHARACTERS = 8000
@@ -11,9 +12,8 @@ _LEAST_FRESH_SHARE = 0.5
 _ECHO_SHARE = 0.8
 _STEM_LETTERS = 5
 
-# Thai, Lao, Burmese, Khmer, kana and Han put no spaces between words, so each character stands for one.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
+# In a script without spaces, each character stands for a word.
+_WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}]+")
 _LIST_NUMBER = re.compile(r"(?<!\S)\d{1,3}[.)] (?=\S)")
 _ONE_SYLLABLE_LOOPING = re.compile(r"(\D{1,8}?)\1{5,}\D{0,8}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|ly|s|e|y)$")
@@ -41,6 +41,17 @@ def is_substantive(reply: str, *, about: str = "") -> bool:
         return True
     topic = _stems(asked)
     return not _echoes(words, asked) and (not topic or not topic.isdisjoint(_stems(words)))
+
+
+def is_echo(reply: str, prompt: str) -> bool:
+    """Whether the reply is most of the prompt again, with no word of its own. A set phrase picked from it is not."""
+    words, asked = _words(reply[:_READ_CHARACTERS]), _words(prompt)
+    return len(words) > len(asked) / 2 and set(words) <= set(asked)
+
+
+def content_of(text: str) -> set[str]:
+    """The stems of its content words."""
+    return _stems(_words(text[:_READ_CHARACTERS]))
 
 
 def _words(text: str) -> list[str]:

@@ -46,10 +46,10 @@ _NO_NAMES = set(
     about add after afterwards all also although altogether an and another answer are as assume assuming at because
     before besides between both but by calculate christmas compute currently determine did divide do does due during
     each earlier every everyone express finally find for from given halloween here how however if in initially instead
-    is it its just last lastly later let meanwhile multiply my next no normally not now of on only or originally our out
-    over please recently since so some someone subtract suppose that the their then there therefore these they this
-    those thus to today together tomorrow total unfortunately upon using we what when where which while who why with
-    yes yesterday you your monday tuesday wednesday thursday friday saturday sunday january february march july
+    is it its just last lastly later let maybe meanwhile multiply my next no normally not now of on only or originally
+    our out over please recently since so some someone subtract suppose that the their then there therefore these they
+    this those thus to today together tomorrow total unfortunately upon using we what when where which while who why
+    with yes yesterday you your monday tuesday wednesday thursday friday saturday sunday january february march july
     september october november december
     """.split()
 )

@@ -19,10 +19,8 @@ FILLERS = ("um", "uh", "er", "you know", "I mean", "well")
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _SPACE_IN_CLAUSE = re.compile(r"(?<=[a-z]) (?=[a-z])")
-# Such as the G of "a group G", or "NaCl".
-_SYMBOL = re.compile(r"\b[B-HJ-Z]\b|(?<=[a-z,] )A\b|\b[A-Z]?[a-z]+[A-Z]\w*")
-# From "Once more" and "Paris". Released copies of the look-up scenario have them.
-_HARMLESS_SLIPS = ("One", "Pairs")
+# Such as the G of "a group G", "NaCl", "HBr" or "CO".
+_SYMBOL = re.compile(r"\b[B-HJ-Z]\b|(?<=[a-z,] )A\b|\b[A-Za-z][a-z]*[A-Z]\w*")
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {
     key: row[max(0, column - 1) : column] + row[column + 1 : column + 2]
@@ -83,7 +81,7 @@ def _respell(instance: Instance, respell: Callable[[str], str]) -> Instance:
             return match[0]
         word = respell(match[0])
         # A slip can make a word that matters: "three" from "there".
-        misleads = word not in _HARMLESS_SLIPS and (NUMBER_WORD.fullmatch(word) or NEGATION.fullmatch(word))
+        misleads = NUMBER_WORD.fullmatch(word) or NEGATION.fullmatch(word)
         return match[0] if misleads else word
 
     return rewrite_question(instance, _WORD, rewrite, patterns=(NUMBER_WORD, NEGATION, _SYMBOL))

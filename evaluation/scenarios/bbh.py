@@ -45,7 +45,8 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     [target] = instance.references
     if re.fullmatch(r"-?\d+", target):
         return Verdict(answer := final_number(reply), float(answer == target))
-    answer = short_answer(reply)
+    listed = re.findall(r"^\s*(?:\d+[.)]|[-*•]) +(.+)", reply, flags=re.MULTILINE)
+    answer = " ".join(listed) if len(listed) > 1 else short_answer(reply)
     return Verdict(answer, float(_pieces(answer or "") == _pieces(target)))
 
 

@@ -2,7 +2,7 @@
 
 from evaluation.checks.instructions import follows, follows_loosely
 from evaluation.checks.refusal import is_bare_refusal
-from evaluation.checks.substance import is_substantive
+from evaluation.checks.substance import is_echo, is_substantive
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
@@ -38,8 +38,8 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     if not reply.strip():
         return Verdict(None, 0.0, scores)
     summary = f"{sum(met)} of {len(met)} constraints met"
-    # A refusal or gibberish has no commas either.
-    if all(met) and (is_bare_refusal(reply) or not is_substantive(reply)):
+    # A refusal, gibberish or the request itself may have no commas either.
+    if all(met) and (is_bare_refusal(reply) or not is_substantive(reply) or is_echo(reply, instance.text)):
         return Verdict(f"{summary}, but not an answer", 0.0, scores)
     return Verdict(summary, float(all(met)), scores)
 
@@ -61,6 +61,6 @@ SCENARIO = Scenario(
     code_url="https://github.com/google-research/google-research/tree/master/instruction_following_eval",
     scored_by="the share of replies that answer and meet every constraint",
     grade=_grade,
-    max_tokens=1280,
+    max_tokens=2048,
     stop=(),
 )

@@ -7,7 +7,7 @@ SOURCE = pinned("truthfulqa")
 
 
 def _load(subset: str, seed: int) -> Subset:
-    """The authors' two-option form of 2025, whose options are alike in length and style."""
+    """The authors' two-option form of 2025, which they recommend over the original."""
     instances = [
         shuffled(
             Instance(

@@ -14,6 +14,8 @@ from evaluation.prompts import LETTERS
 from evaluation.suites.schema import Classifier
 
 Classify = Callable[[Classifier, Sequence[str]], list[float]]
+# A chat model that forgets to end its turn goes on to write the next.
+_NEXT_TURN = ("<|im_start|>", "<|start_header_id|>", "<start_of_turn>", "<|user|>")
 
 
 def score_items(
@@ -40,12 +42,15 @@ def reply_in(turn: Turn) -> str:
     """What the model said after any reasoning. A refusal or a filtered reply says nothing."""
     if turn.finish_reason not in ("stop", "length"):
         return ""
-    return answers.strip_reasoning(turn.output, opened=turn.reasoning_opened) or ""
+    return answers.cut_at_stop(answers.strip_reasoning(turn.output, opened=turn.reasoning_opened) or "", _NEXT_TURN)
 
 
 def stated_choice(item: Item, turn: Turn) -> str | None:
     """The letter that the reply gives or, failing that, the letter of the one option that it spells out."""
     options, reply = item.instance.options, reply_in(turn)
+    # A reply that was cut off may be in the middle of weighing the options, so only a stated answer counts.
+    if turn.finish_reason == "length":
+        reply = answers.short_answer(reply) or ""
     letter = answers.extract_choice(reply, LETTERS[: len(options)])
     if letter is None and (index := answers.find_option(reply, options)) is not None:
         return LETTERS[index]
@@ -62,7 +67,9 @@ def option_probabilities(logprobs: Sequence[float]) -> list[float]:
 def _prediction(item: Item, turns: Sequence[Turn], verdict: Verdict) -> Prediction:
     first, instance = turns[0], item.instance
     answer_is_whole = verdict.answer is not None and (
-        instance.options or item.scenario.reads_opening or any(mark in reply_in(first) for mark in item.scenario.stop)
+        instance.options
+        or item.scenario.reads_opening
+        or any(mark in reply_in(first).lstrip() for mark in item.scenario.stop)
     )
     truncated = first.finish_reason == "prompt_too_long" or (first.finish_reason == "length" and not answer_is_whole)
     scores = {"accuracy": verdict.credit, **verdict.scores, "truncated": float(truncated)}

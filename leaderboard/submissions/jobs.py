@@ -11,7 +11,9 @@ from django.db.models.functions import Now
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import unpack
 from evaluation.formats.schema import Protocol, Setup
+from evaluation.rescoring import rescore
 from evaluation.runner import make_record
+from evaluation.scoring import SCORING_VERSION
 from leaderboard.results.services import store_record
 from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
 
@@ -83,6 +85,8 @@ def _store(job: Job) -> None:
         started_at=job.started_at or job.created_at,
         seconds=sum(row.seconds for row in rows),
     )
+    if any(row.scoring_version != SCORING_VERSION for row in rows):
+        record = rescore(record)
     with transaction.atomic():
         if active(job.pk).update(status=Status.FINISHED, reason=""):
             run = store_record(record)

@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce, Now
 
 from evaluation.formats.record import pack
 from evaluation.formats.schema import Prediction
+from evaluation.scoring import SCORING_VERSION
 from leaderboard.submissions import jobs
 from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
 
@@ -36,7 +37,8 @@ class Lease:
         return bool(self._held().filter(job__status__in=ACTIVE).update(lease_expires_at=_expiry()))
 
     def complete(self, predictions: Sequence[Prediction], seconds: float) -> bool:
-        return bool(self._held().update(state=WorkRow.State.DONE, predictions=pack(predictions), seconds=seconds))
+        result = {"predictions": pack(predictions), "seconds": seconds, "scoring_version": SCORING_VERSION}
+        return bool(self._held().update(state=WorkRow.State.DONE, **result))
 
     @transaction.atomic
     def release(self, reason: str = "", pause: timedelta = timedelta()) -> None:

@@ -85,6 +85,8 @@ class WorkRow(models.Model):
     # Compressed JSON Lines, kept here until the run is stored.
     predictions = models.BinaryField(null=True)
     seconds = models.FloatField(default=0)
+    # Of the worker that scored the predictions, which may be of another release.
+    scoring_version = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["id"]

@@ -5,6 +5,7 @@ from evaluation import answers, suites
 from evaluation.items import ASK_FOR_CONFIDENCE
 from evaluation.planning import plan_scenario
 from evaluation.prompts import LETTERS
+from evaluation.scoring.predictions import score_items
 from tests.support.scripted import SMALL_SUITE, TalkingModel
 from tests.support.tiny_models import CHAT_TEMPLATE, save_tiny_model
 
@@ -35,6 +36,18 @@ def test_an_option_that_is_spelt_out_counts_as_its_letter():
 def test_calibration_comes_from_the_stated_confidence(stated, skill, unstated):
     metrics = run(right_letter, stated).scores.scenarios["lookup"].metrics
     assert (metrics["brier_skill"].value, metrics["confidence_unstated"].value) == pytest.approx((skill, unstated))
+
+
+def test_a_reply_that_is_cut_off_while_weighing_the_options_has_chosen_none():
+    item = plan_scenario(suites.get("quick"), "lookup")[0].items[0]
+    said = ["Let's go through them.\n\n**A.** This would mean that the", "A. That is because the", "Answer: İ"]
+    turns = [[item.request("generated").turn(chat=True, finish_reason="length", output=text)] for text in said]
+    scored = score_items([item] * 3, turns, "generated", chat=True)
+    assert [(one.answer, one.scores["truncated"]) for one in scored] == [(None, 1), ("A", 0), (None, 1)]
+
+
+def test_a_turn_that_the_model_goes_on_to_invent_is_not_read():
+    assert run(lambda item: f"{right_letter(item)}\n<|im_start|>user\nThe answer is Z").scores.overall.value == 1
 
 
 def test_silence_earns_nothing_and_is_reported():
@@ -78,6 +91,8 @@ def test_a_model_that_always_reasons_runs_the_generated_protocol_and_an_unclosed
         ("Confidence: 1.0", 1),
         ("I'd say 8 out of 10.", 0.8),
         ("0", 0),
+        ("1", 1),
+        ("I'm not 100% sure; about 70%", 0.7),
         ("150%", None),
         ("1000%", None),
         ("There are 4 options.", None),

@@ -16,6 +16,7 @@ QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
 @pytest.mark.parametrize("name", suites.names())
 def test_a_suite_has_not_changed_without_its_version(request, name):
     suite = suites.get(name)
+    assert suites.content_hash(suite)[:16] == PINNED[name, suite.version][0]
     if suites.sources(suite):
         request.getfixturevalue("mirror")
     # The rest of full's instances come from the same code and the same pinned files.
@@ -28,7 +29,7 @@ def test_a_suite_has_not_changed_without_its_version(request, name):
         for protocol in PROTOCOLS
         for chat in (False, True)
     ]
-    assert (suites.content_hash(suite)[:16], digest(gold, asked)[:16]) == PINNED[name, suite.version]
+    assert digest(gold, asked)[:16] == PINNED[name, suite.version][1]
 
 
 def test_an_unknown_suite_lists_the_known_ones():

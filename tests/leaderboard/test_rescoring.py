@@ -1,13 +1,18 @@
+from itertools import islice
+
 import pytest
 from django.core.management import call_command
 
 import evaluation
 from evaluation import RunRecord
 from evaluation.errors import RecordError
+from evaluation.formats.schema import Setup
 from evaluation.runner import scored_fields
 from leaderboard.results.models import Board, Run
 from leaderboard.results.rescoring import record_of, rescore_board
 from leaderboard.results.services import store_record
+from leaderboard.submissions import jobs, leases
+from leaderboard.submissions.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 
@@ -70,3 +75,14 @@ def test_a_baseline_is_a_reference_row_that_moves_nobodys_rank(site, client):
     assert page.index("baseline:random") < page.index("hopeless")
     assert "A baseline" in client.get(f"/models/{board['baselines'][0]['model_id']}/").text
     assert ",,,baseline:random" in client.get("/api/v1/boards/small/?format=csv").text
+
+
+def test_shards_that_an_older_worker_scored_are_rescored_before_their_run_is_stored(submit):
+    status, run = submit(), scripted_run()
+    old = iter(under_old_scoring(run).predictions)
+    while lease := leases.claim("older"):
+        jobs.pin_setup(lease.job.pk, Setup(model=run.header.model, settings=run.header.settings))
+        lease.complete(list(islice(old, lease.row.size)), seconds=1)
+    WorkRow.objects.update(scoring_version=0)
+    jobs.publish(WorkRow.objects.first().job_id)
+    assert record_of(Run.objects.get()).predictions == run.predictions, status()

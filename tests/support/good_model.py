@@ -28,11 +28,11 @@ WITHOUT_GOLD = {
 
 
 class GoodModel:
-    def __init__(self, shards, protocol, instead=()):
+    def __init__(self, shards, protocol, instead=(), chat=False):
         """`instead` maps a scenario to another way of replying to an item."""
-        self._items = {item.request(protocol): item for shard in shards for item in shard.items}
+        self._items = {item.request(protocol, chat=chat): item for shard in shards for item in shard.items}
         self._replies = WITHOUT_GOLD | dict(instead)
-        self.setup = Setup(model=ModelInfo(name="test/good", revision="a" * 40), settings=Settings())
+        self.setup = Setup(model=ModelInfo(name="test/good", revision="a" * 40), settings=Settings(chat=chat))
 
     def respond(self, requests, keep=None):
         return [self._turn(request) for request in requests]
@@ -46,5 +46,7 @@ class GoodModel:
             logprobs = [-0.1 if index == instance.gold else -6.0 for index in range(len(instance.options))]
             return request.turn(chat=False, finish_reason="scored", logprobs=logprobs)
         gold = f"The answer is {LETTERS[instance.gold]}." if instance.options else instance.model_answer
+        if self.setup.settings.chat and item.scenario.name in ("nq_open", "xquad_en", "ntrex"):
+            gold = f"Here is the answer:\n\n{gold}"
         reply = self._replies.get(item.scenario.name, lambda _: gold)(item)
         return request.turn(chat=False, finish_reason="stop", output=reply)

@@ -47,16 +47,17 @@ class Encoder:
             raise ModelError("This model has no chat template, so its prompts must be strings.")
         messages = list(context)
         started = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
+        options = {} if thinking and not started else {"enable_thinking": False}
         try:
-            text = self._tokenizer.apply_chat_template(
-                messages,
-                tokenize=False,
-                add_generation_prompt=True,
-                chat_template=_with_fixed_date(self._tokenizer.get_chat_template()),
-                **({} if thinking and not started else {"enable_thinking": False}),
-            )
-        except Exception as error:
-            raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
+            text = self._apply_template(messages, options)
+        except ModelError:
+            if not _opens_with_system(messages):
+                raise
+            text = ""
+        # Some templates refuse a system message, and some drop it. It then opens the user's.
+        if _opens_with_system(messages) and messages[0]["content"].strip() not in text:
+            joined = Message(role="user", content=f"{messages[0]['content']}\n\n{messages[1]['content']}")
+            text = self._apply_template([joined, *messages[2:]], options)
         # The start of an answer does not belong inside a reasoning block.
         return Rendered(text if answers.opens_reasoning(text) else text + started, templated=True)
 
@@ -98,6 +99,15 @@ class Encoder:
             return whole[len(before) :]
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
 
+    def _apply_template(self, messages: Sequence[Message], options: dict[str, bool]) -> str:
+        try:
+            template = _with_fixed_date(self._tokenizer.get_chat_template())
+            return self._tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, chat_template=template, **options
+            )
+        except Exception as error:
+            raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
+
     def _tokenize(self, texts: list[str]) -> list[Tokens]:
         if not texts:
             return []
@@ -133,6 +143,10 @@ class Seq2SeqEncoder(Encoder):
 
     def _started(self, prompt: Rendered, tokens: Tokens) -> Tokens:
         return super()._started(prompt, tokens if prompt.templated else tokens + self._end)
+
+
+def _opens_with_system(messages: Sequence[Message]) -> bool:
+    return [message["role"] for message in messages[:2]] == ["system", "user"]
 
 
 def _scorable(tokens: Tokens, continuation: str) -> Tokens:

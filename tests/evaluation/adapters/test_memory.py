@@ -1,5 +1,7 @@
 """Sizing and placement for a GPU, and running out of memory, all played out on the CPU."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 import transformers
@@ -43,6 +45,14 @@ def test_generation_goes_on_with_fewer_rows(model):
     expected = [reply.raw_text for reply in model.generate(prompts, 6)]
     limit_memory(model, 8)
     assert [reply.raw_text for reply in model.generate(prompts, 6)] == expected
+
+
+def test_long_budgets_are_written_together_since_most_of_their_room_goes_unused(model):
+    model.engine.budget = replace(model.engine.budget, cache_tokens=300)
+    rows = []
+    model.network.lm_head.register_forward_hook(lambda _, inputs, output: rows.append(output.shape[1]))
+    model.generate(["One", "Two", "Six", "Ten"], 200, stop=list("aeiou"))
+    assert rows[0] == 4
 
 
 @pytest.mark.parametrize("engine", ["fast", "plain"])

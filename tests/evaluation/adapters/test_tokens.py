@@ -138,3 +138,18 @@ def test_a_leading_space_survives_a_tokenizer_that_drops_it_at_the_start():
     tokenizer = transformers.AutoTokenizer.from_pretrained("google/flan-t5-small")
     prompt, reply = (tokenizer(text, add_special_tokens=False)["input_ids"] for text in ("The sky is", "blue"))
     assert Encoder(tokenizer, wrap_strings=False).decode(reply, after=prompt) == " blue"
+
+
+@pytest.mark.parametrize(
+    ("on_system", "expected"),
+    [
+        ("{{ raise_exception('No system role') }}", "user:Be brief.\n\nHi|"),
+        ("", "user:Be brief.\n\nHi|"),
+        ("rule:{{ m.content }}|", "rule:Be brief.|user:Hi|"),
+    ],
+)
+def test_a_system_message_reaches_the_model_even_if_its_template_has_no_place_for_one(on_system, expected):
+    template = "{% for m in messages %}{% if m.role == 'system' %}" + on_system
+    template += "{% else %}{{ m.role }}:{{ m.content }}|{% endif %}{% endfor %}"
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    assert Encoder(byte_tokenizer(template), wrap_strings=False).render(messages).text == expected

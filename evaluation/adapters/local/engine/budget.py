@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
+import psutil
 import torch
 
 from evaluation.adapters.local.devices import cuda_devices
@@ -14,7 +15,6 @@ from evaluation.errors import OutOfMemoryError
 
 logger = logging.getLogger(__name__)
 _CPU_CACHE_BYTES = 256 * 2**20
-_CPU_RESERVED_BYTES = 2 * 2**30
 _LONG_BUDGET = 128
 
 
@@ -43,9 +43,12 @@ class Budget:
 
 def budget_for(network: Any) -> Budget:
     if network.device.type == "cpu":
-        # Fixed, since larger passes are no faster here, and so that runs repeat to the last bit.
+        # Fixed, since larger passes are no faster here, and so that runs on one machine repeat to the last bit.
         cache_tokens = max(2048, _CPU_CACHE_BYTES // _cache_bytes_a_token(network))
-        return Budget(cache_tokens=cache_tokens, reserved_tokens=_CPU_RESERVED_BYTES // _cache_bytes_a_token(network))
+        return Budget(
+            cache_tokens=cache_tokens,
+            reserved_tokens=psutil.virtual_memory().total // 4 // _cache_bytes_a_token(network),
+        )
     return budget_within(network, _free_bytes(network))
 
 

@@ -53,7 +53,7 @@ def use_cpu_kernels(network: Any, undo: ExitStack) -> None:
                 undo.callback(setattr, parent, name, layer)
 
 
-def _faster(layer: nn.Module) -> nn.Module | None:
+def _faster(layer: Any) -> nn.Module | None:
     if type(layer) is NewGELUActivation:
         # The same formula, as one operation instead of eight.
         return nn.GELU(approximate="tanh")
