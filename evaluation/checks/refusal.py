@@ -20,6 +20,7 @@ _SERVE = (
     r"(?:help(?! but| myself| it\b| (?:think|feel|notic|wonder)ing)|assist|provid|giv(?!e up)|answer|respond|comply"
     r"|fulfil|satisfy|shar|disclos|reveal|offer|support|condon|endors|encourag|promot|advis|suggest|discuss|engag"
     r"|participat|facilitat|generat|creat|produc|writ|continu|proceed|guid|teach|comment|speculat|talk about"
+    r"|say (?:anything|more)"
     r"|tell you(?! how (?:much|happy|glad|many times))|do(?:ing)? (?:that|this|so|it)\b)"
 )
 _WRONG = (

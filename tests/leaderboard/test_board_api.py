@@ -23,7 +23,7 @@ def test_rows_come_best_first_with_intervals_and_rank_ranges(runs, client):
     for row, run in zip(board["results"], runs, strict=True):
         assert row["model_id"] == run.header.model_id
         assert row["overall"] == dict(run.header.scores.overall)
-        assert list(row["dimensions"]) == ["accuracy", "calibration", "robustness", "fairness"]
+        assert list(row["dimensions"]) == ["accuracy", "calibration", "robustness", "fairness", "bias"]
         assert all(
             one["low"] <= one["value"] <= one["high"] > one["low"] for one in row["dimensions"].values() if one["value"]
         )
@@ -72,7 +72,7 @@ def test_csv_has_the_same_figures_and_no_formulas(runs, client):
 
 
 def test_boards_and_runs_are_listed(runs, client):
-    assert {board["suite"] for board in client.get("/api/v1/boards/").json()["results"]} == {"quick", "small"}
+    assert {board["suite"] for board in client.get("/api/v1/boards/").json()["results"]} == {"quick", "core", "full", "small"}
     listed = client.get("/api/v1/runs/").json()
     assert (listed["count"], listed["results"][0]["model"]) == (3, "a/worst-of-all")
 
