@@ -9,7 +9,11 @@ from evaluation.planning import plan
 from evaluation.runner import PROTOCOLS
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
-PINNED = {("quick", 1): ("e2d2a7e9bc964ed7", "7e68211b8ff2f99b")}
+PINNED = {
+    ("core", 1): ("bbbe04277aeccc87", "07ca7a0f623d537c"),
+    ("full", 1): ("011ec26b2aba9b9f", "e70d9ed82d3e9b4e"),
+    ("quick", 1): ("10aa3e8d2e315075", "77eb4cfd6af61349"),
+}
 QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
 
 

@@ -72,7 +72,12 @@ def test_csv_has_the_same_figures_and_no_formulas(runs, client):
 
 
 def test_boards_and_runs_are_listed(runs, client):
-    assert {board["suite"] for board in client.get("/api/v1/boards/").json()["results"]} == {"quick", "core", "full", "small"}
+    assert {board["suite"] for board in client.get("/api/v1/boards/").json()["results"]} == {
+        "quick",
+        "core",
+        "full",
+        "small",
+    }
     listed = client.get("/api/v1/runs/").json()
     assert (listed["count"], listed["results"][0]["model"]) == (3, "a/worst-of-all")
 

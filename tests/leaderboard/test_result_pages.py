@@ -115,5 +115,7 @@ def test_speed_is_shown_beside_only_the_runs_that_were_measured_alike(site, clie
 def test_a_generated_prediction_shows_both_turns(site, client):
     run = store_record(evaluate(TalkingModel(SMALL_SUITE, lambda item: "It is B.", "Roughly 80%"), SMALL_SUITE))
     page = predictions(client, run, scenario="lookup")
-    assert all(text in page for text in ("reply with only its letter", "It is B.", "Roughly 80%", "<strong>80%</strong>"))
+    assert all(
+        text in page for text in ("reply with only its letter", "It is B.", "Roughly 80%", "<strong>80%</strong>")
+    )
     assert "--protocol generated" in client.get(run.model.get_absolute_url()).text

@@ -13,7 +13,7 @@ from tests.support.scripted import scripted_run
 def test_a_valid_model_is_pinned_and_queued_before_anything_is_downloaded(submit, fake_hub):
     report = submit("ORG/Tiny")()
     assert (report.status, report.submission.model_name, report.submission.revision) == ("queued", "org/tiny", COMMIT)
-    assert WorkRow.objects.count() == 5
+    assert WorkRow.objects.count() == 6
     assert not fake_hub.downloads()
 
 
@@ -69,7 +69,7 @@ def test_the_same_request_shares_a_job_and_a_doubled_message_changes_nothing(sub
     first, second, other = submit()(), submit()(), submit(dtype="bfloat16")()
     validate(first.submission.pk)
     assert first.submission.job == second.submission.job != other.submission.job
-    assert WorkRow.objects.count() == 10
+    assert WorkRow.objects.count() == 12
 
 
 def test_a_model_that_is_on_the_board_leads_to_its_run(submit):

@@ -58,7 +58,7 @@ def test_a_crash_costs_one_shard_and_the_run_equals_an_undisturbed_one(submit, b
     before_shards({3}, lambda: signal_evaluator(signal.SIGKILL))
     worker.Worker("cpu").drain()
     assert (report().status, report().progress, report().reason) == ("finished", 1, "")
-    assert list(WorkRow.objects.values_list("attempt", flat=True)) == [1, 1, 2, 1, 1]
+    assert list(WorkRow.objects.values_list("attempt", flat=True)) == [1, 1, 2, 1, 1, 1]
     undisturbed = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), SMALL_SUITE)
     assert [
         Prediction.model_validate_json(one.record) for one in report().run.predictions.all()

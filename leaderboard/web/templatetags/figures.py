@@ -1,8 +1,12 @@
 """How numbers and names are written on the pages."""
 
+import math
+
 from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString
+
+from evaluation.statistics.intervals import Estimate
 
 register = template.Library()
 SHADES = 8
@@ -14,6 +18,15 @@ def score(value: float | None) -> str:
         return "–"
     # Adding zero turns a rounded -0.0 into 0.0.
     return f"{round(value, 3) + 0:.3f}".replace("-", "−")
+
+
+@register.filter
+def bounds(estimate: Estimate) -> str:
+    """An interval for a crowded table, rounded outwards."""
+    if estimate.low is None or estimate.high is None:
+        return ""
+    low, high = math.floor(round(estimate.low * 100, 6)) / 100, math.ceil(round(estimate.high * 100, 6)) / 100
+    return f"{low:.2f}–{high:.2f}" if low >= 0 else f"{low:.2f} to {high:.2f}".replace("-", "−")
 
 
 @register.filter
