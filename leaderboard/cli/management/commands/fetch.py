@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.template.defaultfilters import pluralize
 
 from evaluation import suites
 from evaluation.runner import choose_suite
@@ -17,6 +18,8 @@ class Command(SextantCommand):
         sources = suites.sources(choose_suite(suite or "full", None))
         for name, read in sources.items():
             sizes = [len(source.read(path)) for source in read for path in source.files]
-            self.stdout.write(f"{name}: {len(sizes)} files, {sum(sizes) / 10**6:.1f} MB, all checksums match")
+            self.stdout.write(
+                f"{name}: {len(sizes)} file{pluralize(len(sizes))}, {sum(sizes) / 10**6:.1f} MB, all checksums match"
+            )
         if not sources:
             self.stdout.write("This suite is generated, so there is nothing to download.")
