@@ -5,7 +5,7 @@ BASELINES := baseline:random baseline:refuse baseline:silent
 INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
 # distilgpt2 is left off the quick board, so that a newcomer has a small model to submit.
 ON_QUICK := EleutherAI/pythia-70m openai-community/gpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
-ON_QUICK_GENERATED := distilbert/distilgpt2 google/flan-t5-small $(BASELINES)
+ON_QUICK_GENERATED := google/flan-t5-small $(BASELINES)
 ON_CORE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
 
 .PHONY: run test lint bench fixtures

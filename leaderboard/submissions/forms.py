@@ -27,7 +27,7 @@ class SubmissionForm(forms.Form):
         max_length=100,
         initial="quick",
         widget=forms.Select,
-        help_text="On a CPU, Quick takes minutes and Core about half an hour for a small model. Full is for a GPU.",
+        help_text="On a CPU, Quick takes minutes and Core about an hour for a small model. Full is for a GPU.",
     )
     revision = forms.CharField(
         required=False,
