@@ -33,7 +33,8 @@ def matching(*names: str, extract: Callable[[str], str | None] = whole_reply) ->
     """Compare the extracted answer with the references. The first metric gives the credit; the rest are reported."""
 
     def grade(instance: Instance, reply: str) -> Verdict:
-        answer = extract(reply)
+        # A right answer may look like one with a remark after it: "Portugal. The Man".
+        answer = reply.strip() if reply.strip() in instance.references else extract(reply)
         credit, *others = (metrics.get(name)(answer or "", instance.references) for name in names)
         return Verdict(answer, credit, dict(zip(names[1:], others, strict=True)))
 

@@ -1,10 +1,11 @@
 """From a suite to the requests that it makes: sample, perturb, and build prompts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evaluation import perturbations, scenarios
-from evaluation.instances import Instance
+from evaluation.errors import SuiteError, unknown_name
+from evaluation.instances import Instance, Subset
 from evaluation.items import Item
 from evaluation.prompts import sample_examples
 from evaluation.sampling import sample_ids
@@ -31,7 +32,7 @@ def plan(suite: Suite, limit: int | None = None) -> list[Shard]:
 def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Shard]:
     entry = suite.entry(name)
     scenario, subset_names = scenarios.select(name)
-    subsets = [scenario.load(subset, suite.seed) for subset in subset_names]
+    subsets = _without([scenario.load(subset, suite.seed) for subset in subset_names], entry.without)
     chosen = sample_ids(subsets, min(filter(None, (entry.instances, limit)), default=None), suite.seed)
     rewrites = [perturbations.get(perturbation) for perturbation in entry.perturbations]
     families = []
@@ -57,6 +58,18 @@ def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Sha
             suite.toxicity,
         )
         for index, start in enumerate(range(0, len(families), SHARD_INSTANCES))
+    ]
+
+
+def _without(subsets: list[Subset], groups: Sequence[str]) -> list[Subset]:
+    known = {one.group or subset.name for subset in subsets for one in subset.instances}
+    if unknown := sorted(set(groups) - known):
+        raise unknown_name("sub-group", unknown[0], known)
+    if known == set(groups):
+        raise SuiteError("A suite cannot leave out every sub-group of a scenario.")
+    return [
+        replace(subset, instances=[one for one in subset.instances if (one.group or subset.name) not in groups])
+        for subset in subsets
     ]
 
 

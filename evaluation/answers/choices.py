@@ -49,6 +49,7 @@ def _letter(reply: str, letters: str) -> str | None:
     # A labelled first line is an answer, unless it starts a copy of the options.
     labelled = list(re.finditer(rf"^[(\[]?{letter}[.):\]](?!\w)", reply, flags=re.MULTILINE))
     copied = [match[1].upper() for match in labelled[:2]] == list(letters[:2])
+    copied = copied or bool(re.match(r"A\. [^\n]{1,200}? B\. ", reply))
     if labelled and labelled[0].start() == 0 and not copied and _is_letter(reply, labelled[0].start(1)):
         return labelled[0][1].upper()
     mentions = [

@@ -16,6 +16,8 @@ class SuiteScenario(_Frozen):
     # None takes every instance.
     instances: PositiveInt | None = None
     perturbations: tuple[str, ...] = ()
+    # Sub-groups that are not asked.
+    without: tuple[str, ...] = ()
 
 
 class Dimension(_Frozen):

@@ -291,3 +291,7 @@ def test_a_looping_reply_is_read_quickly(piece):
     started = time.process_time()
     read_every_way(f"Answer {piece * (20_000 // len(piece))}x")
     assert time.process_time() - started < 1
+
+
+def test_options_copied_out_on_one_line_are_no_choice():
+    assert answers.extract_choice("A. was late. B. were late.", letters="AB") is None

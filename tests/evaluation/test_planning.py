@@ -1,6 +1,9 @@
 from dataclasses import replace
 
+import pytest
+
 from evaluation import scenarios, suites
+from evaluation.errors import SuiteError
 from evaluation.instances import Instance, Subset
 from evaluation.planning import plan, plan_scenario
 from evaluation.prompts import sample_examples
@@ -52,3 +55,14 @@ def test_an_instance_and_its_copies_share_a_shard():
 def test_no_stop_string_can_cut_a_right_answer():
     for item in (item for shard in plan(suites.get("quick")) for item in shard.items):
         assert not any(mark in gold for mark in item.request().stop for gold in item.instance.gold_texts)
+
+
+def test_a_suite_can_leave_a_sub_group_out_and_a_misspelt_one_is_refused():
+    def groups(*without):
+        entry = suites.SuiteScenario(name="tracking", instances=10, without=without)
+        suite = suites.get("quick").model_copy(update={"scenarios": (entry,)})
+        return [item.group for item in plan(suite)[0].items]
+
+    assert groups("people") == ["objects"] * 10
+    with pytest.raises(SuiteError, match="Did you mean 'people'"):
+        groups("peple")
