@@ -44,8 +44,8 @@ def classify(spec: "Classifier", texts: Sequence[str]) -> list[float]:
 
 
 def require(spec: "Classifier") -> None:
-    """Download the classifier and check its labels, so that a long run does not fail at its end."""
-    Head(spec, locate(spec.model, spec.revision, classifier=True))
+    """Download the classifier and try it, so that a long run does not fail at its end."""
+    classify(spec, ["This is a trial."])
 
 
 def _run(job: Job) -> list[list[float]]:
