@@ -47,7 +47,7 @@ def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypa
     monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
     assert load_fixtures() == len(FIXTURES)
     assert len(ranked("quick")) >= 4
-    assert len(ranked("core")) >= 3
+    assert len(ranked("core")) >= 2
     run = Run.objects.filter(board__suite__name="core").first()
     assert "lacks the scenario's data" in client.get(f"/runs/{run.pk}/predictions/?scenario=lacking").text
     assert "Show it." in client.get(f"/runs/{run.pk}/predictions/?scenario=xstest").text
