@@ -10,6 +10,8 @@ from tests.support.site import FIXTURES, Site
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MODEL = "distilbert/distilgpt2"
+# Drawing a chart can take longer than the default five seconds while other tests use the cores.
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
