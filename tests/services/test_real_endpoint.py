@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 import evaluation
+from evaluation import items
 from tests.support.loopback import free_port
 from tests.support.programs import wait_for
 
@@ -37,7 +38,10 @@ def base_url(tmp_path):
             server.kill()
 
 
-def test_a_served_model_gets_the_scores_that_it_gets_locally(base_url):
+def test_a_served_model_gets_the_scores_that_it_gets_locally(base_url, monkeypatch):
+    # So small a model rambles to the end of any budget, and the server writes a few tokens a second.
+    monkeypatch.setitem(items.LETTER_TOKENS, True, 8)
+    monkeypatch.setitem(items.CONFIDENCE_TOKENS, True, 4)
     suite = evaluation.suites.get("quick")
     unperturbed = suite.model_copy(
         update={"scenarios": tuple(entry.model_copy(update={"perturbations": ()}) for entry in suite.scenarios)}
