@@ -10,8 +10,8 @@ from transformers.pytorch_utils import Conv1D
 
 # Up to this many rows, it pays to transpose the result rather than the weights.
 _FEW_ROWS = 64
-# Up to this many, reading the weights is all the work, and the call that costs least wins.
-_VERY_FEW_ROWS = 16
+# With so few rows and so small a matrix, oneDNN's cost for each call outweighs its faster product.
+_VERY_FEW_ROWS, _SMALL_MATRIX = 16, 2**20
 
 
 def _product(left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
@@ -29,7 +29,7 @@ class OneDnnLinear(nn.Module):
         rows = inputs.flatten(0, -2)
         if not 0 < len(rows) <= _FEW_ROWS:
             return _product(inputs, self.weight, self.bias)
-        if len(rows) <= _VERY_FEW_ROWS:
+        if len(rows) <= _VERY_FEW_ROWS and self.weight.numel() <= _SMALL_MATRIX:
             output = (self.weight @ rows.T).T.contiguous()
         else:
             # oneDNN repacks its second matrix at every call, so the small one goes there.
