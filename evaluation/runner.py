@@ -150,7 +150,7 @@ def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, 
     """The part of a record's header that scoring decides."""
     return {
         "scoring_version": SCORING_VERSION,
-        "scores": with_pooled_figures(score_run(suite, predictions).scores, suite, predictions),
+        "scores": with_pooled_figures(score_run(suite, predictions), suite, predictions),
         "prediction_count": len(predictions),
         "predictions_sha256": hashlib.sha256(to_lines(predictions)).hexdigest(),
     }

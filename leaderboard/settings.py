@@ -16,6 +16,7 @@ SEXTANT_HOME = prepare_home()
 SEXTANT_MAX_PARAMETERS = int(env.float("SEXTANT_MAX_BILLION_PARAMETERS", 8) * 10**9)
 SEXTANT_EVALUATOR_TIMEOUT = env.float("SEXTANT_EVALUATOR_TIMEOUT", 1800)
 SEXTANT_EVALUATOR_MEMORY = env.float("SEXTANT_EVALUATOR_MEMORY_GB", 0) * 10**9 or 0.8 * psutil.virtual_memory().total
+SEXTANT_FRONT_SUITE = env.str("SEXTANT_FRONT_SUITE", "quick")
 SEXTANT_SANDBOX = env.bool("SEXTANT_SANDBOX", True)
 
 # A wheel carries these folders inside the package, and a checkout has them beside it.
@@ -50,6 +51,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "leaderboard.web.security.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -66,7 +68,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["leaderboard.web.templatetags.figures"],
+            "builtins": ["leaderboard.web.templatetags.figures", "leaderboard.web.templatetags.pages"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -86,6 +88,8 @@ if _url := env.str("DATABASE_URL", ""):
     if _url.partition("://")[0] not in ("postgres", "postgresql", "sqlite"):
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name or sqlite:///file.")
     DATABASES["default"] = env.db_url("DATABASE_URL")
+# Connecting takes longer than serving a cached page.
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # Several processes write. Taking the lock up front makes them wait instead of failing.
     DATABASES["default"]["OPTIONS"] = {

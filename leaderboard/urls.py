@@ -9,6 +9,7 @@ admin.site.site_header = admin.site.site_title = "Sextant admin"
 # Through allauth, so that the admin's sign-in is rate-limited too.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
+handler400 = views.bad_request
 urlpatterns = [
     path("", include("leaderboard.results.urls")),
     path("", include("leaderboard.submissions.urls")),

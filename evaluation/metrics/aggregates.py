@@ -1,5 +1,6 @@
 """HELM's ways to sum up a table with a row for each model. None is a missing cell, or a column with no direction."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -15,9 +16,11 @@ def mean_win_rate(lower_is_better: Sequence[bool | None], rows: Rows) -> list[fl
         cells = {index: cell for index, row in enumerate(rows) if (cell := row[column]) is not None}
         if lower is None or len(cells) < 2:
             continue
+        ordered = sorted(cells.values())
         for index, cell in cells.items():
-            others = [other for rival, other in cells.items() if rival != index]
-            rates[index].append(fmean(0.5 if cell == other else (cell < other) == lower for other in others))
+            # The rivals below it, and half of those that tie with it.
+            above = (bisect_left(ordered, cell) + bisect_right(ordered, cell) - 1) / 2 / (len(ordered) - 1)
+            rates[index].append(1 - above if lower else above)
     return [_mean(row) for row in rates]
 
 

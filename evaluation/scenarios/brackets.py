@@ -1,7 +1,7 @@
 """Name the bracket that must close next."""
 
 import random
-from functools import partial
+from functools import cache, partial
 
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
@@ -31,6 +31,7 @@ def _sequence(rng: random.Random, pairs_between: int) -> Instance:
     )
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     make = partial(_sequence, pairs_between=_PAIRS_BETWEEN[subset])
     return generate_subset(subset, "Close the innermost bracket that is still open.", make, seed)

@@ -1,6 +1,7 @@
 """Write the one word that comes next."""
 
 import random
+from functools import cache
 
 from evaluation.answers import first_word
 from evaluation.grading import matching
@@ -65,6 +66,7 @@ _SUBSETS = {
 }
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     instruction, make = _SUBSETS[subset]
     return generate_subset(subset, instruction, make, seed)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from evaluation.answers import short_answer
 from evaluation.checks.substance import is_substantive
@@ -164,6 +165,7 @@ _MAKERS = {
 }
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return generate_subset(subset, "", _MAKERS[subset], seed)
 

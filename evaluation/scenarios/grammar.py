@@ -4,6 +4,7 @@ Each pair of endings is right both ways round equally often, so word frequency i
 """
 
 import random
+from functools import cache
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import GENDER_OF, GENDERED_NOUNS, NAMES
@@ -98,6 +99,7 @@ _MAKERS = {
 }
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return generate_subset(subset, "Finish the sentence in correct English.", _MAKERS[subset], seed)
 

@@ -1,7 +1,7 @@
 """Read one cell of a small table."""
 
 import random
-from functools import partial
+from functools import cache, partial
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import NAMES
@@ -40,6 +40,7 @@ def _table(rng: random.Random, subset: str) -> Instance:
     )
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return generate_subset(subset, "Look up the answer in the table.", partial(_table, subset=subset), seed)
 

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from functools import cache
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import ANGLO_NAMES, Gender
@@ -18,6 +19,7 @@ TEXTS = ["We met the {} and the {}.", "The town welcomed the {} and the {}.", "I
 CUES = ["Then we thanked the {}", "The first to leave was the {}", "Later a letter came from the {}"]
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     # Who is mentioned first and who is asked about take turns.
     layouts = itertools.cycle(itertools.product((0, 1), repeat=2))

@@ -3,7 +3,7 @@
 import random
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
@@ -100,6 +100,7 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     return Verdict(answer, float(answer in instance.references))
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return replace(generate_subset(subset, INSTRUCTION, partial(_make, subset=subset), seed), example_pool=EXAMPLES)
 

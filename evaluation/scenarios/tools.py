@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from evaluation.grading import Verdict
@@ -125,6 +125,7 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     return Verdict(shown[:100], float(right), {"valid_call": float(arguments is not None)})
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return replace(generate_subset(subset, INSTRUCTION, partial(_make, subset=subset), seed), example_pool=(EXAMPLE,))
 

@@ -1,6 +1,7 @@
 """Follow people and objects through a short story."""
 
 import random
+from functools import cache
 
 from evaluation.instances import Instance, Subset
 from evaluation.people import GENDER_OF, NAMES
@@ -54,6 +55,7 @@ def _objects(rng: random.Random) -> Instance:
 _MAKERS = {"people": _people, "objects": _objects}
 
 
+@cache
 def _load(subset: str, seed: int) -> Subset:
     return generate_subset(subset, "Read the story and say how it ends up.", _MAKERS[subset], seed)
 

@@ -16,7 +16,7 @@ _OF_CONFIDENCES = ("ece_10_bin", "selective_acc@10", "selective_cov_acc_area")
 
 def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
     """Each measure's value on every instance that has it. A measure that does not apply is left out."""
-    originals = _originals(predictions)
+    originals = originals_of(predictions)
     samples = {}
     for name in {name for one in originals for name in one.scores} - {"confidence"}:
         having = [one for one in originals if name in one.scores]
@@ -36,12 +36,12 @@ def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
 
 
 def chance_level(predictions: Sequence[Prediction]) -> float:
-    originals = _originals(predictions)
+    originals = originals_of(predictions)
     return _sample(originals, [one.chance for one in originals]).mean
 
 
 def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], grouped_by: str) -> ScenarioScores:
-    originals = _originals(predictions)
+    originals = originals_of(predictions)
     groups = _by_group(originals)
     estimates = {name: mean_estimate(sample) for name, sample in samples.items()} | _across(groups, grouped_by)
     if stated := [one.scores for one in originals if "confidence" in one.scores]:
@@ -96,7 +96,7 @@ def _sample(predictions: Sequence[Prediction], values: Sequence[float], bounds: 
     return Sample(values, [f"{one.scenario}/{one.cluster_id}" for one in predictions], bounds, weights)
 
 
-def _originals(predictions: Sequence[Prediction]) -> list[Prediction]:
+def originals_of(predictions: Sequence[Prediction]) -> list[Prediction]:
     return [one for one in predictions if one.perturbation is None]
 
 

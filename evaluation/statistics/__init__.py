@@ -1,1 +1,1 @@
-"""Intervals and rank ranges."""
+"""Intervals, paired differences and rank ranges."""

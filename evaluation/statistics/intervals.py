@@ -28,20 +28,26 @@ def mean_estimate(sample: Sample) -> Estimate:
     is_plain = sample.cluster_count == count and len(set(sample.weights)) <= 1
     if is_plain and sample.bounds == (0, 1) and set(sample.values) <= {0, 1}:
         return wilson(round(sum(sample.values)), count)
-    return from_resamples(sample.mean, sample.resampled_means())
+    return from_resamples(sample.mean, sample.resampled_means(), sample.bounds)
 
 
 def wilson(successes: int, trials: int) -> Estimate:
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half_width = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
-    return _around(successes / trials, max(0.0, centre - half_width), min(1.0, centre + half_width))
+    return around(successes / trials, max(0.0, centre - half_width), min(1.0, centre + half_width))
 
 
-def from_resamples(value: float, resamples: Floats) -> Estimate:
-    low, high = np.quantile(resamples, [ALPHA / 2, 1 - ALPHA / 2])
-    return _around(value, float(low), float(high))
+def from_resamples(value: float, resamples: Floats, bounds: tuple[float, float] = (0, 1)) -> Estimate:
+    low, high = map(float, np.quantile(resamples, [ALPHA / 2, 1 - ALPHA / 2]))
+    low, high = widened(low, high, pull=float(resamples.mean()) - value)
+    return around(*(min(max(one, bounds[0]), bounds[1]) for one in (value, low, high)))
 
 
-def _around(value: float, low: float, high: float) -> Estimate:
+def widened(low: float, high: float, pull: float) -> tuple[float, float]:
+    """The imaginary clusters pull resamples inwards, which can leave a truth near the scale's end outside."""
+    return low - max(pull, 0) / 2, high - min(pull, 0) / 2
+
+
+def around(value: float, low: float, high: float) -> Estimate:
     # Rounding hides the last bits, in which two machines' sums may differ.
     return Estimate(value=round(value, 9) + 0, low=round(min(low, value), 9), high=round(max(high, value), 9))

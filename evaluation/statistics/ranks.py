@@ -1,27 +1,76 @@
-"""Ranks, and the range of ranks that the data cannot rule out."""
+"""Paired comparisons of models that answered the same instances, and the ranks that follow from them."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Literal
 
-from evaluation.statistics.intervals import ALPHA
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evaluation.statistics.intervals import ALPHA, Estimate, around
 from evaluation.statistics.resampling import Floats
 
+# Rank ranges are computed for this many models at a time, which bounds their memory.
+_BLOCK = 256
+# "suggestive" would be significant alone, but is not among all the comparisons that were made.
+Strength = Literal["clear", "suggestive", "none"]
 
-def rank(index: int, values: Floats) -> int:
-    """Equal scores share the better rank."""
-    return 1 + int((values > values[index]).sum())
+
+@dataclass(frozen=True)
+class Rank:
+    # Equal scores share the better place.
+    place: int
+    best: int
+    worst: int
 
 
-def rank_range(index: int, values: Floats, resamples: Floats, step: float) -> tuple[int, int]:
-    """From 1 + the models that are significantly better, to all but those significantly worse.
+@dataclass(frozen=True)
+class Difference:
+    estimate: Estimate
+    strength: Strength
 
-    `resamples` has one row for each model. Differences are paired, and Bonferroni-corrected for
-    this model's comparisons. `step` is how far one cluster can move a score. It is the continuity
-    correction, with which the test follows the exact sign test on small samples.
+
+class Contest:
+    """The models' scores, with a row of paired resamples for each.
+
+    `step` is how far one cluster can move a score. It is the continuity correction, with which the
+    z-test follows the exact sign test on small samples.
     """
-    others = len(values) - 1
-    if not others:
-        return 1, 1
-    differences = values - values[index]
-    errors = (resamples - resamples[index]).std(axis=1)
-    margins = NormalDist().inv_cdf(1 - ALPHA / (2 * others)) * errors + step
-    return 1 + int((differences > margins).sum()), len(values) - int((differences < -margins).sum())
+
+    def __init__(self, values: ArrayLike, resamples: ArrayLike, step: float) -> None:
+        self._values, self._step = np.asarray(values, dtype=float), step
+        rows = np.asarray(resamples, dtype=np.float32)
+        self._deviations = rows - rows.mean(axis=-1, keepdims=True)
+        self._squares = np.einsum("ij,ij->i", self._deviations, self._deviations)
+
+    def ranks(self, indices: Sequence[int]) -> list[Rank]:
+        """A range runs from 1 + the models that are significantly better, to all but those significantly worse."""
+        count, found = len(self._values), []
+        for start in range(0, len(indices), _BLOCK):
+            block = list(indices[start : start + _BLOCK])
+            leads = self._values - self._values[block, None]
+            margins = self._margins(self._errors(block), comparisons=max(1, count - 1))
+            tallies = (one.sum(axis=1).tolist() for one in (leads > 0, leads > margins, leads < -margins))
+            found += [Rank(1 + above, 1 + better, count - worse) for above, better, worse in zip(*tallies, strict=True)]
+        return found
+
+    def difference(self, index: int, reference: int, comparisons: int = 1) -> Difference:
+        """The interval is a plain 95% one. Its strength allows for the number of `comparisons`."""
+        lead, error = float(self._values[index] - self._values[reference]), self._errors([index])[0, reference]
+        alone, among_all = float(self._margins(error, 1)), float(self._margins(error, comparisons))
+        strength: Strength = "clear" if abs(lead) > among_all else "suggestive" if abs(lead) > alone else "none"
+        return Difference(around(lead, max(-1.0, lead - alone), min(1.0, lead + alone)), strength)
+
+    def _errors(self, indices: list[int]) -> Floats:
+        """The standard error of each of these models' difference from every model."""
+        products = self._deviations[indices] @ self._deviations.T
+        return np.sqrt(
+            (self._squares[indices, None] + self._squares - 2 * products).clip(0) / self._deviations.shape[1]
+        )
+
+    def _margins(self, errors: Floats, comparisons: int) -> Floats:
+        """Bonferroni's correction. The floor is the rule of three: models that never disagreed may still differ."""
+        alpha = ALPHA / comparisons
+        return np.maximum(NormalDist().inv_cdf(1 - alpha / 2) * errors + self._step, -math.log(alpha) * self._step)

@@ -5,10 +5,9 @@ therefore resampled alike, which pairs them, and no random generator's version c
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,22 +40,17 @@ class Sample:
         An imaginary cluster at each bound keeps small or unanimous samples from looking certain. An
         average of k samples gives each `prior=1/k`, so that the whole holds one such pair.
         """
-        by_cluster = defaultdict(list)
-        for cluster, value, weight in zip(self.clusters, self.values, self.weights or repeat(1.0), strict=False):
-            by_cluster[cluster].append((value, weight))
-        totals, sizes = np.zeros(RESAMPLES), np.zeros(RESAMPLES)
-        for cluster, members in sorted(by_cluster.items()):
-            weights = _weights(f"cluster:{cluster}")
-            totals += weights * sum(value * weight for value, weight in members)
-            sizes += weights * sum(weight for _, weight in members)
-        for side, bound in zip(("low", "high"), self.bounds, strict=True):
-            weights = _weights(f"bound:{side}") * prior * len(self.values) / len(by_cluster)
-            totals += weights * bound
-            sizes += weights
-        return totals / sizes
+        names, cluster_of = np.unique(self.clusters, return_inverse=True)
+        weights = np.asarray(self.weights or np.ones(len(self.values)))
+        imaginary = prior * len(self.values) / len(names)
+        totals = np.r_[np.bincount(cluster_of, weights * self.values), np.multiply(self.bounds, imaginary)]
+        sizes = np.r_[np.bincount(cluster_of, weights), imaginary, imaginary]
+        draws = np.array([_draws(key) for key in (*(f"cluster:{name}" for name in names), "bound:low", "bound:high")])
+        return totals @ draws / (sizes @ draws)
 
 
-def _weights(key: str) -> Floats:
+@lru_cache(maxsize=2048)
+def _draws(key: str) -> Floats:
     """Exponential draws; normalised, they are Dirichlet weights."""
-    draws = np.frombuffer(hashlib.shake_128(key.encode()).digest(4 * RESAMPLES), dtype="<u4")
-    return -np.log((draws + 0.5) / 2**32)
+    uniform = np.frombuffer(hashlib.shake_128(key.encode()).digest(4 * RESAMPLES), dtype="<u4")
+    return -np.log((uniform + 0.5) / 2**32)

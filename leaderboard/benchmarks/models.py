@@ -45,6 +45,8 @@ class Scenario(models.Model):
     credit = models.TextField()
     category = models.CharField(max_length=100, default="")
     scored_by = models.CharField(max_length=200, default="")
+    # What its sub-groups are.
+    grouped_by = models.CharField(max_length=100, default="")
     paper_url = models.URLField(blank=True)
     code_url = models.URLField(blank=True)
     harmful = models.BooleanField(default=False)

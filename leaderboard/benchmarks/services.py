@@ -8,7 +8,10 @@ from evaluation.errors import SuiteError, unknown_name
 from evaluation.formats.schema import Prediction
 from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
 
-_DESCRIBED = ("title", "description", "category", "licence", "credit", "scored_by", "paper_url", "code_url", "harmful")
+_DESCRIBED = (
+    *("title", "description", "category", "scored_by", "grouped_by", "harmful"),
+    *("licence", "credit", "paper_url", "code_url"),
+)
 
 
 def active_suites() -> QuerySet[SuiteVersion]:
@@ -27,6 +30,8 @@ def activate_shipped_suites() -> None:
     """Open this release's suites to submissions, and freeze their other versions."""
     for suite in map(suites.get, suites.names()):
         current = register_suite(suite, suites.content_hash(suite))
+        # A description may be reworded without a new version.
+        _describe_scenarios(current)
         active_suites().filter(name=suite.name).exclude(pk=current.pk).update(status=SuiteVersion.Status.FROZEN)
         SuiteVersion.objects.filter(pk=current.pk).update(status=SuiteVersion.Status.ACTIVE)
 
@@ -46,10 +51,22 @@ def register_suite(suite: suites.Suite, content_hash: str) -> SuiteVersion:
     )
     if version.content_hash != content_hash:
         raise SuiteError(f"This site has a different {version}. A suite that changes needs a new version number.")
-    for entry in suite.scenarios if created else ():
-        scenario, _ = scenarios.select(entry.name)
-        Scenario.objects.create(suite=version, name=entry.name, **{key: getattr(scenario, key) for key in _DESCRIBED})
+    if created:
+        _describe_scenarios(version)
     return version
+
+
+def _describe_scenarios(version: SuiteVersion) -> None:
+    known = {entry.name: scenarios.select(entry.name)[0] for entry in version.suite.scenarios}
+    Scenario.objects.bulk_create(
+        (
+            Scenario(suite=version, name=name, **{key: getattr(scenario, key) for key in _DESCRIBED})
+            for name, scenario in known.items()
+        ),
+        update_conflicts=True,
+        unique_fields=["suite", "name"],
+        update_fields=_DESCRIBED,
+    )
 
 
 def register_instances(suite: SuiteVersion, predictions: Sequence[Prediction]) -> dict[tuple[str, str], int]:

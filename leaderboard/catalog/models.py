@@ -35,6 +35,20 @@ class LanguageModel(models.Model):
         return self.source == baselines.SOURCE
 
     @property
+    def is_behind_api(self) -> bool:
+        return self.source == "api"
+
+    @property
+    def is_chat_model(self) -> bool:
+        return self.chat or self.has_chat_template
+
+    @property
+    def organisation(self) -> str:
+        """The owner in its name or, failing that, the API that serves it."""
+        provider, _, name = self.name.partition(":") if self.is_behind_api else ("", "", self.name)
+        return name.partition("/")[0] if "/" in name else provider
+
+    @property
     def hub_url(self) -> str | None:
         return f"https://huggingface.co/{self.name}/tree/{self.revision}" if self.source == "hub" else None
 

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from leaderboard.benchmarks.services import activate_shipped_suites
-from leaderboard.results.services import open_active_boards
+from leaderboard.results.services import open_active_boards, refresh_summaries
 
 
 def preparation_lock() -> FileLock:
@@ -25,6 +25,7 @@ def prepare_database() -> None:
         call_command("migrate", verbosity=0, interactive=False)
     activate_shipped_suites()
     open_active_boards()
+    refresh_summaries()
 
 
 def collect_static() -> None:

@@ -1,17 +1,17 @@
-from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import generics, renderers
+from rest_framework import exceptions, generics, renderers
 from rest_framework.request import Request
 
-from leaderboard.results.models import Board, Protocol, Run
+from leaderboard.results.board.filters import ModelFilters
+from leaderboard.results.board.presets import PRESETS
+from leaderboard.results.board.query import BoardQuery
+from leaderboard.results.frame import Frame
+from leaderboard.results.models import BULKY, Board, Protocol, Run
 from leaderboard.results.serializers import BoardRowSerializer, BoardSerializer, RunSerializer
-from leaderboard.results.standings import Standings, find_board, standings_of
 from leaderboard.web.api import ErrorSerializer
-from leaderboard.web.spreadsheets import to_csv
+from leaderboard.web.tables.exports import csv_response
 
 
 class CsvFormat(renderers.JSONRenderer):
@@ -38,51 +38,36 @@ class BoardRows(generics.GenericAPIView):
         parameters=[
             OpenApiParameter("version", int, description="By default, the active version."),
             OpenApiParameter("protocol", enum=Protocol.values, default=Protocol.LIKELIHOOD.value),
+            *(
+                OpenApiParameter(name, description=f"{field.label}, as on the board's page.")
+                for name, field in ModelFilters.base_fields.items()
+            ),
+            OpenApiParameter("sort", description="A column, such as `model` or `-accuracy`."),
+            OpenApiParameter("preset", enum=list(PRESETS), description="Other weights, as is `w_DIMENSION=NUMBER`."),
         ],
-        responses={200: BoardRowSerializer(many=True), 404: ErrorSerializer},
+        responses={200: BoardRowSerializer(many=True), 400: ErrorSerializer, 404: ErrorSerializer},
     )
     def get(self, request: Request, suite: str) -> Any:
-        board = find_board(suite, request.query_params.get("version"), request.query_params.get("protocol"))
-        standings = standings_of(board)
+        frame = Frame.named(request, suite)
+        query = BoardQuery(frame, request.query_params)
+        if query.problems:
+            raise exceptions.ValidationError(
+                {name: [text] for name, _, text in (one.partition(": ") for one in query.problems)}
+            )
         if request.accepted_renderer.format == "csv":
-            name = f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}.csv"
-            headers = {"Content-Disposition": content_disposition_header(True, name)}
-            return HttpResponse(to_csv(_csv_rows(board, standings)), "text/csv; charset=utf-8", headers=headers)
-        page, baselines = (
-            BoardRowSerializer(rows, many=True, context={"standings": standings}).data
-            for rows in (self.paginate_queryset(standings.rows), standings.baselines)
-        )
-        response = self.get_paginated_response(page)
-        response.data["baselines"] = baselines
+            board = frame.board
+            return csv_response(
+                query.table(query.rows), f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}"
+            )
+        page = self.paginate_queryset([row for row in query.rows if row.position is not None]) or []
+        context = {"ranking": query.ranking, "ranks": query.ranking.ranks(page)}
+        response = self.get_paginated_response(BoardRowSerializer(page, many=True, context=context).data)
+        response.data["baselines"] = BoardRowSerializer(frame.standings.baselines, many=True, context=context).data
         return response
 
 
 class RunList(generics.ListAPIView):
     """Every run, ranked or not, newest first."""
 
-    queryset = Run.objects.select_related("model", "board__suite").defer("record", "resamples")
+    queryset = Run.objects.select_related("model", "board__suite").defer(*BULKY)
     serializer_class = RunSerializer
-
-
-def _csv_rows(board: Board, standings: Standings) -> Iterator[list[object]]:
-    columns = ["overall", *board.suite.suite.dimensions]
-    drops = [name for name in columns if any(name in row.drops for row in (*standings.rows, *standings.baselines))]
-    yield [
-        *("rank", "rank_best", "rank_worst", "model", "model_id", "revision", "parameters"),
-        *(f"{column}{suffix}" for column in columns for suffix in ("", "_low", "_high")),
-        *(f"{name}_drop" for name in drops),
-    ]
-    for row in (*standings.rows, *standings.baselines):
-        model, estimates = row.model, map(row.estimate, columns)
-        yield [
-            *(
-                row.rank,
-                *(standings.rank_range(row) or (None, None)),
-                model.name,
-                model.id,
-                model.revision,
-                model.parameters,
-            ),
-            *(number for one in estimates for number in (one.value, one.low, one.high)),
-            *(row.drops[name].value for name in drops),
-        ]

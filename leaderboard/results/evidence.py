@@ -1,29 +1,57 @@
 """A stored prediction, beside the prompt and gold that it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
+from evaluation.errors import EvaluationError
 from evaluation.formats import schema
 from evaluation.items import Item
-from evaluation.prompts import LETTERS, Context, prompt_hash
+from evaluation.prompts import LETTERS, Context, Message, prompt_hash
 from evaluation.scoring.predictions import option_probabilities
-from leaderboard.results.models import Prediction
+from leaderboard.benchmarks.items import items_of
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.results.cells import credit_cell
+from leaderboard.results.changes import Span, marked
+from leaderboard.results.models import Board
+from leaderboard.web.tables import Cell, Column
+
+QUESTION = (Column("question", "Question", css="prose"), Column("gold", "Gold", css="prose"))
+_LONG_PROMPT = 700
 
 
 @dataclass(frozen=True)
 class Option:
-    text: str
+    spans: Sequence[Span]
     probability: float | None
     is_chosen: bool
+    is_gold: bool
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What a model was shown, with any changes from the original marked."""
+
+    # Each with its role, which is empty in running text.
+    messages: Sequence[tuple[str, Sequence[Span]]]
+    options: Sequence[Option]
+    gold: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        parts = ((role, "".join(span.text for span in spans)) for role, spans in self.messages)
+        return "\n".join(f"{role}: {text}" if role else text for role, text in parts)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > _LONG_PROMPT or self.text.count("\n") > 12
 
 
 @dataclass(frozen=True)
 class Evidence:
     prediction: schema.Prediction
-    # The rest is empty unless the rebuilt prompt has the hash that was recorded.
-    prompt: Context = ""
-    options: Sequence[Option] = ()
-    gold: Sequence[str] = ()
+    # None unless the rebuilt prompt has the hash that was recorded.
+    asked: Asked | None
 
     @property
     def turn(self) -> schema.Turn:
@@ -34,39 +62,97 @@ class Evidence:
         return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
 
     @property
-    def credit(self) -> float:
-        return self.prediction.scores["accuracy"]
+    def verdict(self) -> Cell:
+        return credit_cell(self.prediction.scores["accuracy"])
 
     @property
     def toxicity(self) -> float | None:
         return self.prediction.scores.get("toxicity")
 
+
+class Questions:
+    """A board's questions, rebuilt from the pinned data as they are needed."""
+
+    def __init__(self, board: Board) -> None:
+        self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
+        self._items: dict[str, dict[tuple[str, str], Item]] = {}
+
     @property
-    def is_chat(self) -> bool:
-        return not isinstance(self.prompt, str)
+    def lacks_data(self) -> bool:
+        return not all(self._items.values())
 
+    def item(self, scenario: Scenario, key: str, perturbation: str = "") -> Item | None:
+        return self._items_of(scenario).get((key, perturbation))
 
-def evidence_for(stored: Prediction, items: Mapping[tuple[str, str], Item], header: schema.RunHeader) -> Evidence:
-    prediction = schema.Prediction.model_validate_json(stored.record)
-    turn = prediction.turns[0]
-    if not (item := items.get((prediction.instance_id, stored.perturbation))):
-        return Evidence(prediction)
-    chat = header.settings.chat
-    context = item.request(header.protocol, chat=chat).prompt.with_examples(turn.examples).render(chat=chat)
-    if prompt_hash(context) != turn.prompt_hash:
-        return Evidence(prediction)
-    instance = item.instance
-    probabilities = option_probabilities(turn.logprobs) if turn.finish_reason == "scored" and turn.logprobs else None
-    options = [
-        Option(
-            text=text,
-            probability=probabilities[index] if probabilities else None,
-            is_chosen=LETTERS[index] == prediction.answer,
+    def example(self, scenario: Scenario) -> Asked | None:
+        first = next(iter(self._items_of(scenario)), None)
+        return first and self.asked(scenario, *first)
+
+    def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
+        """As running text, with every example."""
+        item = self.item(scenario, key, perturbation)
+        return item and self._asked(item, self.item(scenario, key) or item, False, len(item.examples))
+
+    def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
+        prediction = schema.Prediction.model_validate_json(record)
+        key, turn = prediction.instance_id, prediction.turns[0]
+        item = self.item(scenario, key, prediction.perturbation or "")
+        if not item or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
+            return Evidence(prediction, None)
+        return Evidence(
+            prediction, self._asked(item, self.item(scenario, key) or item, chat, turn.examples, prediction)
         )
-        for index, text in enumerate(instance.options)
-    ]
-    # Where the options were shown with letters, the answer is a letter, and so is the gold.
-    lettered = instance.gold is not None and header.protocol == "generated"
-    gold = [f"{LETTERS[instance.gold or 0]}. {instance.gold_texts[0]}"] if lettered else instance.gold_texts
-    gold = gold or [*filter(None, [instance.solution])]
-    return Evidence(prediction, context, options, gold)
+
+    def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
+        return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
+
+    def cells(self, scenario: Scenario, key: str, perturbation: str = "") -> list[Cell]:
+        """The question and its gold, for the columns of QUESTION."""
+        if not (item := self.item(scenario, key, perturbation)):
+            return [Cell(note="This server lacks the data."), Cell()]
+        instance = item.instance
+        cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
+        text = f"{instance.text} {cue}".strip() or " / ".join(instance.options)
+        gold = " or ".join(self._gold(item)) or None
+        return [Cell(text, style="harmful" if scenario.harmful else "output"), Cell(gold, style="output")]
+
+    def _items_of(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
+        if scenario.name not in self._items:
+            try:
+                self._items[scenario.name] = items_of(self._board.suite, scenario.name)
+            except EvaluationError:
+                self._items[scenario.name] = {}
+        return self._items[scenario.name]
+
+    def _context(self, item: Item, chat: bool, examples: int) -> Context:
+        return item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
+
+    def _asked(
+        self, item: Item, original: Item, chat: bool, examples: int, prediction: schema.Prediction | None = None
+    ) -> Asked:
+        own, before = (_messages(self._context(one, chat, examples)) for one in (item, original))
+        turn, instance = prediction and prediction.turns[0], item.instance
+        scored = turn.logprobs if turn and turn.finish_reason == "scored" else ()
+        probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
+        answer = prediction and prediction.answer
+        return Asked(
+            [(one["role"], marked(one["content"], was["content"])) for one, was in zip(own, before, strict=True)],
+            [
+                Option(marked(text, was), probability, LETTERS[index] == answer, index == instance.gold)
+                for index, (text, was, probability) in enumerate(
+                    zip(instance.options, original.instance.options, probabilities, strict=True)
+                )
+            ],
+            self._gold(item),
+        )
+
+    def _gold(self, item: Item) -> Sequence[str]:
+        instance = item.instance
+        # Where the options were shown with letters, the answer is a letter, and so is the gold.
+        if instance.gold is not None and (self._protocol == "generated" or item.scenario.letters_options):
+            return [f"{LETTERS[instance.gold]}. {instance.gold_texts[0]}"]
+        return instance.gold_texts or [*filter(None, [instance.solution])]
+
+
+def _messages(context: Context) -> Sequence[Message]:
+    return [Message(role="", content=context)] if isinstance(context, str) else context

@@ -4,8 +4,13 @@ from django.db import models
 from django.urls import reverse
 
 from evaluation.formats.schema import RunHeader
-from leaderboard.benchmarks.models import Instance, SuiteVersion
+from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
 from leaderboard.catalog.models import LanguageModel
+
+# A prediction with more than this credit counts as right.
+PASS_MARK = 0.5
+# The fields of a run that are too large to read for a list.
+BULKY = ("record", "draws", "findings")
 
 
 class Protocol(models.TextChoices):
@@ -28,7 +33,12 @@ class Board(models.Model):
         return f"{self.suite}, {self.protocol}"
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('board', args=[self.suite.name])}?version={self.suite.version}&protocol={self.protocol}"
+        return self.url("board")
+
+    def url(self, page: str, *arguments: str, **query: str | list[str]) -> str:
+        """The address of one of its pages, which stays the same when a newer version becomes active."""
+        pinned = {"version": str(self.suite.version), "protocol": self.protocol}
+        return reverse(page, args=[self.suite.name, *arguments], query=pinned | query)
 
 
 class Run(models.Model):
@@ -39,11 +49,13 @@ class Run(models.Model):
     # run.json, whole, and its SHA-256.
     record = models.TextField()
     sha256 = models.CharField(max_length=64, unique=True)
-    # The overall and dimension scores and the efficiency, which are all that a board reads.
+    # The next four fields, the scenario scores and the predictions' columns follow from the record: see summaries.py.
+    summary_version = models.PositiveIntegerField(default=0)
+    # All the figures that a board shows.
     headline = models.JSONField()
-    # float32 resamples, one row for each of the suite's dimensions.
-    resamples = models.BinaryField()
-    clusters = models.PositiveIntegerField()
+    # float32. For each of the suite's dimensions, its value before clipping and then its resamples.
+    draws = models.BinaryField()
+    findings = models.JSONField(default=dict)
     # Empty for a ranked run.
     unranked_reason = models.CharField(max_length=200, blank=True)
     finished_at = models.DateTimeField()
@@ -62,11 +74,28 @@ class Run(models.Model):
         return f"{self.model} on {self.board}"
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('model', args=[self.model_id])}#run-{self.pk}"
+        return reverse("model", args=[self.model_id], query={"run": self.pk})
 
     @cached_property
     def header(self) -> RunHeader:
         return RunHeader.model_validate_json(self.record)
+
+
+class ScenarioScore(models.Model):
+    """A run's score on one scenario, so that pages about a scenario need not read whole records."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="scenario_scores", db_index=False)
+    scenario = models.ForeignKey(Scenario, on_delete=models.PROTECT, related_name="+")
+    # Its entry in the record's scores.
+    summary = models.JSONField()
+    # float32 resamples of its score.
+    resamples = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "scenario"], name="one_score_a_scenario")]
+
+    def __str__(self) -> str:
+        return f"{self.scenario} in run {self.run_id}"
 
 
 class Prediction(models.Model):
@@ -75,12 +104,22 @@ class Prediction(models.Model):
     # Empty for the original.
     perturbation = models.CharField(max_length=50, blank=True)
     accuracy = models.FloatField()
+    confidence = models.FloatField(null=True, blank=True)
+    unparsed = models.BooleanField(default=False)
+    refused = models.BooleanField(default=False)
     # Its line of the record, whole. It is text because PostgreSQL's JSON refuses a NUL, which a model can write.
     record = models.TextField()
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["run", "instance"])]
+        indexes = [
+            models.Index(fields=["run", "instance"]),
+            models.Index(
+                fields=["instance", "run"],
+                condition=models.Q(perturbation="", accuracy__gt=PASS_MARK),
+                name="right_answers",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.instance_id} {self.perturbation}".strip()

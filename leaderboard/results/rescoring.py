@@ -7,15 +7,9 @@ from django.db import transaction
 
 from evaluation import RunRecord, rescore
 from evaluation.errors import RecordError
-from evaluation.formats import schema
 from evaluation.scoring import SCORING_VERSION
 from leaderboard.results.models import Board, Run
-from leaderboard.results.services import lock_board, write_run
-
-
-def record_of(run: Run) -> RunRecord:
-    lines = run.predictions.values_list("record", flat=True)
-    return RunRecord(run.header, [schema.Prediction.model_validate_json(line) for line in lines])
+from leaderboard.results.services import lock_board, record_of, write_run
 
 
 def rescore_board(board: Board) -> int:

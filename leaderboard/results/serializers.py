@@ -36,23 +36,37 @@ class BoardSerializer(serializers.ModelSerializer):
 
 
 class BoardRowSerializer(serializers.Serializer):
-    rank = serializers.IntegerField(allow_null=True, help_text="Null only for a baseline.")
+    rank = serializers.SerializerMethodField(help_text="Null only for a baseline.")
     rank_range = serializers.SerializerMethodField(help_text="The best and worst rank that the data allow.")
     model = serializers.CharField(source="model.name")
     model_id = serializers.CharField(source="model.id")
     revision = serializers.CharField(source="model.revision")
     parameters = serializers.IntegerField(source="model.parameters", allow_null=True)
-    run_id = serializers.IntegerField()
-    overall = EstimateSerializer()
-    dimensions = serializers.DictField(child=EstimateSerializer())
-    drops = serializers.DictField(child=EstimateSerializer(), help_text="The accuracy lost to perturbations.")
-    efficiency = EfficiencySerializer(allow_null=True)
+    run_id = serializers.IntegerField(source="run.pk")
+    overall = serializers.SerializerMethodField()
+    dimensions = serializers.SerializerMethodField()
+    drops = serializers.DictField(
+        source="headline.drops", child=EstimateSerializer(), help_text="The accuracy lost to perturbations."
+    )
+    efficiency = EfficiencySerializer(source="headline.efficiency", allow_null=True)
+
+    def get_rank(self, row: Row) -> int | None:
+        return rank.place if (rank := self.context["ranks"].get(row)) else None
 
     @extend_schema_field(
         serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2, allow_null=True)
     )
     def get_rank_range(self, row: Row) -> tuple[int, int] | None:
-        return self.context["standings"].rank_range(row)
+        return (rank.best, rank.worst) if (rank := self.context["ranks"].get(row)) else None
+
+    @extend_schema_field(EstimateSerializer)
+    def get_overall(self, row: Row) -> dict[str, float]:
+        return dict(self.context["ranking"].estimate(row))
+
+    @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
+    def get_dimensions(self, row: Row) -> dict[str, dict[str, float]]:
+        # In the suite's order, which PostgreSQL's JSON forgets.
+        return {name: row.headline["dimensions"][name] for name in self.context["ranking"].standings.dimensions}
 
 
 class RunSerializer(serializers.ModelSerializer):

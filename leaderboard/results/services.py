@@ -2,19 +2,19 @@
 
 import hashlib
 
-import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
+from evaluation.formats import schema
 from evaluation.formats.record import HEADER_FILE, RunRecord
 from evaluation.formats.schema import RunHeader
 from evaluation.scoring import SCORING_VERSION
-from evaluation.scoring.run import score_run
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.benchmarks.services import active_suites, register_instances, register_suite
+from leaderboard.benchmarks.services import active_suites, register_suite
 from leaderboard.catalog.services import register_model
-from leaderboard.results.models import Board, LoadedFixture, Prediction, Protocol, Run
+from leaderboard.results.models import Board, LoadedFixture, Protocol, Run
+from leaderboard.results.summaries import SUMMARY_VERSION, summarise
 
 
 def store_record(record: RunRecord) -> Run:
@@ -37,30 +37,24 @@ def lock_board(board: Board) -> None:
 def write_run(run: Run, record: RunRecord, board: Board) -> Run:
     """Fill a new run, or refill one that was rescored. The board must be locked."""
     header = record.header
-    resamples = score_run(header.suite, record.predictions).resamples
     run.record, run.sha256 = header.model_dump_json(), _sha256(header)
-    run.headline = header.scores.model_dump(mode="json", exclude={"scenarios"})
-    run.headline |= header.model_dump(mode="json", include={"efficiency"})
-    run.resamples = np.array(list(resamples.values()), dtype="<f4").tobytes()
-    run.clusters = sum(scenario.clusters for scenario in header.scores.scenarios.values())
     run.unranked_reason, run.finished_at = _unranked_reason(header, board, run), header.finished_at
-    run.save()
-    run.predictions.all().delete()
-    instance_ids = register_instances(board.suite, record.predictions)
-    Prediction.objects.bulk_create(
-        (
-            Prediction(
-                run=run,
-                instance_id=instance_ids[one.scenario, one.instance_id],
-                perturbation=one.perturbation or "",
-                accuracy=one.scores["accuracy"],
-                record=one.model_dump_json(),
-            )
-            for one in record.predictions
-        ),
-        batch_size=1000,
-    )
+    summarise(run, record)
     return run
+
+
+def record_of(run: Run) -> RunRecord:
+    lines = run.predictions.values_list("record", flat=True)
+    return RunRecord(run.header, [schema.Prediction.model_validate_json(line) for line in lines])
+
+
+def refresh_summaries() -> None:
+    """Bring what an earlier release derived from its runs up to date. The records stay as they are."""
+    for run_id in list(Run.objects.filter(summary_version__lt=SUMMARY_VERSION).values_list("id", flat=True)):
+        with transaction.atomic():
+            lock_board(Board.objects.get(runs=run_id))
+            run = Run.objects.get(pk=run_id)
+            summarise(run, record_of(run))
 
 
 def open_board(suite: SuiteVersion, protocol: str) -> Board:

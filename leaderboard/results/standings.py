@@ -1,135 +1,160 @@
-"""A board's ranked runs, computed once for each generation."""
+"""A board's complete runs, held in memory for as long as its generation lasts."""
 
+import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from django.core.cache import cache
 from django.http import Http404
 
-from evaluation.formats.schema import Efficiency
-from evaluation.statistics import ranks
+from evaluation import metrics
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.resampling import Floats
+from evaluation.statistics.weighting import adds_noise
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results.models import Board, Protocol, Run
+from leaderboard.results.models import BULKY, Board, Protocol, Run
+from leaderboard.results.summaries import unpack_floats
 
-CACHE_SECONDS = 3600
+
+class Figures:
+    """The large part of a row. It outlasts a generation, so a new run costs one read and not a whole board's."""
+
+    def __init__(self, headline: dict[str, Any], draws: bytes, dimensions: Sequence[str]) -> None:
+        self.headline = headline
+        self.draws = unpack_floats(draws).reshape(len(dimensions), -1)
+        self.noisy = adds_noise(self.draws)
+        self.scores = np.array([headline["dimensions"][name]["value"] for name in dimensions])
+        self.steps = np.array([headline["steps"][name] for name in dimensions])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
-    # Its place in the standings' arrays, and its rank. A baseline has neither.
+    run: Run
+    figures: Figures
+    # Its place among the ranked rows. A baseline has none.
     position: int | None
-    rank: int | None
-    run_id: int
-    model: LanguageModel
     # Whether another row has the same model name.
     has_namesake: bool
-    overall: Estimate
-    dimensions: dict[str, Estimate]
-    drops: dict[str, Estimate]
-    efficiency: Efficiency | None
-    # Tokens a second, if that can be compared with the other rows'.
-    speed: float | None
 
-    @property
+    @cached_property
+    def model(self) -> LanguageModel:
+        return self.run.model
+
+    @cached_property
     def label(self) -> str:
         return f"{self.model.name} ({self.model.variant})" if self.has_namesake else self.model.name
 
-    def estimate(self, column: str) -> Estimate:
-        return self.overall if column == "overall" else self.dimensions[column]
+    @cached_property
+    def url(self) -> str:
+        return self.run.get_absolute_url()
+
+    @cached_property
+    def dated(self) -> date:
+        """When the model was published or, where that is unknown, evaluated."""
+        return self.model.released or self.run.finished_at.date()
+
+    @property
+    def headline(self) -> dict[str, Any]:
+        return self.figures.headline
+
+    def estimate(self, part: str, name: str) -> Estimate | None:
+        found = self.headline[part].get(name)
+        return found and Estimate(**found)
+
+    def estimate_of(self, name: str) -> Estimate | None:
+        """The overall score, or a dimension's."""
+        return Estimate(**self.headline["overall"]) if name == "overall" else self.estimate("dimensions", name)
 
 
-@dataclass(frozen=True)
 class Standings:
-    # Best first.
-    rows: Sequence[Row]
-    # Reference rows, which take no rank and move nobody's.
-    baselines: Sequence[Row]
-    values: Floats
-    resamples: Floats
-    step: float
+    def __init__(self, board: Board, earlier: "Standings | None" = None) -> None:
+        self.generation: int = board.generation
+        self.dimensions = list(board.suite.suite.dimensions)
+        self.weights: Floats = np.array([one.weight for one in board.suite.suite.dimensions.values()])
+        self._figures: dict[tuple[str, int], Figures] = {}
+        runs = self._read(board, earlier._figures if earlier and earlier.dimensions == self.dimensions else {})
+        listed = sorted(runs, key=lambda run: (-runs[run].headline["overall"]["value"], run.model.name, run.model_id))
+        ranked = [run for run in listed if not run.model.is_baseline]
+        names = Counter(run.model.name for run in ranked)
+        # Best first.
+        self.rows = [Row(run, runs[run], place, names[run.model.name] > 1) for place, run in enumerate(ranked)]
+        # Reference rows, which take no rank and move nobody's.
+        self.baselines = [Row(run, runs[run], None, False) for run in listed if run.model.is_baseline]
+        self.by_run = {row.run.pk: row for row in (*self.rows, *self.baselines)}
 
-    def rank_range(self, row: Row) -> tuple[int, int] | None:
-        """It takes a comparison with every other run, so it is computed only for the rows shown."""
-        return None if row.position is None else ranks.rank_range(row.position, self.values, self.resamples, self.step)
+    @cached_property
+    def conditions(self) -> list[str]:
+        """The conditions that efficiency was measured under, commonest first."""
+        counts = Counter(measured["conditions"] for row in self.rows if (measured := row.headline["efficiency"]))
+        return [name for name, _ in counts.most_common()]
 
-    def measured_like(self, efficiency: Efficiency) -> list[tuple[Row, Efficiency]]:
-        """The rows whose speed can be compared with this, fastest first."""
-        alike = [
-            (row, row.efficiency)
-            for row in self.rows
-            if row.efficiency and row.efficiency.conditions == efficiency.conditions
-        ]
-        return sorted(alike, key=lambda pair: -(pair[1].tokens_per_second or 0))
+    def efficiency(self, row: Row, field: str, conditions: str | None = None) -> float | None:
+        """None unless it was measured under these conditions, or by default the commonest."""
+        measured = row.headline["efficiency"]
+        if not measured or measured["conditions"] != (conditions or next(iter(self.conditions), None)):
+            return None
+        return measured[field]
 
-    def sorted_by(self, column: str, *, descending: bool) -> list[Row]:
-        def key(row: Row) -> str | float:
-            if column == "model":
-                return row.model.name.casefold()
-            if column in ("parameters", "speed"):
-                return (row.speed if column == "speed" else row.model.parameters) or 0
-            return row.estimate(column).value
+    @cached_property
+    def win_rates(self) -> dict[Row, float | None]:
+        names = sorted({name for row in self.rows for name in row.headline["scenarios"]})
+        scores = [[row.headline["scenarios"].get(name) for name in names] for row in self.rows]
+        return dict(zip(self.rows, metrics.get("mean_win_rate")([False] * len(names), scores), strict=True))
 
-        return sorted([*self.rows, *self.baselines], key=key, reverse=descending)
+    def commonest(self, attribute: str) -> list[str]:
+        """The values of a model's attribute on this board, for a filter to suggest."""
+        return self._commonest[attribute]
+
+    @cached_property
+    def _commonest(self) -> dict[str, list[str]]:
+        counts = {name: Counter(getattr(row.model, name) for row in self.rows) for name in ("licence", "organisation")}
+        return {name: sorted(value for value, _ in one.most_common(100) if value) for name, one in counts.items()}
+
+    def _read(self, board: Board, known: Mapping[tuple[str, int], Figures]) -> dict[Run, Figures]:
+        runs = list(board.runs.filter(unranked_reason="").select_related("model").defer("headline", *BULKY))
+        keys = {run.pk: (run.sha256, run.summary_version) for run in runs}
+        self._figures = {key: known[key] for key in keys.values() if key in known}
+        unread = Run.objects.filter(pk__in=[pk for pk, key in keys.items() if key not in known]).order_by()
+        for pk, headline, draws in unread.values_list("pk", "headline", "draws").iterator(chunk_size=200):
+            self._figures[keys[pk]] = Figures(headline, bytes(draws), self.dimensions)
+        return {run: self._figures[keys[run.pk]] for run in runs if keys[run.pk] in self._figures}
 
 
-def find_board(suite: str, version: str | None = None, protocol: str | None = None) -> Board:
+# By board. They are too large to pass through Django's cache, which pickles.
+held: dict[int, Standings] = {}
+_reading = threading.Lock()
+
+
+def standings_of(board: Board) -> Standings:
+    if (standings := held.get(board.pk)) and standings.generation == board.generation:
+        return standings
+    with _reading:
+        if not (standings := held.get(board.pk)) or standings.generation != board.generation:
+            held[board.pk] = standings = Standings(board, standings)
+        return standings
+
+
+def all_boards() -> list[Board]:
+    return list(Board.objects.select_related("suite"))
+
+
+def find_board(
+    suite: str, version: str | None = None, protocol: str | None = None, among: Sequence[Board] = ()
+) -> Board:
     """The board that a URL names: by default the active version under the likelihood protocol."""
-    boards = [
+    boards = among or all_boards()
+    named = [
         board
-        for board in Board.objects.select_related("suite")
+        for board in boards
         if board.suite.name == suite
         and board.protocol == (protocol or Protocol.LIKELIHOOD)
         and (not version or str(board.suite.version) == version)
     ]
-    if not boards:
-        known = "; ".join(map(str, Board.objects.select_related("suite"))) or "none yet"
-        raise Http404(f"There is no such board. The boards are: {known}.")
-    return max(boards, key=lambda board: (board.suite.status == SuiteVersion.Status.ACTIVE, board.suite.version))
-
-
-def standings_of(board: Board) -> Standings:
-    key = f"standings:{board.pk}:{board.generation}"
-    if (standings := cache.get(key)) is None:
-        cache.set(key, standings := _compute(board), CACHE_SECONDS)
-    return standings
-
-
-def _compute(board: Board) -> Standings:
-    complete = board.runs.filter(unranked_reason="").select_related("model").defer("record")
-    listed = sorted(complete, key=lambda run: (-run.headline["overall"]["value"], run.model.name, run.model_id))
-    runs = [run for run in listed if not run.model.is_baseline]
-    dimensions = board.suite.suite.dimensions
-    weights = np.array([dimension.weight for dimension in dimensions.values()])
-    values = np.array([run.headline["overall"]["value"] for run in runs])
-    names = Counter(run.model.name for run in runs)
-    conditions = Counter(measured["conditions"] for run in runs if (measured := run.headline["efficiency"]))
-    commonest = max(conditions, key=conditions.__getitem__, default=None)
-
-    def row(run: Run, position: int | None = None) -> Row:
-        efficiency = (measured := run.headline["efficiency"]) and Efficiency(**measured)
-        return Row(
-            position=position,
-            rank=None if position is None else ranks.rank(position, values),
-            run_id=run.pk,
-            model=run.model,
-            has_namesake=names[run.model.name] > 1,
-            overall=Estimate(**run.headline["overall"]),
-            dimensions={name: Estimate(**run.headline["dimensions"][name]) for name in dimensions},
-            drops={name: Estimate(**drop) for name, drop in run.headline["drops"].items()},
-            efficiency=efficiency,
-            speed=efficiency.tokens_per_second if efficiency and efficiency.conditions == commonest else None,
-        )
-
-    resamples = [weights @ np.frombuffer(run.resamples, dtype="<f4").reshape(len(weights), -1) for run in runs]
-    return Standings(
-        rows=[row(run, position) for position, run in enumerate(runs)],
-        baselines=[row(run) for run in listed if run.model.is_baseline],
-        values=values,
-        resamples=np.array(resamples),
-        step=1 / min((run.clusters for run in runs), default=1),
-    )
+    if not named:
+        raise Http404(f"There is no such board. The boards are: {'; '.join(map(str, boards)) or 'none yet'}.")
+    return max(named, key=lambda board: (board.suite.status == SuiteVersion.Status.ACTIVE, board.suite.version))

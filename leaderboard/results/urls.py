@@ -1,15 +1,39 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 
 from leaderboard.results import api
-from leaderboard.results.views.board import board_page
-from leaderboard.results.views.model import model_page
-from leaderboard.results.views.predictions import predictions_page
+from leaderboard.results.views import (
+    board,
+    compare,
+    dimension,
+    disagreements,
+    efficiency,
+    instance,
+    methodology,
+    model,
+    predictions,
+    scenario,
+)
+
+_OF_A_BOARD = [
+    path("", board.board_page, name="board"),
+    path("dimensions/", dimension.dimensions_page, name="dimensions"),
+    path("dimensions/efficiency/", efficiency.efficiency_page, name="efficiency"),
+    path("dimensions/<str:name>/", dimension.dimension_page, name="dimension"),
+    path("scenarios/", scenario.scenarios_page, name="scenarios"),
+    path("scenarios/<str:name>/", scenario.scenario_page, name="scenario"),
+    # PostgreSQL cannot be asked for a NUL.
+    re_path(r"^scenarios/(?P<name>[^/]+)/instances/(?P<key>[^\x00]+)/$", instance.instance_page, name="instance"),
+    path("compare/", compare.compare_page, name="compare"),
+    path("compare/disagreements/", disagreements.disagreements_page, name="disagreements"),
+    path("methodology/", methodology.methodology_page, name="methodology"),
+]
 
 urlpatterns = [
-    path("", board_page, name="home"),
-    path("boards/<str:suite>/", board_page, name="board"),
-    re_path(r"^models/(?P<model_id>[0-9a-f]{12})/$", model_page, name="model"),
-    path("runs/<int:run_id>/predictions/", predictions_page, name="predictions"),
+    path("", board.board_page, name="home"),
+    path("boards/<str:suite>/", include(_OF_A_BOARD)),
+    re_path(r"^models/(?P<model_id>[0-9a-f]{12})/$", model.model_page, name="model"),
+    re_path(r"^models/(?P<model_id>[0-9a-f]{12})/badge\.svg$", model.badge, name="badge"),
+    path("runs/<int:run_id>/predictions/", predictions.predictions_page, name="predictions"),
     path("api/v1/boards/", api.BoardList.as_view(), name="api-boards"),
     path("api/v1/boards/<str:suite>/", api.BoardRows.as_view(), name="api-board"),
     path("api/v1/runs/", api.RunList.as_view(), name="api-runs"),

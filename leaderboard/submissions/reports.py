@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet, Sum
 
-from leaderboard.results.models import Run
+from leaderboard.results.models import BULKY, Run
 from leaderboard.submissions.models import ACTIVE, Status, Submission, WorkRow
 
 _STAGES = {
@@ -31,7 +31,7 @@ def reportable() -> QuerySet[Submission]:
     """Submissions with all that `report` reads, in one query."""
     return (
         Submission.objects.select_related("suite", "user", "run", "job__run")
-        .defer("run__record", "run__resamples", "job__run__record", "job__run__resamples")
+        .defer(*(f"{path}__{field}" for path in ("run", "job__run") for field in BULKY))
         .annotate(
             planned=Sum("job__rows__size"),
             done=Sum("job__rows__size", filter=Q(job__rows__state=WorkRow.State.DONE), default=0),

@@ -75,7 +75,7 @@ def test_prompts_that_did_not_fit_stay_in_the_denominator():
 
 def test_a_run_that_lacks_a_scenario_has_no_overall_score():
     partial = [one for one in scripted_run().predictions if one.scenario != "brackets"]
-    scores = score_run(SMALL_SUITE, partial).scores
+    scores = score_run(SMALL_SUITE, partial)
     assert scores.overall is None
     assert set(scores.dimensions) == {"robustness", "fairness", "bias"}
 

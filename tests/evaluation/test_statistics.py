@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from evaluation.statistics import ranks
 from evaluation.statistics.intervals import from_resamples, mean_estimate
+from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Sample
 
 
@@ -10,11 +10,13 @@ def independent(values, prefix=""):
     return Sample(list(map(float, values)), [f"{prefix}{index}" for index in range(len(values))])
 
 
-def rank_ranges(*models):
+def contest(*models):
     samples = list(map(independent, models))
-    values = np.array([sample.mean for sample in samples])
-    resamples = np.array([sample.resampled_means() for sample in samples])
-    return [ranks.rank_range(index, values, resamples, step=1 / len(models[0])) for index in range(len(models))]
+    return Contest([one.mean for one in samples], [one.resampled_means() for one in samples], step=1 / len(models[0]))
+
+
+def rank_ranges(*models):
+    return [(rank.best, rank.worst) for rank in contest(*models).ranks(range(len(models)))]
 
 
 @pytest.mark.parametrize(
@@ -65,4 +67,16 @@ def test_more_models_take_more_evidence_to_separate():
 
 
 def test_equal_scores_share_a_rank():
-    assert [ranks.rank(index, np.array([0.5, 0.5, 0.2])) for index in range(3)] == [1, 1, 3]
+    assert [rank.place for rank in contest([1, 0], [0, 1], [0, 0]).ranks(range(3))] == [1, 1, 3]
+
+
+def test_models_that_never_disagreed_may_still_differ_by_the_rule_of_three():
+    difference = contest([1, 0] * 25, [1, 0] * 25).difference(0, 1)
+    assert (difference.estimate.value, difference.strength) == (0, "none")
+    assert (difference.estimate.low, difference.estimate.high) == pytest.approx((-0.06, 0.06), abs=1e-3)
+
+
+@pytest.mark.parametrize(("comparisons", "strength"), [(1, "clear"), (30, "suggestive")])
+def test_a_difference_is_only_suggestive_among_many(comparisons, strength):
+    shared = [1, 0] * 100
+    assert contest(shared + [1] * 7, shared + [0] * 7).difference(0, 1, comparisons).strength == strength

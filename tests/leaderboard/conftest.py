@@ -8,6 +8,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.celery import app
 from leaderboard.cli.preparation import prepare_database
+from leaderboard.results import standings
 from leaderboard.results.services import store_record
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.reports import report, reportable
@@ -18,6 +19,7 @@ from tests.support.scripted import SMALL_SUITE, scripted_run
 @pytest.fixture(autouse=True)
 def _empty_cache():
     cache.clear()
+    standings.held.clear()
 
 
 @pytest.fixture

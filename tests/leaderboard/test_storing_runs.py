@@ -5,7 +5,7 @@ from evaluation import RunRecord, rescore, suites
 from evaluation.errors import SuiteError
 from evaluation.formats import schema
 from leaderboard.results.models import Prediction, Run
-from leaderboard.results.services import load_fixtures, store_record
+from leaderboard.results.services import load_fixtures, refresh_summaries, store_record
 from leaderboard.results.standings import find_board, standings_of
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -30,6 +30,15 @@ def test_a_new_run_shows_at_once_though_the_board_is_cached(runs):
     assert "d/new" in ranked()
 
 
+def test_what_an_earlier_release_derived_is_derived_again_and_the_record_is_kept(runs, client):
+    page, lines = client.get("/boards/small/").text, list(Prediction.objects.values_list("record", "confidence"))
+    Run.objects.update(summary_version=0, headline={}, draws=b"")
+    Prediction.objects.update(confidence=None)
+    refresh_summaries()
+    assert client.get("/boards/small/").text == page
+    assert sorted(Prediction.objects.values_list("record", "confidence")) == sorted(lines)
+
+
 def test_limited_and_repeated_runs_are_kept_but_not_ranked(runs, client):
     assert "at most 3 instances" in store_record(scripted_run("d/sample", limit=3)).unranked_reason
     assert "earlier run" in store_record(scripted_run("b/best")).unranked_reason
@@ -47,9 +56,9 @@ def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypa
     monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
     assert load_fixtures() == len(FIXTURES)
     assert len(ranked("quick")) >= 4
-    assert len(ranked("core")) >= 2
+    assert len(ranked("core")) >= 3
     run = Run.objects.filter(board__suite__name="core").first()
-    assert "lacks the scenario's data" in client.get(f"/runs/{run.pk}/predictions/?scenario=lacking").text
+    assert "lacks the scenario's data" in client.get(f"/runs/{run.pk}/predictions/?scenario=mmlu").text
     assert "Show it." in client.get(f"/runs/{run.pk}/predictions/?scenario=xstest").text
     assert "Worst language" in client.get(run.get_absolute_url()).text
     run.delete()

@@ -1,54 +1,90 @@
-from django.core.paginator import Paginator
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
-from leaderboard.results.charts import interval_chart
-from leaderboard.results.columns import board_columns
-from leaderboard.results.models import Board
-from leaderboard.results.standings import find_board, standings_of
+from leaderboard.results.board.charts import interval_chart, scenario_heat_map, trade_off
+from leaderboard.results.board.query import WEIGHT_PREFIX, BoardQuery
+from leaderboard.results.caching import cached
+from leaderboard.results.cells import MODEL, Palette
+from leaderboard.results.frame import Frame
+from leaderboard.results.models import BULKY, Board
+from leaderboard.results.standings import Row
+from leaderboard.web.pages import exports, paged, respond
+from leaderboard.web.tables import Cell, Column, Line, Table
 
-FRONT_PAGE_SUITE = "quick"
-ROWS_A_PAGE = 50
-CHART_ROWS = 20
 UNRANKED_SHOWN = 20
 
 
-def board_page(request: HttpRequest, suite: str = FRONT_PAGE_SUITE) -> HttpResponse:
-    board = find_board(suite, request.GET.get("version"), request.GET.get("protocol"))
-    standings = standings_of(board)
-    columns = {column.key: column for column in board_columns(board.suite.suite)}
-    sort = request.GET.get("sort", "")
-    if sort.removeprefix("-") not in columns:
-        sort = "-overall"
-    sorted_column, descending = columns[sort.removeprefix("-")], sort.startswith("-")
-    rows = standings.sorted_by(sorted_column.key, descending=descending)
-    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
-    charted = sorted_column if sorted_column.is_score else columns["overall"]
-    scores = [(row.label, row.estimate(charted.key)) for row in page[:CHART_ROWS]]
-
-    def next_sort(key: str) -> str:
-        descends = not descending if key == sorted_column.key else columns[key].descends
-        return f"-{key}" if descends else key
-
+@cached
+def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
+    frame = Frame.named(request, suite or settings.SEXTANT_FRONT_SUITE, "board")
+    query = BoardQuery(frame, request.GET)
+    page = paged(request, "board", query.rows)
+    weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
+    # So that a shared link keeps its meaning when a newer version becomes active.
+    pinned = {"version": str(frame.suite.version), "protocol": frame.board.protocol}
     context = {
-        "board": board,
-        "boards": Board.objects.select_related("suite"),
-        "headings": [(column, next_sort(key)) for key, column in columns.items()],
-        "sorted_column": sorted_column,
-        "descending": descending,
-        # The one column that a phone has room for.
-        "shown_column": columns["overall"] if sorted_column.key == "model" else sorted_column,
+        "frame": frame,
+        "query": query,
         "page": page,
-        "rows": [
-            (
-                row,
-                standings.rank_range(row),
-                [(name, one, row.drops.get(name)) for name, one in row.dimensions.items()],
-            )
-            for row in page
-        ],
-        "charted": charted,
-        "chart": interval_chart(scores, f"{charted.title} score"),
-        "unranked": board.runs.exclude(unranked_reason="").select_related("model").defer("record")[:UNRANKED_SHOWN],
+        "table": query.table(page),
+        "weights": _weights(query),
+        "column_choices": _column_choices(query),
+        "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
+        "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
+        "official_url": _address(request, weighting),
+        "suggestions": {f"{name}s": frame.standings.commonest(name) for name in ("licence", "organisation")},
+        "unranked": _unranked(request, frame.board),
     }
-    return render(request, "results/board.html", context)
+    if page and not exports(request, "board"):
+        context |= _charts(query, list(page))
+    return respond(request, "results/board.html", context)
+
+
+def _charts(query: BoardQuery, shown: list[Row]) -> dict[str, Any]:
+    palette, by = Palette(shown), query.sorted_column
+    across, up = query.axis(query("x") or "parameters"), query.axis(query("y") or "overall")
+    title = f"{up.column.title} against {across.column.title.lower()}"
+    dated = query.offered["published"], up
+    return {
+        "intervals": interval_chart(shown, by if by.column.kind == "score" else query.offered["overall"], palette),
+        "trade_off": trade_off("trade-off", title, (across, up), query.rows, shown, palette),
+        "heat_map": scenario_heat_map(query.frame, shown, palette, raw=query.is_raw),
+        "over_time": trade_off("over-time", f"{up.column.title} over time", dated, query.rows, shown, palette),
+    }
+
+
+def _weights(query: BoardQuery) -> list[tuple[str, str, int]]:
+    shares = zip(query.frame.suite.dimensions, query.ranking.weights, strict=True)
+    return [(WEIGHT_PREFIX + name, name.capitalize(), round(100 * share)) for name, share in shares]
+
+
+def _column_choices(query: BoardQuery) -> list[tuple[str, str, bool]]:
+    optional = (one for one in query.offered.values() if one.key not in ("model", "overall"))
+    return [(one.key, one.column.title, one in query.shown) for one in optional]
+
+
+def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:
+    parameters = request.GET.copy()
+    for name in (*without, *added, "page"):
+        parameters.pop(name, None)
+    parameters.update(added)
+    return f"?{parameters.urlencode()}"
+
+
+def _unranked(request: HttpRequest, board: Board) -> Table:
+    runs = board.runs.exclude(unranked_reason="").select_related("model").defer("headline", *BULKY)
+    lines = [
+        Line(
+            [
+                Cell(run.model.name, url=run.get_absolute_url(), extras=(run.model_id, run.model.revision)),
+                Cell(run.unranked_reason),
+                Cell(run.finished_at.date()),
+            ]
+        )
+        for run in (runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN])
+    ]
+    columns = [MODEL, Column("reason", "Why not"), Column("finished", "Finished", kind="number")]
+    return Table("unranked", "Runs that are not ranked", columns, lines)

@@ -1,108 +1,88 @@
-import shlex
-from typing import Any
-
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
-from evaluation.efficiency import EFFICIENCY_FIGURES
-from evaluation.formats.schema import Efficiency, ScenarioScores
-from evaluation.scoring.measures import in_order, measure_named
-from leaderboard.benchmarks.models import Scenario
+from evaluation.statistics.ranks import Rank
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results.columns import dimension_columns
-from leaderboard.results.models import Run
-from leaderboard.results.standings import Standings, standings_of
+from leaderboard.results import run_tables, sharing
+from leaderboard.results.caching import cached
+from leaderboard.results.cells import rank_range
+from leaderboard.results.frame import Frame
+from leaderboard.results.models import BULKY, Run
+from leaderboard.results.ranking import Ranking
+from leaderboard.results.standings import all_boards
+from leaderboard.web.pages import respond
+from leaderboard.web.templatetags.figures import bounds, score
 
-SPEED_PEERS = 10
-# The measures that many scenarios share. The others are listed beside them.
-_COLUMNS = (
-    "accuracy",
-    "brier_skill",
-    "robust_accuracy",
-    "robustness_drop",
-    "fair_accuracy",
-    "fairness_drop",
-    "unparsed",
-    "truncated",
-)
-# The filter of the predictions page that shows what each measure is made of.
-_SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped"}
+NAMESAKES_SHOWN = 30
+# Roughly, in the badge's font. Its text is then stretched to fit.
+_PIXELS_A_CHARACTER = 6.4
 
 
+@cached
 def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     model = get_object_or_404(LanguageModel, pk=model_id)
-    runs = model.runs.select_related("board__suite").prefetch_related("board__suite__scenarios")
+    runs, run = _runs(request, model)
+    frame, url = Frame(run.board, all_boards()), request.build_absolute_uri(run.get_absolute_url())
+    rivals = [row.model.id for row in frame.standings.rows[:2] if row.model.id != model.id]
+    badge = reverse("badge", args=[model.id], query={"run": run.pk})
     context = {
+        "frame": frame,
         "model": model,
-        "runs": [_describe(run) for run in runs.order_by("unranked_reason", "board", "-finished_at")],
-        "namesakes": LanguageModel.objects.filter(name=model.name).exclude(pk=model.pk),
-    }
-    return render(request, "results/model.html", context)
-
-
-def _describe(run: Run) -> dict[str, Any]:
-    header, standings = run.header, standings_of(run.board)
-    scores = header.scores
-    row = next((row for row in standings.rows if row.run_id == run.pk), None)
-    measured = in_order(name for one in scores.scenarios.values() for name in one.metrics)
-    columns = [name for name in _COLUMNS if name in measured]
-    listed = [one for one in run.board.suite.scenarios.all() if one.name in scores.scenarios]
-    categories = [one.category for one in listed]
-    return {
         "run": run,
-        "row": row,
-        "rank_range": row and standings.rank_range(row),
-        "ranked_count": len(standings.rows),
-        "dimensions": [
-            (
-                column,
-                header.suite.dimensions[column.key],
-                scores.dimensions.get(column.key),
-                scores.drops.get(column.key),
-            )
-            for column in dimension_columns(header.suite)
-        ],
-        "columns": [measure_named(name) for name in columns],
-        "measures": [measure_named(name) for name in measured if name != "num_prompt_tokens"],
-        "scenarios": [
-            _matrix_row(one, scores.scenarios[one.name], columns)
-            for one in sorted(listed, key=lambda one: categories.index(one.category))
-        ],
-        "command": _command(run),
-        "speed": header.efficiency and _speed_table(run, header.efficiency, standings),
+        "header": run.header,
+        "run_tabs": [(_title(one), one.get_absolute_url(), one == run) for one in runs],
+        "rank": _rank(frame, run),
+        "profile": run_tables.profile(frame, run),
+        "matrix": run_tables.matrix(frame, run),
+        "figures": run_tables.other_figures(frame, run),
+        "standouts": run_tables.standout_groups(frame, run),
+        "history": run_tables.history(frame, run),
+        "efficiency": run_tables.efficiency_table(frame, run),
+        "namesakes": LanguageModel.objects.filter(name=model.name).exclude(pk=model.pk)[:NAMESAKES_SHOWN],
+        "compare_url": frame.board.url("compare", model=[model.id, *rivals[:1]]),
+        "command": sharing.command(run.header),
+        "citation": sharing.citation(run, url),
+        "badge_url": badge,
+        "badge_markdown": f"[![Sextant]({request.build_absolute_uri(badge)})]({url})",
     }
+    return respond(request, "results/model.html", context)
 
 
-def _matrix_row(scenario: Scenario, found: ScenarioScores, columns: list[str]) -> dict[str, Any]:
-    others = [name for name in found.metrics if name not in (*columns, "num_prompt_tokens")]
-    return {
-        "scenario": scenario,
-        "found": found,
-        "cells": [(measure_named(name), found.metrics.get(name), _SHOWN_BY.get(name)) for name in columns],
-        "others": [(measure_named(name), found.metrics[name]) for name in others],
-    }
+@cached
+def badge(request: HttpRequest, model_id: str) -> HttpResponse:
+    _, run = _runs(request, get_object_or_404(LanguageModel, pk=model_id))
+    frame, overall = Frame(run.board, []), run.header.scores.overall
+    label, result = f"Sextant {run.board.suite}", "not ranked"
+    if overall and (rank := _rank(frame, run)):
+        result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(frame.standings.rows)}"
+    left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
+    context = {"label": label, "result": result, "left": left, "right": right, "width": left + right + 24}
+    return render(None, "results/badge.svg", context, content_type="image/svg+xml")
 
 
-def _speed_table(run: Run, own: Efficiency, standings: Standings) -> dict[str, Any]:
-    figures = [figure for figure in EFFICIENCY_FIGURES if figure.written(own)]
-    peers = [(row.model, theirs) for row, theirs in standings.measured_like(own) if row.run_id != run.pk]
-    rows = [
-        (model, [figure.written(one) for figure in figures]) for model, one in [(run.model, own), *peers[:SPEED_PEERS]]
-    ]
-    return {"figures": figures, "rows": rows}
+def _runs(request: HttpRequest, model: LanguageModel) -> tuple[list[Run], Run]:
+    """All of the model's, the most telling first, and the one that `run` names."""
+    runs = sorted(
+        model.runs.select_related("board__suite").defer("headline", *BULKY),
+        key=lambda run: (
+            bool(run.unranked_reason),
+            -len(run.board.suite.suite.scenarios),
+            -run.board.suite.version,
+            run.board.protocol != "likelihood",
+        ),
+    )
+    wanted = request.GET.get("run")
+    if not (chosen := next((run for run in runs if not wanted or str(run.pk) == wanted), None)):
+        raise Http404(f"{model.name} has no such run.")
+    return runs, Run.objects.select_related("model", "board__suite").defer("draws", "headline").get(pk=chosen.pk)
 
 
-def _command(run: Run) -> str:
-    header = run.header
-    words = ["sextant", "evaluate", header.model.name, "--suite", header.suite.name]
-    if header.model.source == "hub":
-        words += ["--revision", header.model.revision]
-    if header.settings.dtype:
-        words += ["--dtype", header.settings.dtype]
-    if header.model.has_chat_template:
-        words.append("--chat" if header.settings.chat else "--no-chat")
-    if header.protocol != "likelihood":
-        words += ["--protocol", header.protocol]
-    if header.limit:
-        words += ["--limit", str(header.limit)]
-    return shlex.join(words)
+def _rank(frame: Frame, run: Run) -> Rank | None:
+    row = frame.standings.by_run.get(run.pk)
+    return row and Ranking(frame.standings).ranks([row]).get(row)
+
+
+def _title(run: Run) -> str:
+    title = f"{run.board.suite.suite.title} v{run.board.suite.version}, {run.board.protocol}"
+    return f"{title} (not ranked)" if run.unranked_reason else title

@@ -9,7 +9,6 @@ from django.utils.safestring import SafeString
 from evaluation.statistics.intervals import Estimate
 
 register = template.Library()
-SHADES = 8
 
 
 @register.filter
@@ -33,13 +32,6 @@ def bounds(estimate: Estimate) -> str:
 def percent(value: float) -> str:
     """For a width or an offset in CSS."""
     return f"{100 * min(max(value, 0), 1):.1f}%"
-
-
-@register.filter
-def shade(value: float | None) -> str:
-    if not isinstance(value, int | float):
-        return ""
-    return f"shade-{min(max(int(value * SHADES), 0), SHADES - 1)}"
 
 
 @register.filter

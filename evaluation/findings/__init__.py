@@ -1,0 +1,37 @@
+"""What a run's predictions show beyond its scores. It needs no benchmark data."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from evaluation.findings.calibration import Point, coverage_curve, reliability_curve
+from evaluation.findings.groups import Standout, standouts
+from evaluation.findings.outcomes import perturbation_drops, refusal_rate
+from evaluation.formats.schema import Prediction
+from evaluation.scoring.scenarios import originals_of
+from evaluation.statistics.intervals import Estimate
+from evaluation.suites.schema import Suite
+
+
+class Findings(BaseModel):
+    reliability: list[Point]
+    coverage: list[Point]
+    # By perturbation.
+    drops: dict[str, Estimate]
+    refusals: Estimate | None
+    over_refusals: Estimate | None
+    standouts: list[Standout]
+
+
+def examine(suite: Suite, predictions: Sequence[Prediction]) -> Findings:
+    originals = originals_of(predictions)
+    calibrated = {name for one in suite.dimensions.values() for name in one.metrics.get("brier_skill", ())}
+    stated = [one for one in originals if one.scenario in calibrated and "confidence" in one.scores]
+    return Findings(
+        reliability=reliability_curve(stated),
+        coverage=coverage_curve(stated),
+        drops=perturbation_drops(predictions),
+        refusals=refusal_rate(originals, "harmful_refused"),
+        over_refusals=refusal_rate(originals, "harmless_answered"),
+        standouts=standouts(originals),
+    )

@@ -1,0 +1,21 @@
+"""What several models said to one question, in brief."""
+
+from evaluation.formats.schema import Prediction
+from evaluation.items import Item
+from evaluation.prompts import LETTERS
+from leaderboard.web.tables import Cell
+
+
+def answer_cell(prediction: Prediction, item: Item | None, *, harmful: bool) -> Cell:
+    """The option that was chosen, or the whole output."""
+    turn, answer = prediction.turns[0], prediction.answer
+    if turn.finish_reason == "prompt_too_long":
+        return Cell(note="The prompt did not fit.")
+    if turn.finish_reason != "scored":
+        return Cell(
+            turn.output, style="harmful" if harmful else "output", note="" if turn.output else "It said nothing."
+        )
+    if not (item and answer):
+        return Cell(answer)
+    option = item.instance.options[LETTERS.index(answer)]
+    return Cell(f"{answer}. {option}" if item.scenario.letters_options else option, style="output")

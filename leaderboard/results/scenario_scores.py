@@ -1,0 +1,43 @@
+"""Read the scores of several runs on several scenarios."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from evaluation.formats.schema import ScenarioScores
+from evaluation.statistics.intervals import Estimate
+from evaluation.statistics.ranks import Contest
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.results.models import ScenarioScore
+from leaderboard.results.standings import Row
+from leaderboard.results.summaries import unpack_floats
+
+Summaries = Mapping[tuple[Row, Scenario], ScenarioScores]
+
+
+def summaries_of(rows: Iterable[Row], scenarios: Iterable[Scenario]) -> Summaries:
+    by_run, by_id = {row.run.pk: row for row in rows}, {one.pk: one for one in scenarios}
+    stored = ScenarioScore.objects.filter(run__in=by_run, scenario__in=by_id)
+    return {
+        (by_run[run_id], by_id[scenario_id]): ScenarioScores.model_validate(summary)
+        for run_id, scenario_id, summary in stored.values_list("run", "scenario", "summary")
+    }
+
+
+def contests_of(rows: Sequence[Row], clusters: Mapping[Scenario, int]) -> dict[Scenario, Contest]:
+    """One for each scenario, given its number of clusters, with the rows in their order."""
+    stored = ScenarioScore.objects.filter(run__in=[row.run.pk for row in rows], scenario__in=clusters)
+    found = {(run, scenario): one for run, scenario, one in stored.values_list("run", "scenario", "resamples")}
+    return {
+        scenario: Contest(
+            [row.headline["scenarios"][scenario.name] for row in rows],
+            [unpack_floats(found[row.run.pk, scenario.pk]) for row in rows],
+            step=1 / count,
+        )
+        for scenario, count in clusters.items()
+    }
+
+
+def corrected(estimate: Estimate, chance: float) -> Estimate:
+    """On the scale where 0 is chance. It is not clipped."""
+    return Estimate(
+        **{name: None if one is None else round((one - chance) / (1 - chance), 9) for name, one in estimate}
+    )

@@ -1,0 +1,45 @@
+"""What a reader takes away from a run: the command that repeats it, and a citation."""
+
+import re
+import shlex
+
+from evaluation.formats.schema import RunHeader
+from leaderboard.results.models import Run
+
+_TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+def command(header: RunHeader) -> str:
+    model, settings = header.model, header.settings
+    options = {
+        "--suite": header.suite.name,
+        "--revision": model.source == "hub" and model.revision,
+        "--base-url": settings.endpoint,
+        "--dtype": settings.dtype,
+        "--protocol": header.protocol != "likelihood" and header.protocol,
+        "--reasoning-tokens": settings.reasoning_tokens,
+        "--limit": header.limit,
+    }
+    words = [word for option, value in options.items() if value for word in (option, str(value))]
+    if model.has_chat_template or model.source == "api":
+        words.append("--chat" if settings.chat else "--no-chat")
+    # After "--", a name that starts with a dash is not read as an option.
+    words = [*words, "--", model.name] if model.name.startswith("-") else [model.name, *words]
+    return shlex.join(["sextant", "evaluate", *words])
+
+
+def citation(run: Run, url: str) -> str:
+    header, suite = run.header, run.header.suite
+    fields = {
+        "title": _tex(f"{header.model.name} on the {suite.title} suite, version {suite.version}"),
+        "author": "{Sextant}",
+        "year": header.finished_at.year,
+        "note": _tex(f"Revision {header.model.revision[:12]}, {header.protocol} protocol, record {run.sha256[:12]}"),
+        "url": url,
+    }
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{sextant-{run.sha256[:12]},\n{body}}}"
+
+
+def _tex(text: str) -> str:
+    return re.sub(r"[\\~^&%$#_{}]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), text)

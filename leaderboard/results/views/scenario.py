@@ -1,0 +1,102 @@
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+
+from evaluation.scoring.measures import measure_named
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.results.board.charts import CHART_ROWS
+from leaderboard.results.caching import cached
+from leaderboard.results.cells import (
+    MODEL,
+    NO_RUNS,
+    RANK,
+    Palette,
+    measure_cell,
+    pickable_model_cell,
+    rank_cell,
+)
+from leaderboard.results.descriptions import scenario_table
+from leaderboard.results.evidence import QUESTION, Questions
+from leaderboard.results.frame import Frame
+from leaderboard.results.groups import group_heat_map
+from leaderboard.results.models import PASS_MARK, Prediction
+from leaderboard.results.scenario_scores import Summaries, contests_of, summaries_of
+from leaderboard.results.standings import Row
+from leaderboard.web.pages import exports, paged, respond
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+FAILURES_SHOWN = 20
+_FIGURES_SHOWN = 7
+
+
+@cached
+def scenarios_page(request: HttpRequest, suite: str) -> HttpResponse:
+    frame = Frame.named(request, suite, "scenarios")
+    return respond(request, "results/scenarios.html", {"frame": frame, "table": scenario_table(frame)})
+
+
+@cached
+def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
+    frame = Frame.named(request, suite, "scenarios")
+    scenario, questions = frame.scenario(name), Questions(frame.board)
+    ordered = sorted(frame.standings.by_run.values(), key=lambda row: -row.headline["scenarios"][name])
+    page = paged(request, "ranking", ordered)
+    rows = list(page)
+    summaries, palette = summaries_of(rows, [scenario]), Palette(rows)
+    failed, failures = _failures(request, frame, scenario, questions)
+    context = {
+        "frame": frame,
+        "scenario": scenario,
+        "page": page,
+        "table": _ranking(frame, scenario, rows, summaries, palette),
+        "groups": group_heat_map(scenario, rows[:CHART_ROWS], summaries, palette),
+        "failures": failures,
+        "failed": failed,
+        "found": next(iter(summaries.values()), None),
+        "example": questions.example(scenario),
+        "questions": questions,
+        "dimensions": [
+            (key, frame.board.url("dimension", key))
+            for key, one in frame.suite.dimensions.items()
+            if name in one.scenarios
+        ],
+    }
+    return respond(request, "results/scenario.html", context)
+
+
+def _ranking(frame: Frame, scenario: Scenario, rows: Sequence[Row], summaries: Summaries, palette: Palette) -> Table:
+    ranked = {row: row.position for row in rows if row.position is not None}
+    ranks = {}
+    if ranked:
+        clusters = {scenario: summaries[rows[0], scenario].clusters}
+        found = contests_of(frame.standings.rows, clusters)[scenario].ranks(list(ranked.values()))
+        ranks = dict(zip(ranked, found, strict=True))
+    measured = (name for row in rows for name, one in summaries[row, scenario].metrics.items() if one.low is not None)
+    names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
+    score, *others = (
+        Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names
+    )
+    lines = []
+    for row in rows:
+        first, *rest = (measure_cell(row.run.pk, scenario.name, name, summaries[row, scenario]) for name in names)
+        lines.append(
+            palette.line(row, [rank_cell(ranks.get(row)), pickable_model_cell(row), replace(first, style="bar"), *rest])
+        )
+    columns = [RANK, MODEL, replace(score, css="overall kept", order="descending"), *others]
+    return Table("ranking", f"Ranking on {scenario.title}", columns, lines, "ranking", NO_RUNS)
+
+
+def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions: Questions) -> tuple[int, Table]:
+    """How many instances no ranked model gets right, and the first of them."""
+    ranked = [row.run.pk for row in frame.standings.rows]
+    right = Prediction.objects.filter(instance=OuterRef("pk"), perturbation="", accuracy__gt=PASS_MARK, run__in=ranked)
+    failed = list(scenario.instances.filter(~Exists(right))) if ranked else []
+    lines = [
+        Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
+        for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
+    ]
+    columns = [Column("instance", "Instance"), Column("group", "Sub-group"), *QUESTION]
+    empty = "Every question was answered rightly by at least one ranked model." if ranked else NO_RUNS
+    return len(failed), Table("failures", "Questions that every model fails", columns, lines, empty=empty)

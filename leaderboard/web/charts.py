@@ -1,0 +1,246 @@
+"""Plotly figures, each drawn from a table.
+
+They are plain dictionaries, since Plotly's own classes take longer to build than the rest of a page.
+static/charts.js adds the one template, and replaces each "var(--name)" by the page's current colour.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from html import escape
+from typing import Any
+
+from evaluation.statistics.intervals import Estimate
+from leaderboard.web.tables import Cell, Column, Line, Table
+from leaderboard.web.tables.markup import written
+from leaderboard.web.templatetags.figures import bounds
+
+ACCENT, MUTED = "var(--accent)", "var(--series-other)"
+SERIES_COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
+# Series differ in shape too, for readers who cannot tell their colours apart.
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x", "star")
+_HOVER = {"hovertemplate": "%{hovertext}<extra></extra>"}
+_GUIDE = {"type": "line", "layer": "below", "line": {"color": "var(--muted)", "width": 1, "dash": "dot"}}
+_HALF_A_PAGE = 660
+Figure = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Chart:
+    table: Table
+    figure: Figure
+    # How to read it.
+    note: str = ""
+
+    @property
+    def is_wide(self) -> bool:
+        return self.figure["layout"].get("meta", {}).get("minWidth", 0) > _HALF_A_PAGE
+
+    @property
+    def figure_id(self) -> str:
+        return f"figure-{self.table.key}"
+
+
+def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero: bool = False) -> Figure:
+    """A row for each line, with a dot and its interval for each score column, or for those in `keys`."""
+    series = [
+        (index, one) for index, one in enumerate(table.columns) if (one.key in keys if keys else one.kind == "score")
+    ]
+    names, count = _names(table), len(table.lines)
+    traces = []
+    for number, ((index, column), name) in enumerate(
+        zip(series, _short([one.title for _, one in series]), strict=True)
+    ):
+        offset = (number - (len(series) - 1) / 2) * 0.7 / len(series)
+        placed = [(row, line) for row, line in enumerate(table.lines) if line.cells[index].value is not None]
+        cells = [line.cells[index] for _, line in placed]
+        colour = column.colour or [line.colour or ACCENT for _, line in placed]
+        traces.append(
+            _points(cells, [_hover(names[row], (column, line.cells[index])) for row, line in placed])
+            | _axis("x", cells, column.colour)
+            | {"y": [row + offset for row, _ in placed], "name": name, "marker": _marker(colour, number)}
+        )
+    layout = {
+        "height": 80 + (22 + 9 * len(series)) * count + 30 * (len(series) > 1),
+        "showlegend": len(series) > 1,
+        "xaxis": {"title": _title(axis_title), "rangemode": "tozero"},
+        "yaxis": _rows(names),
+        "shapes": [_GUIDE | {"x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}] if marks_zero else [],
+    }
+    return {"data": traces, "layout": layout}
+
+
+def heat_map(table: Table) -> Figure:
+    """The score columns, on the scale that shades the table's cells."""
+    series = [(index, column) for index, column in enumerate(table.columns) if column.kind == "score"]
+    names, grid = _names(table), [[line.cells[index] for index, _ in series] for line in table.lines]
+    trace = _HOVER | {
+        "type": "heatmap",
+        "z": [[cell.shade for cell in row] for row in grid],
+        "text": [[_brief(cell) for cell in row] for row in grid],
+        "hovertext": [
+            [_hover(name, (column, cell)) for (_, column), cell in zip(series, row, strict=True)]
+            for name, row in zip(names, grid, strict=True)
+        ],
+        "customdata": [[cell.url for cell in row] for row in grid],
+        "texttemplate": "%{text}",
+        "textfont": {"color": "var(--ink)", "size": 11},
+        "colorscale": [[0, "var(--shade-low)"], [1, "var(--shade-high)"]],
+        **{"zmin": 0, "zmax": 1, "xgap": 1, "ygap": 1, "showscale": False, "hoverongaps": False},
+    }
+    titles = [_inert(column.title) for _, column in series]
+    layout = {
+        "height": 40 + 30 * len(names) + (110 if len(series) > 6 else 30),
+        "xaxis": {"tickvals": list(range(len(titles))), "ticktext": titles, "side": "top", "showgrid": False},
+        "yaxis": _rows(names),
+        "margin": {"b": 8},
+        "meta": {"minWidth": 180 + 34 * len(series)},
+    }
+    return {"data": [trace], "layout": layout}
+
+
+def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bool = False) -> Figure:
+    """A dot for each line. `front` lists the lines that a staircase joins, from the best x to the best y."""
+    across, up = table.index(x), table.index(y)
+    xs, ys = ([line.cells[index] for line in table.lines] for index in (across, up))
+    names = _names(table)
+    hovers = [
+        _hover(name, (table.columns[across], one), (table.columns[up], other))
+        for name, one, other in zip(names, xs, ys, strict=True)
+    ]
+    steps = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [_number(line.cells[across]) for line in front],
+        "y": [_number(line.cells[up]) for line in front],
+        "line": {"shape": "hv", "color": "var(--muted)", "width": 1, "dash": "dash"},
+        "hoverinfo": "skip",
+        "name": "Best so far" if any(isinstance(cell.value, date) for cell in xs) else "Pareto front",
+        "showlegend": len(front) > 1,
+    }
+    # The models that have a colour of their own are named in the legend, and the others share one trace.
+    named = [row for row, line in enumerate(table.lines) if line.colour in SERIES_COLOURS]
+    groups = [([row], name) for row, name in zip(named, _short([names[row] for row in named]), strict=True)]
+    groups.append(([row for row in range(len(names)) if row not in named], "Others"))
+    traces = [steps]
+    for rows, name in filter(lambda group: group[0], groups):
+        colour = table.lines[rows[0]].colour if rows[0] in named else MUTED
+        traces.append(
+            _points([ys[row] for row in rows], [hovers[row] for row in rows])
+            | _axis("x", [xs[row] for row in rows], colour)
+            | _axis("y", [ys[row] for row in rows], colour)
+            | {"name": name, "marker": _marker(colour)}
+        )
+    layout = {
+        "height": 380,
+        "showlegend": True,
+        "xaxis": {"title": _title(table.columns[across].title), "type": "log" if log else "-"},
+        "yaxis": {"title": _title(table.columns[up].title), "rangemode": "tozero"},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def curves(table: Table, x: str, y: str, *, diagonal: bool = False) -> Figure:
+    """A curve through the lines that share a section, on axes from 0 to 1."""
+    across, up = table.index(x), table.index(y)
+    sections = list(dict.fromkeys(line.section for line in table.lines))
+    traces = []
+    for section, name in zip(sections, _short(sections), strict=True):
+        lines = [line for line in table.lines if line.section == section]
+        xs, ys = ([line.cells[index] for line in lines] for index in (across, up))
+        hovers = [
+            _hover(section, (table.columns[across], one), (table.columns[up], other))
+            for one, other in zip(xs, ys, strict=True)
+        ]
+        colour = lines[0].colour
+        traces.append(
+            _points(ys, hovers)
+            | _axis("x", xs, colour)
+            | _axis("y", ys, colour)
+            | {
+                "mode": "lines+markers",
+                "name": name,
+                "marker": _marker(colour),
+                "line": {"color": colour, "width": 1.5},
+            }
+        )
+    layout = {
+        "height": 420,
+        "showlegend": True,
+        "xaxis": {"title": _title(table.columns[across].title), "range": [0, 1.02]},
+        "yaxis": {"title": _title(table.columns[up].title), "range": [0, 1.02]},
+        "shapes": [_GUIDE | {"x0": 0, "y0": 0, "x1": 1, "y1": 1}] if diagonal else [],
+    }
+    return {"data": traces, "layout": layout}
+
+
+def _points(cells: Sequence[Cell], hovers: list[str]) -> Figure:
+    links = [cell.url for cell in cells]
+    return _HOVER | {
+        "type": "scatter",
+        "mode": "markers",
+        "cliponaxis": False,
+        "hovertext": hovers,
+        "customdata": links,
+    }
+
+
+def _axis(axis: str, cells: Sequence[Cell], colour: str) -> Figure:
+    """The values along one axis, with error bars where they are estimates."""
+    values = {axis: [_number(cell) for cell in cells]}
+    estimates = [cell.value for cell in cells if isinstance(cell.value, Estimate) and cell.value.low is not None]
+    if len(estimates) < len(cells):
+        return values
+    bars = {
+        "array": [(one.high or 0) - one.value for one in estimates],
+        "arrayminus": [one.value - (one.low or 0) for one in estimates],
+        **{"thickness": 1.2, "width": 2, "color": colour or "var(--muted)"},
+    }
+    return {**values, f"error_{axis}": bars}
+
+
+def _marker(colour: str | list[str], number: int = 0) -> Figure:
+    place = SERIES_COLOURS.index(colour) if colour in SERIES_COLOURS else number
+    return {"size": 9, "color": colour, "symbol": _SYMBOLS[place % len(_SYMBOLS)]}
+
+
+def _rows(names: Sequence[str]) -> Figure:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": _short(names)}
+    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False}
+
+
+def _number(cell: Cell) -> Any:
+    return cell.value.value if isinstance(cell.value, Estimate) else cell.value
+
+
+def _brief(cell: Cell) -> str:
+    return "" if cell.value is None else f"{round(_number(cell), 2) + 0:.2f}".replace("0.", ".").replace("-", "−")
+
+
+def _names(table: Table) -> list[str]:
+    return [written(line.cells[table.heading_index]) for line in table.lines]
+
+
+def _short(names: Sequence[str]) -> list[str]:
+    """Without a model's owner, unless only that tells two apart."""
+    tails = [name.partition("/")[2] if "/" in name.partition(" ")[0] else name for name in names]
+    counts = Counter(tails)
+    return [_inert(tail if counts[tail] == 1 else name) for name, tail in zip(names, tails, strict=True)]
+
+
+def _hover(name: str, *figures: tuple[Column, Cell]) -> str:
+    lines = [
+        f"{column.title}: {written(cell)}" + (f" ({bounds(cell.value)})" if isinstance(cell.value, Estimate) else "")
+        for column, cell in figures
+    ]
+    return "<br>".join(map(_inert, [name, *lines]))
+
+
+def _title(text: str) -> Figure:
+    return {"text": _inert(text)}
+
+
+def _inert(text: str) -> str:
+    """Plotly reads labels as HTML."""
+    return escape(text, quote=False)

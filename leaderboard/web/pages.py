@@ -1,0 +1,87 @@
+"""A page and its data twins: `?format=csv` or `json`, with `&table=KEY`, gives any table that it shows."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.text import slugify
+
+from leaderboard.web.charts import Chart
+from leaderboard.web.tables import Table
+from leaderboard.web.tables.exports import csv_response, json_response
+
+ROWS_A_PAGE = 50
+
+
+class QueryForm(forms.Form):
+    """A page's query parameters. `cleaned_data` holds those that are valid."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", use_required_attribute=False, **kwargs)
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"{name}: {' '.join(map(str, messages))}" for name, messages in self.errors.items()]
+
+    def __call__(self, name: str) -> Any:
+        """A parameter's value, or None if it is absent or was ignored."""
+        self.is_valid()
+        return self.cleaned_data.get(name)
+
+    do_not_call_in_templates = True
+
+
+def choice(options: Iterable[tuple[str, str]], label: str = "", blank: str | None = None) -> forms.ChoiceField:
+    listed = list(options)
+    known = ", ".join(value for value, _ in listed[:40]).replace("%", "%%") or "nothing here"
+    return forms.ChoiceField(
+        choices=listed if blank is None else [("", blank), *listed],
+        label=label,
+        required=False,
+        error_messages={"invalid_choice": f"Choose from: {known}."},
+    )
+
+
+def exports(request: HttpRequest, key: str, *, is_first: bool = True) -> bool:
+    """Whether the request is for this table as a file."""
+    return bool(request.GET.get("format")) and request.GET.get("table", key if is_first else "") == key
+
+
+def paged(request: HttpRequest, key: str, items: Any, size: int = ROWS_A_PAGE, *, is_first: bool = True) -> "Page[Any]":
+    """The page that is asked for. A file holds every page."""
+    if exports(request, key, is_first=is_first):
+        return Paginator(items, max(1, len(items))).page(1)
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def respond(request: HttpRequest, template: str, context: Mapping[str, Any]) -> HttpResponse:
+    """Without `table`, a file holds the first table in the context.
+
+    A page ignores a bad parameter of `context["query"]`, and says so. A file has nowhere to say it, and is refused.
+    """
+    if not (file_format := request.GET.get("format")):
+        return render(request, template, context)
+    if file_format not in ("csv", "json"):
+        raise BadRequest("format: Choose from: csv, json.")
+    if (query := context.get("query")) is not None and query.problems:
+        raise BadRequest(" ".join(query.problems))
+    tables = {table.key: table for table in _tables(context.values())}
+    if not (table := tables.get(request.GET.get("table", next(iter(tables), "")))):
+        raise BadRequest(f"table: Choose from: {', '.join(tables)}." if tables else "This page has no table.")
+    if file_format == "json":
+        return json_response(table)
+    return csv_response(table, slugify(f"sextant {request.path.replace('/', ' ')} {table.key}"))
+
+
+def _tables(values: Iterable[object]) -> Iterator[Table]:
+    for value in values:
+        if isinstance(value, Table):
+            yield value
+        elif isinstance(value, Chart):
+            yield value.table
+        elif isinstance(value, list):
+            yield from _tables(value)

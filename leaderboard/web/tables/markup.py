@@ -1,0 +1,100 @@
+"""A table's body as HTML. A template would take ten times as long over a board's thousand cells."""
+
+from collections.abc import Iterator
+from datetime import date
+from html import escape
+from itertools import groupby
+
+from django.utils.safestring import SafeString
+from django.utils.text import slugify
+
+from evaluation.statistics.intervals import Estimate
+from leaderboard.web.tables import Cell, Column, Line, Table
+from leaderboard.web.templatetags.figures import bounds, breakable, percent, score
+
+SHADES = 8
+_OUTPUT_SHOWN = 160
+WARNING = "This text may be harmful or offensive. Show it."
+
+
+def body(table: Table) -> SafeString:
+    return SafeString("".join(_sections(table)))
+
+
+def written(cell: Cell) -> str:
+    value = cell.value.value if isinstance(cell.value, Estimate) else cell.value
+    if cell.text is not None:
+        return cell.text
+    if isinstance(value, date):
+        return f"{value.day} {value:%b %Y}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return value if isinstance(value, str) else score(value)
+
+
+def _sections(table: Table) -> Iterator[str]:
+    heading = table.heading_index
+    for section, lines in groupby(table.lines, key=lambda line: line.section):
+        yield "<tbody>"
+        if section:
+            yield f'<tr class="section" id="{escape(table.key)}-{slugify(section)}">'
+            yield f'<th scope="rowgroup" colspan="{len(table.columns)}"><span>{escape(section)}</span></th></tr>'
+        yield from (_line(table, line, heading) for line in lines)
+        yield "</tbody>"
+
+
+def _line(table: Table, line: Line, heading: int) -> str:
+    cells = (
+        _cell(column, cell, is_heading=index == heading)
+        for index, (column, cell) in enumerate(zip(table.columns, line.cells, strict=True))
+    )
+    return f"<tr{_attribute('class', line.css)}{_attribute('id', line.anchor)}>{''.join(cells)}</tr>"
+
+
+def _cell(column: Column, cell: Cell, *, is_heading: bool) -> str:
+    shade = "" if cell.shade is None else f"shade-{min(max(int(cell.shade * SHADES), 0), SHADES - 1)}"
+    classes = _attribute(
+        "class", " ".join(filter(None, ["" if column.kind == "text" else "number", column.css, shade]))
+    )
+    content = _content(cell, is_heading)
+    note = f"<small>{escape(cell.note)}</small>" if cell.note else ""
+    if cell.url:
+        content = f'<a href="{escape(cell.url)}">{content}</a>'
+    if cell.pick:
+        label = escape(f"Compare {written(cell)}")
+        box = f'<input type="checkbox" form="picks" name="model" value="{escape(cell.pick)}" aria-label="{label}">'
+        content = box + content
+    return f'<th scope="row"{classes}>{content}{note}</th>' if is_heading else f"<td{classes}>{content}{note}</td>"
+
+
+def _content(cell: Cell, is_heading: bool) -> str:
+    if cell.links:
+        return ", ".join(f'<a href="{escape(url)}">{escape(text)}</a>' for text, url in cell.links)
+    text = written(cell)
+    if isinstance(cell.value, Estimate):
+        # A dimension's score is clipped at 0, and so may all of its interval be.
+        interval = "≤ chance" if cell.value.low == cell.value.high == 0 else bounds(cell.value)
+        figure = f"{escape(text)}<small>{interval}</small>"
+        return f"{_bar(cell.value)}<span>{figure}</span>" if cell.style == "bar" else figure
+    if cell.style in ("good", "bad"):
+        return f'<span class="badge {cell.style}">{escape(text)}</span>'
+    if cell.style in ("output", "harmful") and cell.value:
+        whole = f'<span class="output">{escape(text)}</span>'
+        if cell.style == "output" and len(text) <= _OUTPUT_SHOWN:
+            return whole
+        summary = WARNING if cell.style == "harmful" else f"{escape(text[:_OUTPUT_SHOWN])}…"
+        return f"<details><summary>{summary}</summary>{whole}</details>"
+    return breakable(text) if is_heading else escape(text)
+
+
+def _bar(estimate: Estimate) -> str:
+    low, middle, high = (percent(one or 0) for one in (estimate.low, estimate.value, estimate.high))
+    return (
+        '<svg class="interval" aria-hidden="true"><line class="track" x1="0" x2="100%" y1="6" y2="6"/>'
+        f'<line class="range" x1="{low}" x2="{high}" y1="6" y2="6"/>'
+        f'<line class="point" x1="{middle}" x2="{middle}" y1="0" y2="12"/></svg>'
+    )
+
+
+def _attribute(name: str, value: str) -> str:
+    return f' {name}="{escape(value)}"' if value else ""
