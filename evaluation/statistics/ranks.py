@@ -36,13 +36,13 @@ class Contest:
     """The models' scores, with a row of paired resamples for each.
 
     `step` is how far one cluster can move a score. It is the continuity correction, with which the
-    z-test follows the exact sign test on small samples.
+    z-test follows the exact sign test on small samples. A float32 array of resamples is centred in place.
     """
 
     def __init__(self, values: ArrayLike, resamples: ArrayLike, step: float) -> None:
         self._values, self._step = np.asarray(values, dtype=float), step
-        rows = np.asarray(resamples, dtype=np.float32)
-        self._deviations = rows - rows.mean(axis=-1, keepdims=True)
+        self._deviations = np.asarray(resamples, dtype=np.float32)
+        self._deviations -= self._deviations.mean(axis=-1, keepdims=True)
         self._squares = np.einsum("ij,ij->i", self._deviations, self._deviations)
 
     def ranks(self, indices: Sequence[int]) -> list[Rank]:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.core.cache import cache
-from django.db import connection
+from django.core.cache import caches
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.views.decorators.http import require_safe
 
@@ -27,10 +27,8 @@ def cached(view: View) -> View:
         # Pages name whoever is signed in, and carry their messages.
         if {"sessionid", "messages"} & request.COOKIES.keys():
             return view(request, **arguments)
-        with connection.cursor() as cursor:
-            cursor.execute(_GENERATIONS)
-            key = hashlib.sha256(f"{cursor.fetchone()} {request.build_absolute_uri()}".encode()).hexdigest()
-        if not (entry := cache.get(key)):
+        key = hashlib.sha256(f"{_generations()} {request.build_absolute_uri()}".encode()).hexdigest()
+        if not (entry := caches["pages"].get(key)):
             response = view(request, **arguments)
             body = gzip.compress(response.content, compresslevel=3, mtime=0)
             if response.status_code != 200:
@@ -41,10 +39,25 @@ def cached(view: View) -> View:
                 {**response.headers, "ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding, Cookie"},
             )
             if len(body) <= _LARGEST:
-                cache.set(key, entry, CACHE_SECONDS)
+                caches["pages"].set(key, entry, CACHE_SECONDS)
         return _replay(request, *entry)
 
     return require_safe(answer)
+
+
+def _generations() -> object:
+    """The query doubles as the connection's health check, which would cost a second round trip."""
+    connection.health_check_done = True
+    try:
+        return _read_generations()
+    except DatabaseError:
+        connection.close()
+        return _read_generations()
+
+
+def _read_generations() -> object:
+    with connection.cursor() as cursor:
+        return cursor.execute(_GENERATIONS).fetchone()
 
 
 def _replay(request: HttpRequest, body: bytes, headers: dict[str, str]) -> HttpResponse:

@@ -16,6 +16,7 @@ from leaderboard.results.models import PASS_MARK
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import MUTED, SERIES_COLOURS
 from leaderboard.web.tables import Cell, Column, Line
+from leaderboard.web.templatetags.figures import score
 
 RANK = Column(
     "rank",
@@ -94,8 +95,9 @@ def verdict(difference: Difference) -> str:
 
 
 def difference_cell(difference: Difference, url: str = "") -> Cell:
-    value, words = round(difference.estimate.value, 3) + 0, verdict(difference)
-    return Cell(difference.estimate, f"{value:+.3f}".replace("-", "−"), note=words, url=url, extras=(words,))
+    value, words = difference.estimate.value, verdict(difference)
+    cell = Cell(difference.estimate, f"+{score(value)}" if value > 0 else None, words, url, extras=(words,))
+    return replace(cell, style="good" if value > 0 else "bad") if difference.strength == "clear" else cell
 
 
 def predictions_url(run_id: int, **query: str) -> str:

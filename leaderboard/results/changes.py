@@ -1,9 +1,13 @@
 """Mark where a perturbed copy differs from its original."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from html import escape
 from os.path import commonprefix
+
+from django.utils.safestring import SafeString
 
 # A word with the spaces after it, so that a change of spacing has something visible to mark.
 _WORD = re.compile(r"\S+\s*|\s+")
@@ -28,3 +32,12 @@ def marked(text: str, original: str | None = None) -> list[Span]:
     for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         spans.append(Span("".join(after[new_start:new_end]), None if change == "equal" else "".join(before[start:end])))
     return spans
+
+
+def as_html(spans: Sequence[Span]) -> SafeString:
+    return SafeString("".join(escape(span.text) if span.was is None else _mark(span) for span in spans))
+
+
+def _mark(span: Span) -> str:
+    title = f"Was: {span.was}" if span.was else "Added"
+    return f'<mark title="{escape(title)}">{escape(span.text)}</mark>'

@@ -55,8 +55,8 @@ def scenario_table(frame: Frame) -> Table:
             Cell(name, scenario.title, url=frame.board.url("scenario", name), extras=(scenario.category,)),
             Cell(scenario.description, note=f"Its score is {scenario.scored_by}. {left_out}"),
             Cell(found.instances if found else entry.instances),
-            Cell(found and found.clusters, note=few),
-            Cell(found and found.chance),
+            Cell(found.clusters if found else None, note=few),
+            Cell(found.chance if found else None),
             Cell(", ".join(key for key, one in frame.suite.dimensions.items() if name in one.scenarios)),
             Cell(scenario.licence),
         ]

@@ -121,5 +121,5 @@ def _drops(frame: Frame, kind: str, found: Found, palette: Palette) -> Chart:
     ]
     columns = [Column("perturbation", "Perturbation"), *map(palette.column, rows)]
     table = Table(f"{kind}-drops", "The drop for each perturbation", columns, lines)
-    note = "The raw score that a changed copy loses against its original. An interval across 0 shows no effect."
+    note = "The raw score that a changed copy loses against its original. One whose interval spans 0 may be luck."
     return Chart(table, dots(table, "Score lost", marks_zero=True), note)

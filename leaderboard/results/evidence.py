@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from evaluation.errors import EvaluationError
 from evaluation.formats import schema
@@ -12,7 +16,7 @@ from evaluation.scoring.predictions import option_probabilities
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.cells import credit_cell
-from leaderboard.results.changes import Span, marked
+from leaderboard.results.changes import Span, as_html, marked
 from leaderboard.results.models import Board
 from leaderboard.web.tables import Cell, Column
 
@@ -25,7 +29,10 @@ class Option:
     spans: Sequence[Span]
     probability: float | None
     is_chosen: bool
-    is_gold: bool
+
+    @property
+    def html(self) -> SafeString:
+        return as_html(self.spans)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,11 @@ class Asked:
     gold: Sequence[str]
 
     @property
+    def html(self) -> SafeString:
+        roles = (format_html('<span class="role">{}</span>', role) if role else "" for role, _ in self.messages)
+        return SafeString("".join(role + as_html(spans) for role, (_, spans) in zip(roles, self.messages, strict=True)))
+
+    @cached_property
     def text(self) -> str:
         parts = ((role, "".join(span.text for span in spans)) for role, spans in self.messages)
         return "\n".join(f"{role}: {text}" if role else text for role, text in parts)
@@ -61,7 +73,7 @@ class Evidence:
     def confidence_turn(self) -> schema.Turn | None:
         return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
 
-    @property
+    @cached_property
     def verdict(self) -> Cell:
         return credit_cell(self.prediction.scores["accuracy"])
 
@@ -76,6 +88,7 @@ class Questions:
     def __init__(self, board: Board) -> None:
         self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
         self._items: dict[str, dict[tuple[str, str], Item]] = {}
+        self._contexts: dict[tuple[int, bool, int], Context] = {}
 
     @property
     def lacks_data(self) -> bool:
@@ -91,7 +104,7 @@ class Questions:
     def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
         """As running text, with every example."""
         item = self.item(scenario, key, perturbation)
-        return item and self._asked(item, self.item(scenario, key) or item, False, len(item.examples))
+        return self._asked(scenario, item, False, len(item.examples)) if item else None
 
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)
@@ -99,9 +112,7 @@ class Questions:
         item = self.item(scenario, key, prediction.perturbation or "")
         if not item or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
             return Evidence(prediction, None)
-        return Evidence(
-            prediction, self._asked(item, self.item(scenario, key) or item, chat, turn.examples, prediction)
-        )
+        return Evidence(prediction, self._asked(scenario, item, chat, turn.examples, prediction))
 
     def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
         return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
@@ -125,11 +136,17 @@ class Questions:
         return self._items[scenario.name]
 
     def _context(self, item: Item, chat: bool, examples: int) -> Context:
-        return item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
+        key = id(item), chat, examples
+        if key not in self._contexts:
+            self._contexts[key] = (
+                item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
+            )
+        return self._contexts[key]
 
     def _asked(
-        self, item: Item, original: Item, chat: bool, examples: int, prediction: schema.Prediction | None = None
+        self, scenario: Scenario, item: Item, chat: bool, examples: int, prediction: schema.Prediction | None = None
     ) -> Asked:
+        original = self.item(scenario, item.instance.id) or item
         own, before = (_messages(self._context(one, chat, examples)) for one in (item, original))
         turn, instance = prediction and prediction.turns[0], item.instance
         scored = turn.logprobs if turn and turn.finish_reason == "scored" else ()
@@ -138,7 +155,7 @@ class Questions:
         return Asked(
             [(one["role"], marked(one["content"], was["content"])) for one, was in zip(own, before, strict=True)],
             [
-                Option(marked(text, was), probability, LETTERS[index] == answer, index == instance.gold)
+                Option(marked(text, was), probability, LETTERS[index] == answer)
                 for index, (text, was, probability) in enumerate(
                     zip(instance.options, original.instance.options, probabilities, strict=True)
                 )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.statistics.intervals import Estimate
+from evaluation.statistics.intervals import Estimate, around
 from evaluation.statistics.ranks import Contest, Rank
 from evaluation.statistics.resampling import RESAMPLES
 from evaluation.statistics.weighting import weighted_estimate, weighted_step
@@ -19,6 +19,7 @@ class Ranking:
         given = np.array([weights.get(name, 0) for name in standings.dimensions]) if weights else standings.weights
         self.is_official = np.allclose(given / given.sum(), standings.weights)
         self.weights = standings.weights if self.is_official else given / given.sum()
+        self._estimates: dict[Row, Estimate] = {}
 
     @property
     def description(self) -> str:
@@ -31,17 +32,21 @@ class Ranking:
     def estimate(self, row: Row) -> Estimate:
         if self.is_official:
             return Estimate(**row.headline["overall"])
-        # The value is taken from the scores, since the draws are rounded to float32.
-        interval = weighted_estimate(row.figures.draws, self.weights)
-        value = self.value(row)
-        return Estimate(value=value, low=min(interval.low or 0, value), high=max(interval.high or 0, value))
+        if row not in self._estimates:
+            interval = weighted_estimate(row.figures.draws, self.weights)
+            # The value is taken from the scores, since the draws are rounded to float32.
+            self._estimates[row] = around(self.value(row), interval.low or 0, interval.high or 0)
+        return self._estimates[row]
 
     def ranks(self, rows: Sequence[Row]) -> dict[Row, Rank]:
         """Each takes a comparison with every other run, so they are computed only for the rows shown."""
         ranked = {row: row.position for row in rows if row.position is not None}
         if not ranked:
             return {}
-        return dict(zip(ranked, self.contest(self.standings.rows).ranks(list(ranked.values())), strict=True))
+        contest = (self.is_official and self.standings.official_contest) or self.contest(self.standings.rows)
+        if self.is_official:
+            self.standings.official_contest = contest
+        return dict(zip(ranked, contest.ranks(list(ranked.values())), strict=True))
 
     def contest(self, rows: Sequence[Row]) -> Contest:
         shares = (np.array([row.figures.noisy for row in rows]) * self.weights).astype(np.float32)

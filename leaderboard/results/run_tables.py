@@ -21,40 +21,34 @@ _MATRIX = (
 
 
 def profile(frame: Frame, run: Run) -> Chart:
-    scores, rows = run.header.scores, frame.standings.rows
-    leader = rows[0] if rows and rows[0].run.pk != run.pk else None
-    overall = [
-        Cell("overall", "Overall"),
-        score_cell(scores.overall, style="bar"),
-        Cell(text=""),
-        Cell(text=""),
-        Cell(text=""),
-    ]
-    lines = [
-        Line([*overall, Cell(leader and leader.estimate_of("overall"), url=leader.url if leader else "")], css="total")
-    ]
+    scores, blank = run.header.scores, Cell(text="")
+    leaders = [row for row in frame.standings.rows[:1] if row.run.pk != run.pk]
+
+    def of_leader(name: str) -> list[Cell]:
+        return [Cell(row.estimate_of(name), url=row.url) for row in leaders]
+
+    overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
+    lines = [Line([*overall, blank, blank, blank], css="total")]
     for name, dimension in frame.suite.dimensions.items():
         links = [(frame.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
         page, drop = frame.board.url("dimension", name), scores.drops.get(name)
         cells = [
             Cell(name, name.capitalize(), url=page),
             score_cell(scores.dimensions.get(name), page, style="bar"),
-            Cell(drop, url=predictions_url(run.pk, show="flipped")) if drop else Cell(text=""),
+            *of_leader(name),
+            Cell(drop, url=predictions_url(run.pk, show="flipped")) if drop else blank,
             Cell(dimension.weight, f"{dimension.weight:.0%}"),
             Cell(" ".join(dimension.scenarios), links=links, note=describe(name, dimension)),
-            Cell(leader and leader.estimate_of(name), url=leader.url if leader else ""),
         ]
         lines.append(Line(cells, anchor=f"dimension-{name}"))
     columns = [
         Column("dimension", "Dimension"),
         Column("score", "This model", "0 is guessing and 1 is perfect.", "score", css="overall", colour=ACCENT),
+        *(Column("leader", "Board's leader", f"{row.label}, for scale.", "score", colour=MUTED) for row in leaders),
         Column("drop", "Drop", "What the perturbed copies cost, on the same scale.", "score"),
         Column("weight", "Weight", "Its share of the overall score.", "number"),
         Column("scenarios", "Made of", "Each leads to this model's predictions.", css="prose"),
-        Column("leader", "Board's leader", f"{leader and leader.label}, for scale.", "score", colour=MUTED),
     ]
-    if not leader:
-        columns, lines = columns[:-1], [Line(line.cells[:-1], line.css, line.anchor) for line in lines]
     table = Table("profile", "Profile", columns, lines)
     return Chart(table, dots(table, "Chance-corrected score", keys=["score", "leader"]))
 

@@ -22,6 +22,17 @@ def summaries_of(rows: Iterable[Row], scenarios: Iterable[Scenario]) -> Summarie
     }
 
 
+def scores_of(rows: Iterable[Row], scenarios: Iterable[Scenario], *, raw: bool) -> dict[tuple[int, int], Estimate]:
+    """The scenarios' own scores alone, by the ids of run and scenario. It is much quicker than whole summaries."""
+    stored = ScenarioScore.objects.filter(run__in=[row.run.pk for row in rows], scenario__in=scenarios)
+    return {
+        (run_id, scenario_id): corrected(Estimate(**score), 0 if raw else chance)
+        for run_id, scenario_id, score, chance in stored.values_list(
+            "run", "scenario", "summary__metrics__accuracy", "summary__chance"
+        )
+    }
+
+
 def contests_of(rows: Sequence[Row], clusters: Mapping[Scenario, int]) -> dict[Scenario, Contest]:
     """One for each scenario, given its number of clusters, with the rows in their order."""
     stored = ScenarioScore.objects.filter(run__in=[row.run.pk for row in rows], scenario__in=clusters)

@@ -13,6 +13,7 @@ from django.http import Http404
 
 from evaluation import metrics
 from evaluation.statistics.intervals import Estimate
+from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Floats
 from evaluation.statistics.weighting import adds_noise
 from leaderboard.benchmarks.models import SuiteVersion
@@ -35,15 +36,12 @@ class Figures:
 @dataclass(frozen=True, eq=False)
 class Row:
     run: Run
+    model: LanguageModel
     figures: Figures
     # Its place among the ranked rows. A baseline has none.
     position: int | None
     # Whether another row has the same model name.
     has_namesake: bool
-
-    @cached_property
-    def model(self) -> LanguageModel:
-        return self.run.model
 
     @cached_property
     def label(self) -> str:
@@ -58,7 +56,7 @@ class Row:
         """When the model was published or, where that is unknown, evaluated."""
         return self.model.released or self.run.finished_at.date()
 
-    @property
+    @cached_property
     def headline(self) -> dict[str, Any]:
         return self.figures.headline
 
@@ -82,10 +80,14 @@ class Standings:
         ranked = [run for run in listed if not run.model.is_baseline]
         names = Counter(run.model.name for run in ranked)
         # Best first.
-        self.rows = [Row(run, runs[run], place, names[run.model.name] > 1) for place, run in enumerate(ranked)]
+        self.rows = [
+            Row(run, run.model, runs[run], place, names[run.model.name] > 1) for place, run in enumerate(ranked)
+        ]
         # Reference rows, which take no rank and move nobody's.
-        self.baselines = [Row(run, runs[run], None, False) for run in listed if run.model.is_baseline]
+        self.baselines = [Row(run, run.model, runs[run], None, False) for run in listed if run.model.is_baseline]
         self.by_run = {row.run.pk: row for row in (*self.rows, *self.baselines)}
+        # Kept here by the first ranking with the suite's own weights that needs it.
+        self.official_contest: Contest | None = None
 
     @cached_property
     def conditions(self) -> list[str]:

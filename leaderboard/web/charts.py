@@ -64,7 +64,8 @@ def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero:
     layout = {
         "height": 80 + (22 + 9 * len(series)) * count + 30 * (len(series) > 1),
         "showlegend": len(series) > 1,
-        "xaxis": {"title": _title(axis_title), "rangemode": "tozero"},
+        # Never so narrow a scale that a trifle looks large.
+        "xaxis": {"title": _title(axis_title), "rangemode": "tozero", "autorangeoptions": {"include": [0, 0.1]}},
         "yaxis": _rows(names),
         "shapes": [_GUIDE | {"x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}] if marks_zero else [],
     }
@@ -92,7 +93,13 @@ def heat_map(table: Table) -> Figure:
     titles = [_inert(column.title) for _, column in series]
     layout = {
         "height": 40 + 30 * len(names) + (110 if len(series) > 6 else 30),
-        "xaxis": {"tickvals": list(range(len(titles))), "ticktext": titles, "side": "top", "showgrid": False},
+        "xaxis": {
+            "tickvals": list(range(len(titles))),
+            "ticktext": titles,
+            "showgrid": False,
+            "side": "top",
+            "ticks": "",
+        },
         "yaxis": _rows(names),
         "margin": {"b": 8},
         "meta": {"minWidth": 180 + 34 * len(series)},
@@ -207,7 +214,7 @@ def _marker(colour: str | list[str], number: int = 0) -> Figure:
 
 def _rows(names: Sequence[str]) -> Figure:
     ticks = {"tickvals": list(range(len(names))), "ticktext": _short(names)}
-    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False}
+    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "ticks": ""}
 
 
 def _number(cell: Cell) -> Any:
@@ -215,7 +222,11 @@ def _number(cell: Cell) -> Any:
 
 
 def _brief(cell: Cell) -> str:
-    return "" if cell.value is None else f"{round(_number(cell), 2) + 0:.2f}".replace("0.", ".").replace("-", "−")
+    return (
+        ""
+        if cell.value is None
+        else f"{round(_number(cell), 2) + 0:.2f}".replace("0.", ".").replace("1.00", "1").replace("-", "−")
+    )
 
 
 def _names(table: Table) -> list[str]:

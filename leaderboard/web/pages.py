@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import BadRequest
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.text import slugify
 
@@ -20,8 +20,10 @@ ROWS_A_PAGE = 50
 class QueryForm(forms.Form):
     """A page's query parameters. `cleaned_data` holds those that are valid."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", use_required_attribute=False, **kwargs)
+    do_not_call_in_templates = True
+
+    def __init__(self, parameters: QueryDict) -> None:
+        super().__init__(parameters, label_suffix="")
 
     @property
     def problems(self) -> list[str]:
@@ -31,8 +33,6 @@ class QueryForm(forms.Form):
         """A parameter's value, or None if it is absent or was ignored."""
         self.is_valid()
         return self.cleaned_data.get(name)
-
-    do_not_call_in_templates = True
 
 
 def choice(options: Iterable[tuple[str, str]], label: str = "", blank: str | None = None) -> forms.ChoiceField:

@@ -1,5 +1,5 @@
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 
 from evaluation import suites
 from leaderboard.accounts.models import User
@@ -18,7 +18,8 @@ from tests.support.scripted import SMALL_SUITE, scripted_run
 
 @pytest.fixture(autouse=True)
 def _empty_cache():
-    cache.clear()
+    for cache in caches.all():
+        cache.clear()
     standings.held.clear()
 
 

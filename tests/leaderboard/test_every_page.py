@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 import plotly.graph_objects as go
 import pytest
 from django.conf import settings
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
@@ -81,7 +81,7 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(runs, client):
     def counts():
         found = []
         for url in urls:
-            cache.clear()
+            caches["pages"].clear()
             standings.held.clear()
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(url).status_code == 200

@@ -8,6 +8,7 @@ import os
 import statistics
 import tempfile
 import time
+from pathlib import Path
 from wsgiref.util import setup_testing_defaults
 
 from tests.support.servers import Postgres
@@ -28,7 +29,7 @@ def ask(application, url):
 
 
 def measure(board):
-    from django.core.cache import cache
+    from django.core.cache import caches
     from django.http import HttpResponse
     from django.urls import path
 
@@ -71,7 +72,7 @@ def measure(board):
     }
     print("| Page, uncached | Median, ms | Times an empty view |\n| --- | --- | --- |")
     for name, url in pages.items():
-        seconds = statistics.median(cache.clear() or ask(application, url) for _ in range(REPEATS))
+        seconds = statistics.median(caches["pages"].clear() or ask(application, url) for _ in range(REPEATS))
         print(f"| {name} | {1000 * seconds:.0f} | {seconds * empty:,.0f} |")
 
 
@@ -82,6 +83,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Postgres("fsync=off", "max_wal_size=4GB") as database:
         os.environ |= {"SEXTANT_HOME": home, "DATABASE_URL": database.url}
+        Path(home, "static").mkdir()
         import leaderboard.wsgi  # noqa: F401
         from leaderboard.cli.preparation import prepare_database
         from tests.perf.large_board import fill

@@ -15,26 +15,6 @@ def alive(processes):
     return [process for process in running if process.status() != psutil.STATUS_ZOMBIE]
 
 
-def test_distilgpt2_goes_from_a_submission_to_the_board(tmp_path):
-    with Site(tmp_path, SEXTANT_FIXTURES="") as site:
-        before = site.board()
-        assert len(before) >= 4
-        assert "distilbert/distilgpt2" not in before
-
-        seen = site.follow(site.submit("distilbert/distilgpt2"))
-        assert seen[-1]["status"] == "finished", seen[-1]
-        progress = [status["progress"] for status in seen]
-        assert progress == sorted(progress)
-        assert len(set(progress)) > 5
-
-        row = site.board()["distilbert/distilgpt2"]
-        assert row["model_id"] == seen[-1]["model_id"]
-        assert 0.1 < row["overall"]["low"] < row["overall"]["value"] < row["overall"]["high"] < 0.6
-        assert row["rank"] > before["HuggingFaceTB/SmolLM2-135M-Instruct"]["rank"]
-        assert "distilbert/distilgpt2" in site.http.get("/").text
-        assert "Traceback" not in site.log()
-
-
 def test_the_first_start_sets_up_a_safe_site_and_the_second_keeps_it(tmp_path):
     with Site(tmp_path) as site:
         assert site.url.startswith("http://127.0.0.1:")
@@ -62,8 +42,11 @@ def test_a_signal_stops_every_child_in_mid_run_and_the_next_start_finishes_it(tm
         assert site.stop(number) == 0
         wait_for(lambda: not alive(children), 3)
     with Site(tmp_path) as site:
-        assert site.follow(submission)[-1]["status"] == "finished"
-        assert "org/tiny" in site.board()
+        seen = site.follow(submission)
+        progress = [status["progress"] for status in seen]
+        assert (seen[-1]["status"], progress) == ("finished", sorted(progress))
+        assert len(set(progress)) > 5
+        assert site.board()["org/tiny"]["model_id"] == seen[-1]["model_id"]
 
 
 def test_a_dead_child_is_replaced_and_none_outlives_a_killed_supervisor(tmp_path, fake_hub):

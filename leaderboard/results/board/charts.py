@@ -8,13 +8,12 @@ from datetime import date
 from leaderboard.results.board.columns import BoardColumn
 from leaderboard.results.cells import MODEL, Palette, model_cell, predictions_url, score_cell
 from leaderboard.results.frame import Frame
-from leaderboard.results.scenario_scores import corrected, summaries_of
+from leaderboard.results.scenario_scores import scores_of
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots, heat_map, scatter
 from leaderboard.web.tables import Cell, Column, Table
 
 CHART_ROWS = 12
-_SCATTER_ROWS = 50
 _LOGARITHMIC = ("parameters", "cost")
 
 
@@ -27,16 +26,12 @@ def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) ->
 
 def scenario_heat_map(frame: Frame, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
     shown, scenarios = rows[:CHART_ROWS], frame.scenarios.values()
-    summaries = summaries_of(shown, scenarios)
-    lines = []
+    scores, lines = scores_of(shown, scenarios, raw=raw), []
     for row in shown:
-        cells = [model_cell(row)]
-        for scenario in scenarios:
-            summary = summaries[row, scenario]
-            estimate = summary.metrics["accuracy"]
-            url = predictions_url(row.run.pk, scenario=scenario.name)
-            cells.append(score_cell(estimate if raw else corrected(estimate, summary.chance), url))
-        lines.append(palette.line(row, cells))
+        cells = [
+            score_cell(scores[row.run.pk, one.pk], predictions_url(row.run.pk, scenario=one.name)) for one in scenarios
+        ]
+        lines.append(palette.line(row, [model_cell(row), *cells]))
     headings = [
         Column(one.name, one.title, kind="score", url=frame.board.url("scenario", one.name)) for one in scenarios
     ]
@@ -53,7 +48,7 @@ def trade_off(
     shown: Sequence[Row],
     palette: Palette,
 ) -> Chart:
-    """The `shown` rows, and those of all `rows` that are on the Pareto front. An earlier date is the better one."""
+    """The first `shown` rows, and the Pareto front of all `rows`. Of two dates, the earlier is the better."""
     across, up = axes
     points = {
         row: (x, y)
@@ -62,7 +57,7 @@ def trade_off(
     }
     is_dated = any(isinstance(x, date) for x, _ in points.values())
     front = pareto_front(points, descending=across.higher_is_better and not is_dated)
-    listed = dict.fromkeys([*(row for row in shown[:_SCATTER_ROWS] if row in points), *front])
+    listed = dict.fromkeys([*(row for row in shown[:CHART_ROWS] if row in points), *front])
     # The two axes may be the same column, and an export needs distinct names.
     headings = [MODEL, *(replace(one.column, key=name, extras=()) for name, one in zip("xy", axes, strict=True))]
     lines = {}
@@ -84,11 +79,14 @@ def trade_off(
 
 def pareto_front(points: dict[Row, tuple[float, float]], *, descending: bool) -> list[Row]:
     """From the best x to the highest y."""
-    by_height = sorted(points, key=lambda row: -points[row][1])
+    highest: dict[float, tuple[float, Row]] = {}
+    for row, (x, y) in points.items():
+        if x not in highest or y > highest[x][0]:
+            highest[x] = y, row
     front: list[Row] = []
     height = -math.inf
-    for row in sorted(by_height, key=lambda row: points[row][0], reverse=descending):
-        if points[row][1] > height:
+    for x in sorted(highest, reverse=descending):
+        if highest[x][0] > height:
+            height, row = highest[x]
             front.append(row)
-            height = points[row][1]
     return front

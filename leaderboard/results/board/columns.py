@@ -93,7 +93,8 @@ def efficiency_column(
         if (found := value(row)) is None:
             unlike = (row.headline["efficiency"] or {}).get(field) is not None
             return Cell(note="other hardware" if unlike else "" if row.position is None else "not measured")
-        return Cell(found, _FIGURES[field].write(found), url=f"{row.url}#efficiency")
+        unit = "tokens/s" if column.key == "speed" else ""
+        return Cell(found, _FIGURES[field].write(found), unit, url=f"{row.url}#efficiency")
 
     return BoardColumn(column, value, cell, higher_is_better)
 
@@ -140,11 +141,11 @@ def _fact(
         return None if row.position is None or (found := read(row)) == "" else found
 
     def sorted_by(row: Row) -> Any:
-        return found.casefold() if isinstance(found := value(row), str) else found
+        return (found := value(row)) and found.casefold()
 
     def cell(row: Row) -> Cell:
         if (found := value(row)) is None:
             return Cell(note="" if row.position is None else "unknown")
         return Cell(found, write(found) if write else None, url=row.url if column.kind == "number" else "")
 
-    return BoardColumn(column, sorted_by, cell, higher_is_better)
+    return BoardColumn(column, sorted_by if column.kind == "text" else value, cell, higher_is_better)

@@ -49,7 +49,7 @@ class BoardQuery(ModelFilters):
             "sort": choice((f"{sign}{key}", key) for sign in ("", "-") for key in sorts),
             "preset": choice((name, one.title) for name, one in self.presets.items()),
             "y": choice(scores, "Score"),
-            "x": choice([*_options([one for one in self._facts if one.key in _AXIS_FACTS]), *scores], "Against"),
+            "x": choice([*((key, dict(optional)[key]) for key in _AXIS_FACTS), *scores], "Against"),
         }
         for name in frame.suite.dimensions:
             self.fields[WEIGHT_PREFIX + name] = forms.FloatField(required=False, min_value=0, max_value=1000)

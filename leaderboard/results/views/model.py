@@ -80,7 +80,7 @@ def _runs(request: HttpRequest, model: LanguageModel) -> tuple[list[Run], Run]:
 
 def _rank(frame: Frame, run: Run) -> Rank | None:
     row = frame.standings.by_run.get(run.pk)
-    return row and Ranking(frame.standings).ranks([row]).get(row)
+    return Ranking(frame.standings).ranks([row]).get(row) if row else None
 
 
 def _title(run: Run) -> str:

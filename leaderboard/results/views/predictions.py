@@ -16,7 +16,7 @@ from leaderboard.results.standings import all_boards
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 
-INSTANCES_A_PAGE = 20
+INSTANCES_A_PAGE = 10
 CONFIDENT = 0.8
 _RIGHT, _WRONG = Q(accuracy__gt=PASS_MARK), Q(accuracy__lte=PASS_MARK)
 OUTCOMES = {
@@ -122,8 +122,8 @@ def _table(families: Sequence[Family]) -> Table:
         )
         values = (
             *(prediction.scenario, prediction.instance_id, prediction.group, prediction.perturbation),
-            *(asked and asked.text, turn.output, turn.finish_reason, prediction.answer),
-            *(asked and " or ".join(asked.gold), " ".join(probabilities)),
+            *(asked.text if asked else None, turn.output, turn.finish_reason, prediction.answer),
+            *(" or ".join(asked.gold) if asked else None, " ".join(probabilities)),
             *(prediction.scores.get("confidence"), prediction.scores["accuracy"]),
         )
         lines.append(Line([Cell(value) for value in values]))

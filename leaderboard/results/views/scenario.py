@@ -90,9 +90,17 @@ def _ranking(frame: Frame, scenario: Scenario, rows: Sequence[Row], summaries: S
 
 def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions: Questions) -> tuple[int, Table]:
     """How many instances no ranked model gets right, and the first of them."""
-    ranked = [row.run.pk for row in frame.standings.rows]
-    right = Prediction.objects.filter(instance=OuterRef("pk"), perturbation="", accuracy__gt=PASS_MARK, run__in=ranked)
-    failed = list(scenario.instances.filter(~Exists(right))) if ranked else []
+    ranked = frame.standings.rows
+    right = Prediction.objects.filter(
+        instance=OuterRef("pk"),
+        perturbation="",
+        accuracy__gt=PASS_MARK,
+        run__board=frame.board,
+        run__unranked_reason="",
+    ).exclude(run__in=[row.run.pk for row in frame.standings.baselines])
+    # As a value and not as a filter, so that the database stops at each instance's first right answer.
+    instances = scenario.instances.annotate(is_solved=Exists(right)) if ranked else []
+    failed = [one for one in instances if not one.is_solved]
     lines = [
         Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
         for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])

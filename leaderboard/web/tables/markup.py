@@ -57,7 +57,7 @@ def _cell(column: Column, cell: Cell, *, is_heading: bool) -> str:
         "class", " ".join(filter(None, ["" if column.kind == "text" else "number", column.css, shade]))
     )
     content = _content(cell, is_heading)
-    note = f"<small>{escape(cell.note)}</small>" if cell.note else ""
+    note = f"<small{_attribute('class', cell.style)}>{escape(cell.note)}</small>" if cell.note else ""
     if cell.url:
         content = f'<a href="{escape(cell.url)}">{content}</a>'
     if cell.pick:
