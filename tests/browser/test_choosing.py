@@ -51,7 +51,7 @@ def test_from_the_ranking_to_the_evidence_and_every_models_answer_in_three_click
     expect(page.locator(".instance").first).to_contain_text("the probability of each option")
     page.get_by_role("link", name="Every model's answer").first.click()
     expect(page.locator("#table-answers tbody tr")).to_have_count(5)
-    page.get_by_role("link", name="typos").click()
+    page.get_by_role("link", name="lowercase").click()
     expect(page.locator(".prompt mark").first).to_be_visible()
 
 
