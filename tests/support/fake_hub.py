@@ -12,13 +12,20 @@ class FakeHub(LoopbackServer):
     """The two routes of the Hugging Face Hub that Sextant uses."""
 
     def __init__(self):
+        # The head of each repository, as (files, fields).
         self.repos = {}
+        self.commits = {}
+        # Downloads gated repositories.
+        self.token = None
         # An HTTP status to give every request.
         self.outage = None
 
-    def add(self, name, folder, extra_files=None, **fields):
+    def add(self, name, folder, extra_files=None, commit=COMMIT, **fields):
+        """Make `commit` the head. Earlier commits can still be asked for."""
         files = {file.name: file.read_bytes() for file in folder.iterdir()} | (extra_files or {})
         self.repos[name] = {file: content for file, content in files.items() if content is not None}, fields
+        earlier = {known: held for known, held in self.commits.get(name, {}).items() if known != commit}
+        self.commits[name] = earlier | {commit: self.repos[name]}
 
     def downloads(self):
         return {request.path.rpartition("/")[2] for request in self.requests if "/resolve/" in request.path}
@@ -32,14 +39,15 @@ class FakeHub(LoopbackServer):
         name = next((name for name in self.repos if match and name.lower() == match[1].lower()), None)
         if not name:
             return 401, {"X-Error-Code": "RepoNotFound"}, b""
-        if match[2] not in (None, "main", COMMIT):
+        commit = list(self.commits[name])[-1] if match[2] in (None, "main") else match[2]
+        if commit not in self.commits[name]:
             return 404, {"X-Error-Code": "RevisionNotFound"}, b""
-        files, fields = self.repos[name]
+        files, fields = self.commits[name][commit]
         if described:
             siblings = [{"rfilename": file, "size": len(content)} for file, content in files.items()]
-            info = {"id": name, "sha": COMMIT, "siblings": siblings, "cardData": {"license": "mit"}, **fields}
+            info = {"id": name, "sha": commit, "siblings": siblings, "cardData": {"license": "mit"}, **fields}
             return 200, {}, json.dumps(info).encode()
-        if fields.get("gated"):
+        if fields.get("gated") and not (self.token and request.headers["Authorization"] == f"Bearer {self.token}"):
             return 403, {"X-Error-Code": "GatedRepo"}, b""
         content = files[match[3]]
-        return 200, {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(content).hexdigest()}, content
+        return 200, {"X-Repo-Commit": commit, "ETag": hashlib.sha256(content).hexdigest()}, content
