@@ -15,6 +15,8 @@ class LanguageModel(models.Model):
     chat = models.BooleanField()
     has_chat_template = models.BooleanField()
     source = models.CharField(max_length=20)
+    # The base URL of a model behind an API.
+    endpoint = models.TextField(blank=True, default="")
     architecture = models.CharField(max_length=100, blank=True)
     parameters = models.BigIntegerField(null=True, blank=True)
     licence = models.CharField(max_length=100, blank=True)

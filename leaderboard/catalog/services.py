@@ -12,6 +12,7 @@ def register_model(setup: Setup) -> LanguageModel:
             "licence": info.licence or "",
             "dtype": setup.settings.dtype or "",
             "chat": setup.settings.chat,
+            "endpoint": setup.settings.endpoint or "",
         },
     )
     return model

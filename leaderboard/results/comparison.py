@@ -5,7 +5,7 @@ from itertools import combinations
 
 from django.utils.text import get_text_list
 
-from evaluation.statistics.ranks import Contest, Difference
+from evaluation.statistics.ranks import Contest
 from leaderboard.results.cells import Palette, difference_cell, predictions_url, score_cell
 from leaderboard.results.frame import Frame
 from leaderboard.results.ranking import Ranking
@@ -13,7 +13,7 @@ from leaderboard.results.scenario_scores import contests_of, summaries_of
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
-from leaderboard.web.templatetags.figures import score
+from leaderboard.web.templatetags.figures import with_interval
 
 
 class Comparison:
@@ -109,7 +109,7 @@ class Comparison:
     def _overall_verdict(self, higher: int, lower: int, comparisons: int) -> str:
         first, second = self.rows[higher].label, self.rows[lower].label
         difference = self._overall.difference(higher, lower, comparisons)
-        lead = _amount(difference)
+        lead = with_interval(difference.estimate)
         return {
             "clear": f"{first} is better overall than {second}, by {lead}.",
             "suggestive": f"{first} is perhaps better overall than {second}, by {lead}; it could be luck.",
@@ -125,8 +125,3 @@ class Comparison:
             ]:
                 sentences.append(f"{self.rows[index].label} is clearly better at {get_text_list(won, 'and')}.")
         return " ".join(sentences) or "No single dimension differs clearly."
-
-
-def _amount(difference: Difference) -> str:
-    estimate = difference.estimate
-    return f"{score(estimate.value)} ({score(estimate.low)} to {score(estimate.high)})"

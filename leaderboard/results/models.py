@@ -22,7 +22,7 @@ class Board(models.Model):
     suite = models.ForeignKey(SuiteVersion, on_delete=models.PROTECT, related_name="boards")
     protocol = models.CharField(max_length=20, choices=Protocol)
     scoring_version = models.PositiveIntegerField()
-    # Goes up whenever a run joins. Cached standings are keyed by it.
+    # Goes up whenever a run joins or is moderated. Cached standings are keyed by it.
     generation = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -58,6 +58,10 @@ class Run(models.Model):
     findings = models.JSONField(default=dict)
     # Empty for a ranked run.
     unranked_reason = models.CharField(max_length=200, blank=True)
+    # A hidden run shows no score anywhere, and still holds its model's one ranked place.
+    is_hidden = models.BooleanField(default=False)
+    # A moderator's public reason. A run that has one and is not hidden is flagged.
+    notice = models.TextField(blank=True, default="")
     finished_at = models.DateTimeField()
 
     class Meta:

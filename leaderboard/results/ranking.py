@@ -7,9 +7,18 @@ import numpy as np
 
 from evaluation.statistics.intervals import Estimate, around
 from evaluation.statistics.ranks import Contest, Rank
-from evaluation.statistics.resampling import RESAMPLES
+from evaluation.statistics.resampling import RESAMPLES, Floats
 from evaluation.statistics.weighting import weighted_estimate, weighted_step
-from leaderboard.results.standings import Row, Standings
+from leaderboard.results.standings import Figures, Row, Standings
+
+
+def weighted_contest(runs: Sequence[Figures], values: Sequence[float], weights: Floats) -> Contest:
+    shares = (np.array([one.noisy for one in runs]) * weights).astype(np.float32)
+    draws = np.empty((len(runs), RESAMPLES + 1), dtype=np.float32)
+    for one, share, total in zip(runs, shares, draws, strict=True):
+        np.dot(share, one.draws, out=total)
+    # Complete runs of one suite version have the same instances, and so the same steps.
+    return Contest(values, draws[:, 1:], weighted_step(runs[0].steps, weights))
 
 
 class Ranking:
@@ -49,13 +58,7 @@ class Ranking:
         return dict(zip(ranked, contest.ranks(list(ranked.values())), strict=True))
 
     def contest(self, rows: Sequence[Row]) -> Contest:
-        shares = (np.array([row.figures.noisy for row in rows]) * self.weights).astype(np.float32)
-        draws = np.empty((len(rows), RESAMPLES + 1), dtype=np.float32)
-        for row, share, total in zip(rows, shares, draws, strict=True):
-            np.dot(share, row.figures.draws, out=total)
-        # Complete runs of one suite version have the same instances, and so the same steps.
-        step = weighted_step(rows[0].figures.steps, self.weights)
-        return Contest([self.value(row) for row in rows], draws[:, 1:], step)
+        return weighted_contest([row.figures for row in rows], [self.value(row) for row in rows], self.weights)
 
     @cached_property
     def _values(self) -> dict[Row, float]:

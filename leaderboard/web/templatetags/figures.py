@@ -19,6 +19,11 @@ def score(value: float | None) -> str:
     return f"{round(value, 3) + 0:.3f}".replace("-", "−")
 
 
+def with_interval(estimate: Estimate) -> str:
+    """For a sentence."""
+    return f"{score(estimate.value)} ({score(estimate.low)} to {score(estimate.high)})"
+
+
 @register.filter
 def bounds(estimate: Estimate) -> str:
     """An interval for a crowded table, rounded outwards."""
