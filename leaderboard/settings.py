@@ -18,6 +18,14 @@ SEXTANT_EVALUATOR_TIMEOUT = env.float("SEXTANT_EVALUATOR_TIMEOUT", 1800)
 SEXTANT_EVALUATOR_MEMORY = env.float("SEXTANT_EVALUATOR_MEMORY_GB", 0) * 10**9 or 0.8 * psutil.virtual_memory().total
 SEXTANT_FRONT_SUITE = env.str("SEXTANT_FRONT_SUITE", "quick")
 SEXTANT_SANDBOX = env.bool("SEXTANT_SANDBOX", True)
+SEXTANT_URL = env.str("SEXTANT_URL", "").rstrip("/")
+SEXTANT_SENDS_MAIL = bool(env.str("SEXTANT_EMAIL_URL", ""))
+SEXTANT_EMAIL_FROM = DEFAULT_FROM_EMAIL = env.str("SEXTANT_EMAIL_FROM", "sextant@localhost")
+SEXTANT_DAILY_QUOTA = env.int("SEXTANT_DAILY_QUOTA", 10)
+SEXTANT_LEASE_SECONDS = env.float("SEXTANT_LEASE_SECONDS", 45)
+SEXTANT_MODEL_CACHE_BYTES = int(env.float("SEXTANT_MODEL_CACHE_GB", 100) * 10**9)
+SEXTANT_ENDPOINT_HOSTS = env.list("SEXTANT_ENDPOINT_HOSTS", default=[])
+SEXTANT_HUB_TOKEN = env.str("HF_TOKEN", "")
 
 # A wheel carries these folders inside the package, and a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -31,6 +39,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SEXTANT_ALLOWED_H
 INSTALLED_APPS = [
     "leaderboard.cli",
     "leaderboard.submissions",
+    "leaderboard.moderation",
     "leaderboard.results",
     "leaderboard.benchmarks",
     "leaderboard.catalog",
@@ -113,6 +122,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_REDIRECT_URL = "submit"
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+if SEXTANT_SENDS_MAIL:
+    globals().update(env.email_url("SEXTANT_EMAIL_URL"))
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 
@@ -135,6 +146,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["leaderboard.web.api.JSONParser", "rest_framework.parsers.FormParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_RATES": {"submit": "120/hour"},
     "EXCEPTION_HANDLER": "leaderboard.web.api.handle_error",
 }
 SPECTACULAR_SETTINGS = {

@@ -13,6 +13,7 @@ handler400 = views.bad_request
 urlpatterns = [
     path("", include("leaderboard.results.urls")),
     path("", include("leaderboard.submissions.urls")),
+    path("", include("leaderboard.moderation.urls")),
     path("accounts/", include("leaderboard.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),

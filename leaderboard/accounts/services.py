@@ -2,6 +2,7 @@ import hashlib
 import secrets
 from pathlib import Path
 
+from allauth.account.models import EmailAddress
 from django.conf import settings
 
 from leaderboard.accounts.models import ApiToken, User
@@ -41,3 +42,9 @@ def create_first_admin() -> str | None:
 
 def _hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
+
+
+def verified_email(user: User) -> str | None:
+    """The one address that mail for `user` may go to."""
+    addresses = EmailAddress.objects.filter(user=user, primary=True, verified=True)
+    return addresses.values_list("email", flat=True).first()

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404
-from rest_framework import exceptions, pagination, parsers, serializers, views
+from rest_framework import exceptions, pagination, parsers, serializers, throttling, views
 from rest_framework.response import Response
 
 
@@ -49,3 +49,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         "fields": fields,
     }
     return response
+
+
+class SubmitThrottle(throttling.UserRateThrottle):
+    scope = "submit"

@@ -1,0 +1,1 @@
+"""Reports about runs, and what moderators do about them."""
