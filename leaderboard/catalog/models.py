@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 from django.urls import reverse
 
@@ -46,9 +48,23 @@ class LanguageModel(models.Model):
 
     @property
     def organisation(self) -> str:
-        """The owner in its name or, failing that, the API that serves it."""
-        provider, _, name = self.name.partition(":") if self.is_behind_api else ("", "", self.name)
-        return name.partition("/")[0] if "/" in name else provider
+        """The owner in its name. An endpoint can give itself any name, so there only its host counts."""
+        if self.is_behind_api:
+            return self.host
+        return self.name.partition("/")[0] if "/" in self.name else ""
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.endpoint).hostname or ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.host})" if self.endpoint else self.name
+
+    @property
+    def short_revision(self) -> str:
+        """Behind an API, the revision is the day of the run."""
+        return self.revision if self.is_behind_api else self.revision[:7]
 
     @property
     def hub_url(self) -> str | None:
@@ -57,4 +73,6 @@ class LanguageModel(models.Model):
     @property
     def variant(self) -> str:
         """What tells this model from another of the same name."""
-        return ", ".join(filter(None, [self.revision[:7], self.dtype, "chat" if self.chat else ""]))
+        address = urlsplit(self.endpoint)
+        place = address.netloc.rpartition("@")[2] + address.path
+        return ", ".join(filter(None, [place, self.short_revision, self.dtype, "chat" if self.chat else ""]))

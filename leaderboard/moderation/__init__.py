@@ -1,1 +1,1 @@
-"""Reports about runs, and what moderators do about them."""
+"""Visitors' reports, and what moderators do about runs."""

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from leaderboard.moderation import views
+
+urlpatterns = [
+    path("moderation/", views.log_page, name="moderation"),
+    path("moderation/reports/", views.reports_page, name="reports"),
+    path("moderation/runs/<int:run_id>/", views.run_page, name="moderate-run"),
+    path("runs/<int:run_id>/report/", views.report_page, name="report-run"),
+]

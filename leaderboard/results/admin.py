@@ -11,7 +11,7 @@ class BoardAdmin(ReadOnlyAdmin):
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ["model", "board", "finished_at", "unranked_reason"]
+    list_display = ["model", "board", "finished_at", "unranked_reason", "is_hidden", "notice"]
     list_filter = ["board"]
     list_select_related = ["model", "board__suite"]
     search_fields = ["model__name"]

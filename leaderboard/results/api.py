@@ -67,7 +67,7 @@ class BoardRows(generics.GenericAPIView):
 
 
 class RunList(generics.ListAPIView):
-    """Every run, ranked or not, newest first."""
+    """Every run that is not hidden, ranked or not, newest first."""
 
-    queryset = Run.objects.select_related("model", "board__suite").defer(*BULKY)
+    queryset = Run.objects.filter(is_hidden=False).select_related("model", "board__suite").defer(*BULKY)
     serializer_class = RunSerializer

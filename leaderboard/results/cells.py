@@ -12,7 +12,7 @@ from evaluation.formats.schema import ScenarioScores
 from evaluation.scoring.measures import measure_named
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Difference, Rank
-from leaderboard.results.models import PASS_MARK
+from leaderboard.results.models import PASS_MARK, Run
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import MUTED, SERIES_COLOURS
 from leaderboard.web.tables import Cell, Column, Line
@@ -28,9 +28,14 @@ RANK = Column(
     css="rank kept",
 )
 MODEL = Column(
-    "model", "Model", "One revision of a model, with one set of settings.", extras=("model_id", "revision"), css="kept"
+    "model",
+    "Model",
+    "One revision of a model, with one set of settings.",
+    extras=("model_id", "revision", "endpoint", "notice"),
+    css="kept",
 )
 _SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "unparsed": "unparsed"}
+_CLAIMED = "through an API: its identity is the submitter's claim"
 NO_RUNS = "No model has a complete run on this board yet. Submit the first."
 
 
@@ -60,13 +65,17 @@ def rank_range(rank: Rank) -> str:
 
 
 def model_cell(row: Row) -> Cell:
-    return Cell(row.model.name, row.label, url=row.url, extras=(row.model.id, row.model.revision))
+    return Cell(row.model.name, row.label, url=row.url, extras=model_extras(row.run), flag=row.run.notice)
+
+
+def model_extras(run: Run) -> tuple[str, ...]:
+    return run.model_id, run.model.revision, run.model.endpoint, run.notice
 
 
 def pickable_model_cell(row: Row) -> Cell:
     model = row.model
     kind = "chat template" if model.chat else "plain prompts"
-    note = "for reference" if model.is_baseline else "through an API" if model.is_behind_api else kind
+    note = "for reference" if model.is_baseline else _CLAIMED if model.is_behind_api else kind
     return replace(model_cell(row), note=note, pick=model.id)
 
 

@@ -38,6 +38,5 @@ class ModelChoice(QueryForm):
 
     def _find(self, text: str) -> Row | None:
         rows = self.frame.standings.by_run.values()
-        return next(
-            (row for row in rows if text in (row.model.id, row.label.casefold(), row.model.name.casefold())), None
-        )
+        exact = (row for row in rows if text in (row.model.id, row.label.casefold()))
+        return next(exact, None) or next((row for row in rows if text == row.model.name.casefold()), None)

@@ -80,6 +80,10 @@ class Run(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("model", args=[self.model_id], query={"run": self.pk})
 
+    @property
+    def why_unranked(self) -> str:
+        return f"A moderator hid it: {self.notice}" if self.is_hidden else self.unranked_reason
+
     @cached_property
     def header(self) -> RunHeader:
         return RunHeader.model_validate_json(self.record)

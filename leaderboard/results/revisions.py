@@ -27,7 +27,7 @@ def significant_drop(run: Run) -> str:
     ]
     parts = [f"overall by {with_interval(overall.estimate)}"] if _is_clear_lead(overall) else []
     parts += [f"in {get_text_list(list(worse), 'and')}"] if worse else []
-    return f"Worse than revision {earlier.model.revision[:7]}: {', and '.join(parts)}." if parts else ""
+    return f"Worse than revision {earlier.model.short_revision}: {', and '.join(parts)}." if parts else ""
 
 
 def _previous_revision(run: Run) -> Run | None:

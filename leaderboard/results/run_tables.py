@@ -124,8 +124,9 @@ def standout_groups(frame: Frame, run: Run) -> Table:
 
 
 def history(frame: Frame, run: Run) -> Chart | None:
-    """The ranked runs of this name, each against the one evaluated before it."""
-    rows = [row for row in frame.standings.rows if row.model.name == run.model.name]
+    """The ranked runs of this name and endpoint, each against the one evaluated before it."""
+    identity = run.model.name, run.model.endpoint
+    rows = [row for row in frame.standings.rows if (row.model.name, row.model.endpoint) == identity]
     if len(rows) < 2:
         return None
     rows.sort(key=lambda row: (row.run.finished_at, row.run.pk))
@@ -133,7 +134,7 @@ def history(frame: Frame, run: Run) -> Chart | None:
     for index, row in enumerate(rows):
         url = frame.board.url("compare", model=[rows[index - 1].model.id, row.model.id])
         change = difference_cell(contest.difference(index, index - 1), url) if index else Cell()
-        cells = [Cell(row.model.variant, url=row.url), Cell(row.run.finished_at.date())]
+        cells = [Cell(row.model.variant, url=row.url, flag=row.run.notice), Cell(row.run.finished_at.date())]
         own = row.run.pk == run.pk
         lines.append(
             Line(

@@ -41,6 +41,11 @@ class BoardRowSerializer(serializers.Serializer):
     model = serializers.CharField(source="model.name")
     model_id = serializers.CharField(source="model.id")
     revision = serializers.CharField(source="model.revision")
+    endpoint = serializers.CharField(
+        source="model.endpoint",
+        help_text="Empty unless it is behind an API. Its identity is then the submitter's claim.",
+    )
+    notice = serializers.CharField(source="run.notice", help_text="Why a moderator flagged it. Otherwise empty.")
     parameters = serializers.IntegerField(source="model.parameters", allow_null=True)
     run_id = serializers.IntegerField(source="run.pk")
     overall = serializers.SerializerMethodField()
@@ -73,6 +78,7 @@ class RunSerializer(serializers.ModelSerializer):
     model = serializers.CharField(source="model.name")
     model_id = serializers.CharField()
     revision = serializers.CharField(source="model.revision")
+    endpoint = serializers.CharField(source="model.endpoint")
     suite = serializers.CharField(source="board.suite.name")
     version = serializers.IntegerField(source="board.suite.version")
     protocol = serializers.CharField(source="board.protocol")
@@ -86,11 +92,13 @@ class RunSerializer(serializers.ModelSerializer):
             "model",
             "model_id",
             "revision",
+            "endpoint",
             "suite",
             "version",
             "protocol",
             "overall",
             "dimensions",
             "unranked_reason",
+            "notice",
             "finished_at",
         ]

@@ -25,7 +25,11 @@ def store_record(record: RunRecord) -> Run:
         lock_board(board)
         if stored := Run.objects.filter(sha256=_sha256(header)).first():
             return stored
-        return write_run(Run(board=board, model=register_model(header)), record, board)
+        run = Run(board=board, model=register_model(header))
+        # Or running a hidden model again would put its scores back on the site.
+        if hidden := board.runs.filter(model=run.model, is_hidden=True, unranked_reason="").only("notice").first():
+            run.is_hidden, run.notice = True, hidden.notice
+        return write_run(run, record, board)
 
 
 def lock_board(board: Board) -> None:

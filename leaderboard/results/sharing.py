@@ -23,8 +23,10 @@ def command(header: RunHeader) -> str:
     words = [word for option, value in options.items() if value for word in (option, str(value))]
     if model.has_chat_template or model.source == "api":
         words.append("--chat" if settings.chat else "--no-chat")
+    # Left to itself, a router may choose another provider.
+    name = f"{model.name}@{settings.upstream}" if settings.upstream and "@" not in model.name else model.name
     # After "--", a name that starts with a dash is not read as an option.
-    words = [*words, "--", model.name] if model.name.startswith("-") else [model.name, *words]
+    words = [*words, "--", name] if name.startswith("-") else [name, *words]
     return shlex.join(["sextant", "evaluate", *words])
 
 

@@ -17,6 +17,7 @@ from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Floats
 from evaluation.statistics.weighting import adds_noise
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.catalog.labels import distinct_labels
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.models import BULKY, Board, Protocol, Run
 from leaderboard.results.summaries import unpack_floats
@@ -40,12 +41,8 @@ class Row:
     figures: Figures
     # Its place among the ranked rows. A baseline has none.
     position: int | None
-    # Whether another row has the same model name.
-    has_namesake: bool
-
-    @cached_property
-    def label(self) -> str:
-        return f"{self.model.name} ({self.model.variant})" if self.has_namesake else self.model.name
+    # Its model's name, with as much more as tells it from the other rows.
+    label: str
 
     @cached_property
     def url(self) -> str:
@@ -78,13 +75,13 @@ class Standings:
         runs = self._read(board, earlier._figures if earlier and earlier.dimensions == self.dimensions else {})
         listed = sorted(runs, key=lambda run: (-runs[run].headline["overall"]["value"], run.model.name, run.model_id))
         ranked = [run for run in listed if not run.model.is_baseline]
-        names = Counter(run.model.name for run in ranked)
+        labels = distinct_labels([run.model for run in listed])
         # Best first.
-        self.rows = [
-            Row(run, run.model, runs[run], place, names[run.model.name] > 1) for place, run in enumerate(ranked)
-        ]
+        self.rows = [Row(run, run.model, runs[run], place, labels[run.model_id]) for place, run in enumerate(ranked)]
         # Reference rows, which take no rank and move nobody's.
-        self.baselines = [Row(run, run.model, runs[run], None, False) for run in listed if run.model.is_baseline]
+        self.baselines = [
+            Row(run, run.model, runs[run], None, labels[run.model_id]) for run in listed if run.model.is_baseline
+        ]
         self.by_run = {row.run.pk: row for row in (*self.rows, *self.baselines)}
         # Kept here by the first ranking with the suite's own weights that needs it.
         self.official_contest: Contest | None = None
@@ -118,7 +115,9 @@ class Standings:
         return {name: sorted(value for value, _ in one.most_common(100) if value) for name, one in counts.items()}
 
     def _read(self, board: Board, known: Mapping[tuple[str, int], Figures]) -> dict[Run, Figures]:
-        runs = list(board.runs.filter(unranked_reason="").select_related("model").defer("headline", *BULKY))
+        runs = list(
+            board.runs.filter(unranked_reason="", is_hidden=False).select_related("model").defer("headline", *BULKY)
+        )
         keys = {run.pk: (run.sha256, run.summary_version) for run in runs}
         self._figures = {key: known[key] for key in keys.values() if key in known}
         unread = Run.objects.filter(pk__in=[pk for pk, key in keys.items() if key not in known]).order_by()

@@ -119,7 +119,7 @@ def fact_columns(standings: Standings) -> list[BoardColumn]:
         _fact(Column("win_rate", "Mean win rate", win_rate, "number"), lambda row: standings.win_rates.get(row)),
         _fact(Column("licence", "Licence", "As its model card states."), lambda row: row.model.licence, str, False),
         _fact(
-            Column("organisation", "Organisation", "Its owner, or the API that serves it."),
+            Column("organisation", "Organisation", "Its owner, or the host of the API that serves it."),
             lambda row: row.model.organisation,
             higher_is_better=False,
         ),

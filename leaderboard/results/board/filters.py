@@ -11,7 +11,7 @@ from leaderboard.web.pages import QueryForm, choice
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 _TESTS: dict[str, Callable[[Row, Any], bool]] = {
-    "q": lambda row, words: all(word in row.model.name.casefold() for word in words),
+    "q": lambda row, words: all(word in row.model.title.casefold() for word in words),
     "min_size": lambda row, size: (row.model.parameters or -1) >= size,
     "max_size": lambda row, size: 0 < (row.model.parameters or 0) <= size,
     "licence": lambda row, name: row.model.licence.casefold() == name.casefold(),

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from leaderboard.results.board.charts import interval_chart, scenario_heat_map, trade_off
 from leaderboard.results.board.query import WEIGHT_PREFIX, BoardQuery
 from leaderboard.results.caching import cached
-from leaderboard.results.cells import MODEL, Palette
+from leaderboard.results.cells import MODEL, Palette, model_extras
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import BULKY, Board
 from leaderboard.results.standings import Row
@@ -75,16 +75,16 @@ def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:
 
 
 def _unranked(request: HttpRequest, board: Board) -> Table:
-    runs = board.runs.exclude(unranked_reason="").select_related("model").defer("headline", *BULKY)
+    runs = board.runs.exclude(unranked_reason="", is_hidden=False).select_related("model").defer("headline", *BULKY)
     lines = [
         Line(
             [
-                Cell(run.model.name, url=run.get_absolute_url(), extras=(run.model_id, run.model.revision)),
-                Cell(run.unranked_reason),
+                Cell(run.model.name, run.model.title, url=run.get_absolute_url(), extras=model_extras(run)),
+                Cell(run.why_unranked),
                 Cell(run.finished_at.date()),
             ]
         )
         for run in (runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN])
     ]
-    columns = [MODEL, Column("reason", "Why not"), Column("finished", "Finished", kind="number")]
+    columns = [MODEL, Column("reason", "Why not", css="prose"), Column("finished", "Finished", kind="number")]
     return Table("unranked", "Runs that are not ranked", columns, lines)

@@ -24,14 +24,16 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     model = get_object_or_404(LanguageModel, pk=model_id)
     runs, run = _runs(request, model)
     frame, url = Frame(run.board, all_boards()), request.build_absolute_uri(run.get_absolute_url())
+    tabs = [(_title(one), one.get_absolute_url(), one == run) for one in runs]
+    heading = {"frame": frame, "model": model, "run": run, "run_tabs": tabs}
+    if run.is_hidden:
+        return respond(request, "results/hidden.html", heading)
+    namesakes = LanguageModel.objects.filter(name=model.name, endpoint=model.endpoint).exclude(pk=model.pk)
     rivals = [row.model.id for row in frame.standings.rows[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
     context = {
-        "frame": frame,
-        "model": model,
-        "run": run,
+        **heading,
         "header": run.header,
-        "run_tabs": [(_title(one), one.get_absolute_url(), one == run) for one in runs],
         "rank": _rank(frame, run),
         "profile": run_tables.profile(frame, run),
         "matrix": run_tables.matrix(frame, run),
@@ -39,7 +41,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "standouts": run_tables.standout_groups(frame, run),
         "history": run_tables.history(frame, run),
         "efficiency": run_tables.efficiency_table(frame, run),
-        "namesakes": LanguageModel.objects.filter(name=model.name).exclude(pk=model.pk)[:NAMESAKES_SHOWN],
+        "namesakes": namesakes[:NAMESAKES_SHOWN],
         "compare_url": frame.board.url("compare", model=[model.id, *rivals[:1]]),
         "command": sharing.command(run.header),
         "citation": sharing.citation(run, url),
@@ -56,6 +58,8 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     label, result = f"Sextant {run.board.suite}", "not ranked"
     if overall and (rank := _rank(frame, run)):
         result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(frame.standings.rows)}"
+    if run.notice and not run.is_hidden:
+        result += ", flagged"
     left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
     context = {"label": label, "result": result, "left": left, "right": right, "width": left + right + 24}
     return render(None, "results/badge.svg", context, content_type="image/svg+xml")
@@ -67,6 +71,7 @@ def _runs(request: HttpRequest, model: LanguageModel) -> tuple[list[Run], Run]:
         model.runs.select_related("board__suite").defer("headline", *BULKY),
         key=lambda run: (
             bool(run.unranked_reason),
+            run.is_hidden,
             -len(run.board.suite.suite.scenarios),
             -run.board.suite.version,
             run.board.protocol != "likelihood",
@@ -85,4 +90,4 @@ def _rank(frame: Frame, run: Run) -> Rank | None:
 
 def _title(run: Run) -> str:
     title = f"{run.board.suite.suite.title} v{run.board.suite.version}, {run.board.protocol}"
-    return f"{title} (not ranked)" if run.unranked_reason else title
+    return f"{title} (not ranked)" if run.why_unranked else title

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evaluation.items import ASK_FOR_CONFIDENCE
@@ -73,6 +73,8 @@ class PredictionFilters(QueryForm):
 @cached
 def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("model", "board__suite").defer("draws", "findings"), pk=run_id)
+    if run.is_hidden:
+        raise Http404(f"This run's predictions are not shown. {run.why_unranked}")
     frame, questions = Frame(run.board, all_boards()), Questions(run.board)
     query = PredictionFilters(request, frame, run)
     # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.

@@ -97,6 +97,7 @@ def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions:
         accuracy__gt=PASS_MARK,
         run__board=frame.board,
         run__unranked_reason="",
+        run__is_hidden=False,
     ).exclude(run__in=[row.run.pk for row in frame.standings.baselines])
     # As a value and not as a filter, so that the database stops at each instance's first right answer.
     instances = scenario.instances.annotate(is_solved=Exists(right)) if ranked else []

@@ -41,6 +41,8 @@ class Cell:
     links: Sequence[tuple[str, str]] = ()
     # A checkbox with this value, for the page's `picks` form.
     pick: str = ""
+    # Why a moderator flagged what the cell names.
+    flag: str = ""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ def _cell(column: Column, cell: Cell, *, is_heading: bool) -> str:
     )
     content = _content(cell, is_heading)
     note = f"<small{_attribute('class', cell.style)}>{escape(cell.note)}</small>" if cell.note else ""
+    if cell.flag:
+        note += f'<small class="flag"><span class="badge bad">Flagged</span> {escape(cell.flag)}</small>'
     if cell.url:
         content = f'<a href="{escape(cell.url)}">{content}</a>'
     if cell.pick:

@@ -1,0 +1,73 @@
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.db import models
+
+from leaderboard.results.models import Run
+
+MODERATE = "moderation.moderate"
+_FIXED = "An entry of the moderation log cannot be changed or deleted."
+
+
+class Report(models.Model):
+    """Only moderators see it."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="reports")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="reports")
+    reason = models.TextField()
+    is_open = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["run", "user"], condition=models.Q(is_open=True), name="one_open_report")
+        ]
+
+    def __str__(self) -> str:
+        return f"Report {self.pk}"
+
+
+class AppendOnly(models.QuerySet["Action"]):
+    def update(self, **fields: Any) -> NoReturn:
+        raise PermissionDenied(_FIXED)
+
+    def delete(self) -> NoReturn:
+        raise PermissionDenied(_FIXED)
+
+
+class Action(models.Model):
+    """An entry of the public log."""
+
+    class Kind(models.TextChoices):
+        FLAG = "flag", "Flagged"
+        HIDE = "hide", "Hidden"
+        RESTORE = "restore", "Restored"
+        DISMISS = "dismiss", "Report dismissed"
+
+    run = models.ForeignKey(Run, on_delete=models.PROTECT, related_name="moderation_log")
+    # A name and not a key, so that renaming or deleting an account does not rewrite the log.
+    moderator = models.CharField(max_length=150)
+    kind = models.CharField(max_length=10, choices=Kind)
+    reason = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = AppendOnly.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        default_permissions = ("view",)
+        permissions = [("moderate", "Can flag, hide and restore runs, and read reports")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: run {self.run_id}"
+
+    def save(self, *arguments: Any, **options: Any) -> None:
+        if self.pk is not None:
+            raise PermissionDenied(_FIXED)
+        super().save(*arguments, **options)
+
+    def delete(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise PermissionDenied(_FIXED)

@@ -1,0 +1,63 @@
+"""The only ways in which reports, notices and the log change."""
+
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.moderation.models import Action, Report
+from leaderboard.results.models import Run
+from leaderboard.results.services import lock_board
+
+REPORTS_A_DAY = 10
+
+
+@transaction.atomic
+def file_report(user: User, run: Run, reason: str) -> Report:
+    # One at a time for each user, so that simultaneous reports cannot pass the limits.
+    User.objects.select_for_update().get(pk=user.pk)
+    theirs = Report.objects.filter(user=user)
+    if run.is_hidden:
+        raise ValidationError("This run is already hidden.")
+    if theirs.filter(run=run, is_open=True).exists():
+        raise ValidationError("You have reported this run already, and a moderator has yet to decide.")
+    if theirs.filter(created_at__gt=timezone.now() - timedelta(days=1)).count() >= REPORTS_A_DAY:
+        raise ValidationError(f"You can send {REPORTS_A_DAY} reports in 24 hours. Try again tomorrow.")
+    return Report.objects.create(user=user, run=run, reason=reason)
+
+
+@transaction.atomic
+def moderate(moderator: User, run: Run, kind: str, reason: str) -> Action:
+    """Flag, hide or restore a run. The first two answer its open reports."""
+    lock_board(run.board)
+    run.refresh_from_db(fields=["is_hidden", "notice"])
+    if kind not in possible_actions(run):
+        raise ValidationError("Another moderator has changed this run. Look at it again.")
+    restores = kind == Action.Kind.RESTORE
+    run.is_hidden, run.notice = kind == Action.Kind.HIDE, "" if restores else reason
+    run.save(update_fields=["is_hidden", "notice"])
+    if not restores:
+        Report.objects.filter(run=run, is_open=True).update(is_open=False)
+    return _log(moderator, run, kind, reason)
+
+
+@transaction.atomic
+def dismiss(moderator: User, report: Report, reason: str) -> Action:
+    if not Report.objects.filter(pk=report.pk, is_open=True).update(is_open=False):
+        raise ValidationError("Another moderator has closed this report.")
+    return _log(moderator, report.run, Action.Kind.DISMISS, reason)
+
+
+def possible_actions(run: Run) -> list[Action.Kind]:
+    """Flagging or hiding again rewords the notice. A flag never brings a hidden run back."""
+    flag = [] if run.is_hidden else [Action.Kind.FLAG]
+    restore = [Action.Kind.RESTORE] if run.is_hidden or run.notice else []
+    return [*flag, Action.Kind.HIDE, *restore]
+
+
+def _log(moderator: User, run: Run, kind: str, reason: str) -> Action:
+    if not reason.strip():
+        raise ValidationError("Give a public reason.")
+    return Action.objects.create(run=run, moderator=moderator.get_username(), kind=kind, reason=reason)

@@ -1,0 +1,78 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from leaderboard.accounts.models import User
+from leaderboard.moderation import services
+from leaderboard.moderation.forms import ActionForm, ReportForm
+from leaderboard.moderation.models import MODERATE, Action, Report
+from leaderboard.moderation.tables import log_table, report_table
+from leaderboard.results.models import BULKY, Run
+from leaderboard.web.pages import paged, respond
+
+_OF_THE_RUN = ("run__model", "run__board__suite")
+_UNREAD = tuple(f"run__{field}" for field in ("headline", *BULKY))
+
+
+def _for_moderators(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: int) -> HttpResponse:
+        if not cast(User, request.user).has_perm(MODERATE):
+            return render(request, "moderation/forbidden.html", status=403)
+        return view(request, **arguments)
+
+    return never_cache(login_required(guarded))
+
+
+@require_safe
+def log_page(request: HttpRequest) -> HttpResponse:
+    page = paged(request, "log", Action.objects.select_related(*_OF_THE_RUN).defer(*_UNREAD))
+    return respond(request, "moderation/log.html", {"page": page, "table": log_table(page)})
+
+
+@login_required
+def report_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, form = _run(run_id), ReportForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            services.file_report(cast(User, request.user), run, form.cleaned_data["reason"])
+        except ValidationError as refusal:
+            form.add_error(None, refusal)
+        else:
+            messages.success(request, "Your report is with the moderators. What they decide goes in the public log.")
+            return redirect(run)
+    return render(request, "moderation/report.html", {"run": run, "form": form, "most": services.REPORTS_A_DAY})
+
+
+@_for_moderators
+def reports_page(request: HttpRequest) -> HttpResponse:
+    waiting = Report.objects.filter(is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
+    page = paged(request, "reports", waiting)
+    return respond(request, "moderation/reports.html", {"page": page, "table": report_table(page)})
+
+
+@_for_moderators
+def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = _run(run_id)
+    form = ActionForm(run, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            action = form.apply(cast(User, request.user))
+        except ValidationError as refusal:
+            form.add_error(None, refusal)
+        else:
+            messages.success(request, f"{action.get_kind_display()}: {run}.")
+            return redirect("reports")
+    return render(request, "moderation/run.html", {"run": run, "form": form})
+
+
+def _run(run_id: int) -> Run:
+    return get_object_or_404(Run.objects.select_related("model", "board__suite").defer("headline", *BULKY), pk=run_id)
