@@ -10,6 +10,7 @@ admin.site.site_header = admin.site.site_title = "Sextant admin"
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 handler400 = views.bad_request
+handler500 = views.server_error
 urlpatterns = [
     path("", include("leaderboard.results.urls")),
     path("", include("leaderboard.submissions.urls")),

@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["SEXTANT_HOME"] = tempfile.mkdtemp(prefix="sextant-tests-")
 atexit.register(shutil.rmtree, os.environ["SEXTANT_HOME"], ignore_errors=True)
-for variable in ("DATABASE_URL", "CELERY_BROKER_URL"):
+for variable in ("DATABASE_URL", "CELERY_BROKER_URL", "SEXTANT_URL", "SEXTANT_EMAIL_URL", "SEXTANT_LOG_FORMAT"):
     os.environ.pop(variable, None)
 
 from leaderboard.settings import *  # noqa: E402, F403
@@ -16,4 +16,5 @@ from leaderboard.settings import DATABASES, SEXTANT_HOME, STATIC_ROOT  # noqa: E
 # A file, so that threads share it as processes do.
 DATABASES["default"]["TEST"] = {"NAME": str(SEXTANT_HOME / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SEXTANT_RATES = dict.fromkeys(["api", "submit", "export"], "10000/second")
 STATIC_ROOT.mkdir()

@@ -1,3 +1,4 @@
+from allauth.socialaccount import admin as social
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.http import HttpRequest
@@ -5,6 +6,8 @@ from django.http import HttpRequest
 from leaderboard.accounts.models import ApiToken, User
 
 admin.site.register(User, UserAdmin)
+# The GitHub app comes from the environment, and its tokens are not kept.
+admin.site.unregister([social.SocialApp, social.SocialToken])
 
 
 @admin.register(ApiToken)

@@ -4,14 +4,24 @@ from pathlib import Path
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
+from django.db import transaction
 
 from leaderboard.accounts.models import ApiToken, User
 from leaderboard.home import stored_secret
 
 ADMIN_USERNAME = "admin"
+MAX_TOKENS = 20
 
 
+class TooManyTokensError(Exception):
+    pass
+
+
+@transaction.atomic
 def issue_token(user: User) -> str:
+    # The lock makes simultaneous requests count one after another.
+    if User.objects.select_for_update().get(pk=user.pk).tokens.count() >= MAX_TOKENS:
+        raise TooManyTokensError(f"{user} has {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
     token = f"sxt_{secrets.token_urlsafe(32)}"
     ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[:10])
     return token

@@ -1,12 +1,13 @@
 from django.urls import include, path
-from django.views.generic import TemplateView
 
 from leaderboard.accounts import views
 
 urlpatterns = [
     path("tokens/", views.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke/", views.revoke_token, name="revoke-token"),
-    # The site sends no mail, so allauth's page could only disappoint.
-    path("password/reset/", TemplateView.as_view(template_name="accounts/forgotten_password.html")),
+    path("email/remove/", views.remove_email, name="remove-email"),
+    # These two stand in front of allauth's pages, which could only disappoint on a site that sends no mail.
+    path("email/", views.change_email),
+    path("password/reset/", views.reset_password),
     path("", include("allauth.urls")),
 ]

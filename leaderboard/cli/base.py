@@ -1,9 +1,11 @@
 """What Sextant's own commands share."""
 
 import argparse
+import logging
 import sys
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
@@ -34,6 +36,14 @@ class SextantCommand(BaseCommand):
                 raise
             is_database = isinstance(error, OperationalError)
             sys.exit(f"Error: cannot use the database: {first_line(error)}" if is_database else f"Error: {error}")
+
+    def say(self, line: str) -> None:
+        """A line from a command that keeps running, whose output is a log."""
+        if settings.SEXTANT_LOG_FORMAT == "json":
+            logging.getLogger("leaderboard").info("%s", line)
+        else:
+            self.stdout.write(line)
+            self.stdout.flush()
 
 
 def add_device_argument(parser: argparse._ActionsContainer) -> None:

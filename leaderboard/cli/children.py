@@ -1,5 +1,6 @@
 """The long-running processes. The supervisor starts each as `python -m leaderboard.cli.children ROLE ...`."""
 
+import copy
 import ctypes
 import logging
 import signal
@@ -22,6 +23,8 @@ def serve_web(host: str, port: str) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    from leaderboard.settings import LOGGING
+
     Granian(
         "leaderboard.wsgi:application",
         address=host,
@@ -29,6 +32,7 @@ def serve_web(host: str, port: str) -> None:
         interface=Interfaces.WSGI,
         blocking_threads=_WEB_THREADS,
         log_level=LogLevels.error,
+        log_dictconfig=copy.deepcopy(LOGGING),
         respawn_failed_workers=True,
         workers_kill_timeout=3,
     ).serve()
@@ -53,7 +57,8 @@ def run_evaluation(device: str = "") -> None:
     except EvaluationError as error:
         logging.getLogger("leaderboard").error("This worker takes no work. %s", error)
         sys.exit(UNFIT)
-    _consume(EVALUATION_QUEUE, pool="solo", concurrency=1)
+    with tasks.worker.present():
+        _consume(EVALUATION_QUEUE, pool="solo", concurrency=1)
 
 
 def _consume(queue: str, pool: str, concurrency: int) -> None:

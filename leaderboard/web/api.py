@@ -5,8 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404
-from rest_framework import exceptions, pagination, parsers, serializers, throttling, views
+from rest_framework import exceptions, pagination, parsers, serializers, views
 from rest_framework.response import Response
+
+from leaderboard.web.throttles import SubmitThrottle as SubmitThrottle
 
 
 class Pagination(pagination.PageNumberPagination):
@@ -49,7 +51,3 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         "fields": fields,
     }
     return response
-
-
-class SubmitThrottle(throttling.UserRateThrottle):
-    scope = "submit"

@@ -1,28 +1,62 @@
+import errno
+import sys
+
+from django import db
 from django.core.exceptions import BadRequest
-from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
+from leaderboard.web.errors import error_response
+
+_RETRY_SECONDS = 10
+
 
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        with connection.cursor() as cursor:
+        with db.connection.cursor() as cursor:
             cursor.execute("SELECT 1")
-    except DatabaseError:
+    except db.Error:
         return JsonResponse({"status": "The database does not answer."}, status=503)
     return JsonResponse({"status": "ok"})
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _is_outage(exception):
+        return server_error(request)
     # Only Sextant's own refusals are worded for a visitor.
     cause = str(exception) if isinstance(exception, BadRequest) else ""
     return render(None, "400.html", {"cause": cause}, status=400)
 
 
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, whether a view or a middleware raised it.
+
+    The pages are rendered without the request, because naming its user takes the database.
+    """
+    is_api = request.path.startswith("/api/")
+    if not _is_outage(sys.exception()):
+        if is_api:
+            return error_response(500, "server_error", "Something went wrong on our side. The cause is in the log.")
+        return render(None, "500.html", status=500)
+    cause = "The database does not answer, or the disk is full. Accepted submissions are kept. Try again shortly."
+    if is_api:
+        return error_response(503, "unavailable", cause, _RETRY_SECONDS)
+    response = render(None, "503.html", {"cause": cause}, status=503)
+    response["Retry-After"] = _RETRY_SECONDS
+    return response
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    is_full_disk = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    # Saving a session reports any database error as a deleted session, so the earlier exceptions count too.
+    return is_full_disk or isinstance(error, db.OperationalError | db.InterfaceError) or _is_outage(error.__context__)
+
+
 @csrf_exempt
 def unknown_route(request: HttpRequest) -> JsonResponse:
-    detail = "There is no such route. /api/docs/ lists them."
-    return JsonResponse({"code": "not_found", "detail": detail, "fields": {}}, status=404)
+    return error_response(404, "not_found", "There is no such route. /api/docs/ lists them.")

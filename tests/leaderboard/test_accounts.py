@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from leaderboard.accounts.models import ApiToken, User
-from leaderboard.accounts.services import create_first_admin, issue_token, user_for_token
+from leaderboard.accounts.services import MAX_TOKENS, create_first_admin, issue_token, user_for_token
 
 
 def test_a_visitor_signs_up_and_lands_on_the_form(site, client):
@@ -23,6 +23,16 @@ def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(client, user):
     assert token not in client.get("/accounts/tokens/").text + str(list(ApiToken.objects.values()))
     client.post(reverse("revoke-token", args=[ApiToken.objects.get().pk]))
     assert user_for_token(token) is None
+
+
+def test_a_user_cannot_hold_more_tokens_than_the_limit(client, user):
+    client.force_login(user)
+    for _ in range(MAX_TOKENS):
+        issue_token(user)
+    assert "Revoke one first" in client.post("/accounts/tokens/").text
+    with pytest.raises(CommandError, match="Revoke one first"):
+        call_command("create_token", user.username)
+    assert user.tokens.count() == MAX_TOKENS
 
 
 def test_nobody_can_revoke_another_users_token(client, user):
@@ -61,8 +71,8 @@ def test_every_admin_page_opens(runs, submit, bearer, admin_client):
     for model in admin.site._registry:
         name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
         assert admin_client.get(reverse(f"{name}_changelist"), {"q": "t"}).status_code == 200
-        if model._meta.app_label not in ("auth", "account"):
-            assert admin_client.get(reverse(f"{name}_change", args=[model.objects.first().pk])).status_code == 200
+        if row := model.objects.first():
+            assert admin_client.get(reverse(f"{name}_change", args=[row.pk])).status_code == 200
 
 
 def test_an_administrator_can_cancel_a_job(submit, admin_client):

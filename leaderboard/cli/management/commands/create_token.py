@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError, CommandParser
 
 from leaderboard.accounts.models import User
-from leaderboard.accounts.services import issue_token
+from leaderboard.accounts.services import TooManyTokensError, issue_token
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import preparation_lock, prepare_database
 
@@ -21,7 +21,10 @@ class Command(SextantCommand):
             user = User.objects.filter(username__iexact=username).first() or _create_user(username)
         if not user.is_active:
             raise CommandError(f"The account of {user} is disabled, so a token would not work.")
-        self.stdout.write(issue_token(user))
+        try:
+            self.stdout.write(issue_token(user))
+        except TooManyTokensError as error:
+            raise CommandError(str(error)) from error
 
 
 def _create_user(username: str) -> User:

@@ -19,36 +19,42 @@ class Command(SextantCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)")
-        add_device_argument(parser)
+        evaluation = parser.add_mutually_exclusive_group()
+        add_device_argument(evaluation)
+        evaluation.add_argument("--no-worker", action="store_true", help="leave evaluation to `sextant worker`")
 
-    def handle(self, *, host: str, port: int, device: str | None, **options: Any) -> None:
+    def handle(self, *, host: str, port: int, device: str | None, no_worker: bool, **options: Any) -> None:
         if not 0 <= port < 2**16:
             raise CommandError(f"A port is a number from 0 to 65535, not {port}.")
-        workers = worker_children(device)
+        workers = [["intake"]] if no_worker else worker_children(device)
         address = Address.reserve(host, port)
         self._prepare()
-        hosts = {"SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names])}
-        with Supervisor([["web", address.ip, str(address.port)], *workers], hosts) as supervisor:
+        # For links in mail, which the sweeper in this process needs too. It is http, so it switches nothing on.
+        settings.SEXTANT_URL = settings.SEXTANT_URL or address.url.rstrip("/")
+        environment = {
+            "SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names]),
+            "SEXTANT_URL": settings.SEXTANT_URL,
+        }
+        with Supervisor([["web", address.ip, str(address.port)], *workers], environment) as supervisor:
             announced = False
             while supervisor.tend():
                 if not announced and (announced := address.is_serving()):
-                    self._say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
-                    warn_if_unsandboxed()
-        self._say("Stopped.")
+                    self.say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
+                    if not no_worker:
+                        warn_if_unsandboxed()
+        self.say("Stopped.")
 
     def _prepare(self) -> None:
-        self._say(f"Starting, with state in {settings.SEXTANT_HOME}")
+        self.say(f"Starting, with state in {settings.SEXTANT_HOME}")
         with preparation_lock():
             prepare_database()
-            if password := create_first_admin():
-                self._say(f"Sign in as {ADMIN_USERNAME} with the password {password} (kept in {admin_password_file()})")
+            password = create_first_admin()
+            # A JSON log is meant to be collected, so it never holds the password.
+            if password and settings.SEXTANT_LOG_FORMAT != "json":
+                self.say(f"Sign in as {ADMIN_USERNAME} with the password {password} (kept in {admin_password_file()})")
             elif admin_password_file().exists():
-                self._say(f"The first password of {ADMIN_USERNAME} is in {admin_password_file()}")
+                self.say(f"The first password of {ADMIN_USERNAME} is in {admin_password_file()}")
             if count := load_fixtures():
-                self._say(f"Loaded {count} shipped runs.")
+                self.say(f"Loaded {count} shipped runs.")
             collect_static()
         connection.close()
-
-    def _say(self, line: str) -> None:
-        self.stdout.write(line)
-        self.stdout.flush()

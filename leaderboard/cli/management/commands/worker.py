@@ -22,8 +22,7 @@ class Command(SextantCommand):
         connection.close()
         warn_if_unsandboxed()
         with Supervisor(children) as supervisor:
-            self.stdout.write("Checking the device, then waiting for work (Ctrl-C stops it)")
-            self.stdout.flush()
+            self.say("Checking the device, then waiting for work (Ctrl-C stops it)")
             while supervisor.tend():
                 if supervisor.has_unfit_child:
                     raise CommandError("The device failed its check. `sextant doctor` shows the details.")

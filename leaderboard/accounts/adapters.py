@@ -1,0 +1,40 @@
+"""Where Sextant departs from allauth's defaults."""
+
+import logging
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.contrib import messages
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest
+
+from leaderboard.web.clients import client_address
+
+logger = logging.getLogger(__name__)
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def get_client_ip(self, request: HttpRequest) -> str:
+        return client_address(request)
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """Without allauth's Host header, whose port a client can vary. In upper case, as PostgreSQL compares names."""
+        return (credentials.get("username") or credentials.get("email") or "").upper()
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError as error:
+            logger.error("The mail server did not take a message: %s", error)
+            # Saying so after a password reset would show that the address has an account.
+            if "email_confirmation" in template_prefix:
+                messages.error(self.request, "The mail could not be sent. Ask for it again later, under Account.")
+
+
+class SocialAccountAdapter(DefaultSocialAccountAdapter):
+    def get_app(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().get_app(*args, **kwargs)
+        except ObjectDoesNotExist as error:
+            raise Http404("This site has no such sign-in.") from error

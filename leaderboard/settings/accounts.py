@@ -1,0 +1,42 @@
+"""Signing up and signing in."""
+
+from django.core.exceptions import ImproperlyConfigured
+
+from leaderboard.settings import variables
+from leaderboard.settings.mail import SEXTANT_SENDS_MAIL
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_REDIRECT_URL = "submit"
+
+ACCOUNT_ADAPTER = "leaderboard.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {"reset_password": "leaderboard.accounts.forms.ResetPasswordForm"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email"] if SEXTANT_SENDS_MAIL else []), "password1*", "password2*"]
+# "key" is the username or the email address that was typed.
+ACCOUNT_RATE_LIMITS = {
+    "login": "30/m/ip",
+    "login_failed": "10/m/ip,5/5m/key",
+    "signup": "20/h/ip",
+    "reset_password": "10/h/ip,3/h/key",
+    "manage_email": "10/h/user",
+}
+ACCOUNT_EMAIL_VERIFICATION = "optional" if SEXTANT_SENDS_MAIL else "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Sextant] "
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_CONFIRMATION_AUTHENTICATED_REDIRECT_URL = "tokens"
+ACCOUNT_CHANGE_EMAIL = True
+# Typing an address neither shows that it has an account nor keeps its owner from using it.
+ACCOUNT_PREVENT_ENUMERATION = "strict"
+
+_github = {
+    "client_id": variables.text("SEXTANT_GITHUB_CLIENT_ID"),
+    "secret": variables.text("SEXTANT_GITHUB_CLIENT_SECRET"),
+}
+if any(_github.values()) and not all(_github.values()):
+    raise ImproperlyConfigured("Set both SEXTANT_GITHUB_CLIENT_ID and SEXTANT_GITHUB_CLIENT_SECRET, or neither.")
+SOCIALACCOUNT_ADAPTER = "leaderboard.accounts.adapters.SocialAccountAdapter"
+SOCIALACCOUNT_PROVIDERS = {"github": {"APPS": [_github] if all(_github.values()) else []}}

@@ -1,0 +1,54 @@
+"""The database, the caches and the message broker."""
+
+from typing import Any
+
+import environ
+
+from leaderboard.settings import variables
+from leaderboard.settings.service import SEXTANT_HOME
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": SEXTANT_HOME / "sextant.sqlite3"}
+}
+_EXAMPLE = "postgres://user:password@host/name or sqlite:///file"
+if variables.url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), _EXAMPLE):
+    DATABASES["default"] = variables.parsed("DATABASE_URL", environ.Env.db_url_config, _EXAMPLE)
+# Connecting takes longer than serving a cached page.
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
+    # Several processes write. Taking the lock up front makes them wait instead of failing.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+else:
+    # A server that does not answer should cost a visitor seconds, not minutes.
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+
+_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
+# Apart, so that many pages or API callers cannot push the sign-in limits' counts out.
+CACHES = {
+    "default": {"BACKEND": _IN_MEMORY, "OPTIONS": {"MAX_ENTRIES": 100_000}},
+    "throttles": {"BACKEND": _IN_MEMORY, "LOCATION": "throttles", "OPTIONS": {"MAX_ENTRIES": 100_000}},
+    "pages": {"BACKEND": _IN_MEMORY, "LOCATION": "pages", "OPTIONS": {"MAX_ENTRIES": 500}},
+}
+
+CELERY_BROKER_URL = variables.url(
+    "CELERY_BROKER_URL", ("redis", "rediss", "redis+socket", "amqp", "amqps"), "redis://host:6379/0"
+)
+if CELERY_BROKER_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "max_retries": 0}
+else:
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "leaderboard.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(SEXTANT_HOME / "broker"), "polling_interval": 0.25}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+# A message is only a wake-up call, and the sweeper sends another.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_REDIRECT_STDOUTS = False
