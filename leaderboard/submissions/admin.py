@@ -3,8 +3,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from leaderboard.submissions import jobs
-from leaderboard.submissions.models import Job, Status, Submission, WorkRow
-from leaderboard.submissions.reports import report, reportable
+from leaderboard.submissions.failures import Failure
+from leaderboard.submissions.models import Job, Submission, Watch, WorkerReport, WorkRow
+from leaderboard.submissions.reports import Report, reportable
 from leaderboard.web.admin import ReadOnlyAdmin
 
 
@@ -17,12 +18,12 @@ class SubmissionAdmin(ReadOnlyAdmin):
         return reportable()
 
     def status(self, submission: Submission) -> str:
-        return report(submission).status
+        return Report(submission).status
 
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
-    list_display = ["id", "model_name", "suite", "status", "device", "dtype", "reason"]
+    list_display = ["id", "model_name", "suite", "status", "user", "device", "dtype", "failure", "reason"]
     list_filter = ["status"]
     search_fields = ["model_name"]
     actions = ["cancel"]
@@ -33,7 +34,7 @@ class JobAdmin(ReadOnlyAdmin):
     @admin.action(description="Cancel the selected jobs", permissions=["cancel"])
     def cancel(self, request: HttpRequest, selected: QuerySet[Job]) -> None:
         for job in selected:
-            jobs.end(job.pk, Status.CANCELLED, "An administrator cancelled it. You can submit it again.")
+            jobs.end(job.pk, Failure.OPERATOR, "An administrator cancelled it.")
         self.message_user(request, "Those that were queued or running are cancelled.")
 
 
@@ -42,3 +43,14 @@ class WorkRowAdmin(ReadOnlyAdmin):
     list_display = ["job", "scenario", "shard", "state", "attempt", "failures", "worker", "lease_expires_at"]
     list_filter = ["state"]
     list_select_related = ["job__suite"]
+
+
+@admin.register(WorkerReport)
+class WorkerAdmin(ReadOnlyAdmin):
+    list_display = ["id", "name", "device", "device_name", "seen_at"]
+
+
+@admin.register(Watch)
+class WatchAdmin(ReadOnlyAdmin):
+    list_display = ["model_name", "suite_name", "user", "revision", "problem"]
+    search_fields = ["model_name", "user__username"]

@@ -1,59 +1,50 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, permissions, serializers, status, views
+from rest_framework import exceptions, permissions, status, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.adapters.options import DTYPES
+from evaluation.errors import EvaluationError
 from leaderboard.accounts.authentication import BearerAuthentication
 from leaderboard.accounts.models import User
-from leaderboard.results.models import Protocol
+from leaderboard.submissions import controls
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.models import Status
-from leaderboard.submissions.reports import report, reportable
-from leaderboard.web.api import ErrorSerializer
+from leaderboard.submissions.quotas import QuotaError
+from leaderboard.submissions.reports import Report, reportable
+from leaderboard.submissions.serializers import SubmissionSerializer, SubmitSerializer
+from leaderboard.web.api import ErrorSerializer, SubmitThrottle
+
+_ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 429), ErrorSerializer)
 
 
-class SubmitSerializer(serializers.Serializer):
-    """The request's types. `SubmissionForm` checks the values."""
+class OverQuota(exceptions.APIException):
+    status_code, default_code = status.HTTP_429_TOO_MANY_REQUESTS, "over_quota"
 
-    model = serializers.CharField(help_text="A name or address on the Hugging Face Hub.")
-    suite = serializers.CharField()
-    revision = serializers.CharField(required=False, allow_null=True, allow_blank=True)
-    dtype = serializers.CharField(required=False, allow_null=True, allow_blank=True, help_text=", ".join(DTYPES))
-    chat = serializers.BooleanField(required=False, allow_null=True)
-    protocol = serializers.CharField(required=False, allow_null=True, help_text=", ".join(Protocol.values))
+    def __init__(self, error: QuotaError) -> None:
+        super().__init__(str(error))
+        # DRF turns this into Retry-After.
+        self.wait = max(1, round(error.seconds))
 
 
-class SubmissionSerializer(serializers.Serializer):
-    id = serializers.IntegerField(source="submission.id")
-    status = serializers.ChoiceField(Status.choices)
-    progress = serializers.FloatField(min_value=0, max_value=1)
-    stage = serializers.CharField(help_text="What is happening now.")
-    reason = serializers.CharField(help_text="Why it has this status, where that needs saying.")
-    model = serializers.CharField(source="submission.model_name")
-    revision = serializers.CharField(source="submission.revision")
-    suite = serializers.CharField(source="submission.suite.name")
-    version = serializers.IntegerField(source="submission.suite.version")
-    protocol = serializers.CharField(source="submission.protocol")
-    created_at = serializers.DateTimeField(source="submission.created_at")
-    run_id = serializers.IntegerField(source="run.id", allow_null=True)
-    model_id = serializers.CharField(source="run.model_id", allow_null=True)
+class Conflict(exceptions.APIException):
+    status_code, default_code = status.HTTP_409_CONFLICT, "conflict"
 
 
-class Submit(views.APIView):
-    """Ask for a model to be evaluated. It is checked against the Hub in the background."""
-
+class _ForSubmitters(views.APIView):
     authentication_classes = [BearerAuthentication]
     permission_classes = [permissions.IsAuthenticated]
+    throttle_classes = [SubmitThrottle]
 
-    @extend_schema(
-        request=SubmitSerializer,
-        responses={201: SubmissionSerializer, 400: ErrorSerializer, 401: ErrorSerializer},
-    )
+
+class Submit(_ForSubmitters):
+    """Ask for a model to be evaluated. It is checked in the background."""
+
+    @extend_schema(request=SubmitSerializer, responses={201: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request) -> Response:
         typed = SubmitSerializer(data=request.data)
         typed.is_valid(raise_exception=True)
@@ -61,11 +52,30 @@ class Submit(views.APIView):
         if unknown := [ascii(name)[1:-1][:50] for name in request.data if name not in typed.fields]:
             raise exceptions.ValidationError({unknown[0]: [f"Unknown field. Choose from: {', '.join(typed.fields)}."]})
         form = SubmissionForm(typed.validated_data)
-        if not form.is_valid():
+        with _refusals():
+            submission = form.submit(cast(User, request.user)) if form.is_valid() else None
+        if not submission:
             raise exceptions.ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
-        submission = form.submit(cast(User, request.user))
-        location = reverse("api-submission", args=[submission.pk])
-        return Response(_describe(submission.pk), status.HTTP_201_CREATED, headers={"Location": location})
+        return _created(submission.pk)
+
+
+class Cancel(_ForSubmitters):
+    """Stop a submission of your own that has not ended."""
+
+    @extend_schema(request=None, responses={200: SubmissionSerializer, **_ERRORS})
+    def post(self, request: Request, submission_id: int) -> Response:
+        with _refusals():
+            controls.cancel(_own(request, submission_id).submission.pk)
+        return Response(SubmissionSerializer(_report(submission_id)).data)
+
+
+class Retry(_ForSubmitters):
+    """Submit again what failed or was cancelled. The shards that it had done are kept."""
+
+    @extend_schema(request=None, responses={201: SubmissionSerializer, **_ERRORS})
+    def post(self, request: Request, submission_id: int) -> Response:
+        with _refusals():
+            return _created(controls.retry(_own(request, submission_id), cast(User, request.user)).pk)
 
 
 class SubmissionDetail(views.APIView):
@@ -73,10 +83,33 @@ class SubmissionDetail(views.APIView):
 
     @extend_schema(responses={200: SubmissionSerializer, 404: ErrorSerializer})
     def get(self, request: Request, submission_id: int) -> Response:
-        return Response(_describe(submission_id), headers={"Cache-Control": "no-store"})
+        return Response(SubmissionSerializer(_report(submission_id)).data, headers={"Cache-Control": "no-store"})
 
 
-def _describe(submission_id: int) -> dict[str, object]:
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except QuotaError as error:
+        raise OverQuota(error) from error
+    except (controls.ControlError, EvaluationError) as error:
+        raise Conflict(str(error)) from error
+
+
+def _report(submission_id: int) -> Report:
     if not (submission := reportable().filter(pk=submission_id).first()):
         raise Http404(f"There is no submission {submission_id}.")
-    return SubmissionSerializer(report(submission)).data
+    return Report(submission)
+
+
+def _own(request: Request, submission_id: int) -> Report:
+    if (report := _report(submission_id)).submission.user != request.user:
+        raise exceptions.PermissionDenied("Only its submitter can do that.")
+    return report
+
+
+def _created(submission_id: int) -> Response:
+    location = reverse("api-submission", args=[submission_id])
+    return Response(
+        SubmissionSerializer(_report(submission_id)).data, status.HTTP_201_CREATED, headers={"Location": location}
+    )

@@ -1,20 +1,21 @@
 """The checks on a submission that need no network. The form and the API share them."""
 
-from datetime import timedelta
-
 from django import forms
-from django.utils import timezone
+from django.views.decorators.debug import sensitive_variables
 
 from evaluation.adapters import hub
+from evaluation.adapters.api.submitted import check_submitted
 from evaluation.adapters.options import DTYPES
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import active_suite, active_suites
 from leaderboard.results.models import Protocol
+from leaderboard.submissions import endpoints, keys, quotas, watches
 from leaderboard.submissions.models import Submission
-from leaderboard.submissions.validation import RETRY_SECONDS
-from leaderboard.submissions.wakeups import wake_validation
+
+_ONLY_FOR_THE_HUB = ("revision", "dtype", "watch")
+_ONLY_FOR_AN_API = ("api_key", "reasoning_tokens")
 
 
 class SubmissionForm(forms.Form):
@@ -57,19 +58,63 @@ class SubmissionForm(forms.Form):
         error_messages={"invalid_choice": f"Choose from: {', '.join(Protocol.values)}."},
         help_text="Each protocol has a board of its own.",
     )
+    watch = forms.BooleanField(
+        required=False,
+        label="Watch it",
+        help_text="Each new revision is submitted in your name, and a significant drop is pointed out.",
+    )
+    base_url = forms.CharField(
+        required=False,
+        max_length=300,
+        label="Address",
+        help_text="It must be public and use https. The board shows it.",
+        widget=forms.URLInput({"placeholder": "https://api.example.com/v1", "spellcheck": "false"}),
+    )
+    api_key = forms.CharField(
+        required=False,
+        max_length=2000,
+        label="Key",
+        help_text="It is stored encrypted, never shown, and erased when the run ends. The requests are billed to it.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    reasoning_tokens = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=32768,
+        help_text="Room for a reasoning model to think before each answer.",
+    )
 
-    def offer_suites(self) -> None:
+    def adapt_to_page(self, *, through_api: bool) -> None:
         choices = [(one.name, f"{one.suite.title}, version {one.version}") for one in active_suites()]
         self.fields["suite"].widget.choices = choices
+        if through_api:
+            self.fields["base_url"].required = True
+            self.fields["protocol"].initial = Protocol.GENERATED
+            self.fields["model"].widget.attrs["placeholder"] = ""
+            self.fields["model"].help_text = (
+                "As the endpoint calls it. Put anthropic:, openrouter:, vllm:, llamacpp: or ollama: before it "
+                "for one of those; any other must speak OpenAI's format."
+            )
+            self.fields["suite"].help_text = "Quick and Core each make about 4,000 requests."
 
+    @sensitive_variables()
     def clean(self) -> None:
-        fields = self.cleaned_data
-        if "model" in fields:
-            try:
+        fields, through_api = self.cleaned_data, bool(self.cleaned_data.get("base_url"))
+        for name in _ONLY_FOR_THE_HUB if through_api else _ONLY_FOR_AN_API:
+            if fields.get(name) and "base_url" in fields:
+                self.add_error(name, f"This is only for a model {'on the Hub' if through_api else 'with a base_url'}.")
+        if "model" not in fields or "base_url" not in fields:
+            return
+        try:
+            if through_api:
+                fields["model"], fields["base_url"] = check_submitted(
+                    fields["model"], fields["base_url"], fields.get("api_key", ""), endpoints.guard()
+                )
+            else:
                 fields["model"], revision = hub.parse_name(fields["model"], fields.get("revision"))
                 fields["revision"] = revision or ""
-            except EvaluationError as error:
-                self.add_error("model", str(error))
+        except EvaluationError as error:
+            self.add_error("base_url" if through_api else "model", str(error))
 
     def clean_suite(self) -> SuiteVersion:
         try:
@@ -77,14 +122,24 @@ class SubmissionForm(forms.Form):
         except EvaluationError as error:
             raise forms.ValidationError(str(error)) from error
 
-    def submit(self, user: User) -> Submission:
+    @sensitive_variables()
+    def submit(self, user: User) -> Submission | None:
+        """None, with an error on the form, if the user has no room for another watch. Raises QuotaError."""
         fields = self.cleaned_data
-        submission = Submission.objects.create(
-            user=user,
+        if fields["watch"] and user.watches.exclude(model_name__iexact=fields["model"]).count() >= watches.MOST_A_USER:
+            self.add_error("watch", f"You watch {watches.MOST_A_USER} models, which is the limit. Stop watching one.")
+            return None
+        protocol = fields["protocol"] or (Protocol.GENERATED if fields["base_url"] else Protocol.LIKELIHOOD)
+        # An endpoint gives likelihoods only for running text, and is otherwise best asked as a chat.
+        chat = protocol == Protocol.GENERATED if fields["base_url"] and fields["chat"] is None else fields["chat"]
+        return quotas.submit(
+            user,
             model_name=fields["model"],
-            protocol=fields["protocol"] or Protocol.LIKELIHOOD,
-            retry_at=timezone.now() + timedelta(seconds=RETRY_SECONDS),
-            **{name: fields[name] for name in ("suite", "revision", "dtype", "chat")},
+            protocol=protocol,
+            chat=chat,
+            endpoint=fields["base_url"],
+            sealed_key=keys.seal(fields["api_key"]),
+            reasoning_tokens=fields["reasoning_tokens"] or 0,
+            wants_watch=fields["watch"],
+            **{name: fields[name] for name in ("suite", "revision", "dtype")},
         )
-        wake_validation(submission.pk)
-        return submission

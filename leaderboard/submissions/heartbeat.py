@@ -1,45 +1,54 @@
-"""Keep a lease alive from a thread, while the worker waits for its evaluator."""
+"""Threads that keep saying a worker is alive, while it waits for its evaluator."""
 
 import logging
 import threading
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
 from leaderboard.submissions.leases import Lease
 
 logger = logging.getLogger(__name__)
-BEAT_SECONDS = 5.0
+BEATS_A_LEASE = 9
 
 
-class Heartbeat:
+@contextmanager
+def beating(beat: Callable[[], object]) -> Iterator[None]:
+    stopped = threading.Event()
+
+    def repeat() -> None:
+        while not stopped.wait(settings.SEXTANT_LEASE_SECONDS / BEATS_A_LEASE):
+            try:
+                beat()
+            except DatabaseError as error:
+                logger.warning("A heartbeat failed: %s", error)
+                connection.close()
+        connection.close()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
+
+
+class Holding:
+    """The lease that a worker holds. It replaces that as it moves from row to row."""
+
     def __init__(self, lease: Lease) -> None:
-        # The worker replaces it as it moves from row to row.
         self.lease = lease
         self._lost: Lease | None = None
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._beat, daemon=True)
 
     @property
-    def lost(self) -> bool:
+    def is_lost(self) -> bool:
         return self._lost is self.lease
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stopped.set()
-        self._thread.join()
-
-    def _beat(self) -> None:
-        while not self._stopped.wait(BEAT_SECONDS):
-            lease = self.lease
-            try:
-                if not lease.renew():
-                    self._lost = lease
-            except DatabaseError as error:
-                logger.warning("Could not renew a lease: %s", error)
-            finally:
-                connection.close()
+    def renew(self) -> None:
+        lease = self.lease
+        if not lease.renew():
+            self._lost = lease

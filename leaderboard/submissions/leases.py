@@ -4,21 +4,25 @@ Every change is one conditional UPDATE on the row's attempt number. Of two worke
 together only one matches, and a worker that wakes after losing its lease matches nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Expression, F, Q, QuerySet
+from django.db.models import Exists, Expression, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Now
 
-from evaluation.formats.record import pack
+from evaluation.formats.record import pack, unpack
 from evaluation.formats.schema import Prediction
 from evaluation.scoring import SCORING_VERSION
+from evaluation.scoring.scenarios import measure_samples
+from evaluation.statistics.intervals import mean_estimate
 from leaderboard.submissions import jobs
+from leaderboard.submissions.failures import GAVE_UP, KEEPS_TRYING, Failure
+from leaderboard.submissions.fleet import lease_time
 from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
+from leaderboard.submissions.turns import in_turn
 
-LEASE = timedelta(seconds=45)
 MAX_FAILURES = 3
 _CANDIDATES = 10
 
@@ -37,69 +41,101 @@ class Lease:
         return bool(self._held().filter(job__status__in=ACTIVE).update(lease_expires_at=_expiry()))
 
     def complete(self, predictions: Sequence[Prediction], seconds: float) -> bool:
-        result = {"predictions": pack(predictions), "seconds": seconds, "scoring_version": SCORING_VERSION}
-        return bool(self._held().update(state=WorkRow.State.DONE, **result))
+        row = self.row
+        earlier = WorkRow.objects.filter(job=row.job_id, scenario=row.scenario).exclude(pk=row.pk)
+        packed = filter(None, earlier.values_list("predictions", flat=True))
+        sample = measure_samples([*(one for some in packed for one in unpack(bytes(some))), *predictions])["accuracy"]
+        result = {
+            "predictions": pack(predictions),
+            "score_so_far": dict(mean_estimate(sample), instances=len(sample.values)),
+            "seconds": seconds,
+            "scoring_version": SCORING_VERSION,
+        }
+        with transaction.atomic():
+            if not self._held().update(state=WorkRow.State.DONE, **result):
+                return False
+            jobs.active(row.job_id).update(reason="", stalled_at=None)
+            jobs.log(row.job_id, f"Done: {row}, {len(predictions)} predictions in {seconds:.1f} s.")
+        return True
 
     @transaction.atomic
-    def release(self, reason: str = "", pause: timedelta = timedelta()) -> None:
+    def release(self) -> None:
         """Give the row back through no fault of the model's."""
-        if self._held().update(state=WorkRow.State.PENDING):
-            jobs.requeue(self.row.job_id, reason, pause)
+        if self._give_back():
+            jobs.rest_if_unattended(self.row.job_id)
 
     @transaction.atomic
-    def fail(self, cause: str, *, only_if_expired: bool = False) -> None:
+    def wait_out(self, outage: str) -> None:
+        """Give the row back until an outage has passed."""
+        if not self._give_back():
+            return
+        job = jobs.active(self.row.job_id)
+        job.update(stalled_at=Coalesce("stalled_at", Now()))
+        if job.filter(stalled_at__lt=Now() - jobs.GIVE_UP_AFTER).exists():
+            jobs.end(self.row.job_id, Failure.OUTAGE, f"{outage} {GAVE_UP}")
+        else:
+            jobs.requeue(self.row.job_id, f"{outage} {KEEPS_TRYING}", lease_time() / 2)
+
+    @transaction.atomic
+    def fail(
+        self, failure: Failure, cause: str, *, pause: timedelta = timedelta(), only_if_expired: bool = False
+    ) -> None:
         """Give the row back, and count it. The model may be what kills its workers, so the count is capped."""
         held = self._held().filter(lease_expires_at__lt=Now()) if only_if_expired else self._held()
         if not held.update(state=WorkRow.State.PENDING, failures=F("failures") + 1):
             return
         failures = WorkRow.objects.values_list("failures", flat=True).get(pk=self.row.pk)
         if failures < MAX_FAILURES:
-            jobs.requeue(self.row.job_id, f"{cause} Trying again ({failures + 1} of {MAX_FAILURES}).")
+            jobs.requeue(self.row.job_id, f"{cause} Trying {self.row} again ({failures + 1} of {MAX_FAILURES}).", pause)
         else:
-            advice = "Submit it again with bfloat16 or choose a smaller model; if that fails too, tell the operator."
-            jobs.end(self.row.job_id, Status.FAILED, f"{cause} It failed {failures} times. {advice}")
+            jobs.end(self.row.job_id, failure, f"{cause} It failed {failures} times.")
 
     @transaction.atomic
-    def refuse(self, reason: str) -> None:
+    def refuse(self, failure: Failure, reason: str) -> None:
         """End the job, since trying again would not help."""
-        if self._held().update(state=WorkRow.State.PENDING):
-            jobs.end(self.row.job_id, Status.FAILED, reason)
+        if self._give_back():
+            jobs.end(self.row.job_id, failure, reason)
+
+    def _give_back(self) -> bool:
+        return bool(self._held().update(state=WorkRow.State.PENDING))
 
     def _held(self) -> QuerySet[WorkRow]:
         return WorkRow.objects.filter(pk=self.row.pk, attempt=self.attempt, state=WorkRow.State.LEASED)
 
 
-def claimable() -> QuerySet[WorkRow]:
-    return WorkRow.objects.filter(state=WorkRow.State.PENDING, job__status__in=ACTIVE, job__not_before__lte=Now())
+def claimable() -> QuerySet[Job]:
+    pending = WorkRow.objects.filter(job=OuterRef("pk"), state=WorkRow.State.PENDING)
+    return Job.objects.filter(Exists(pending), status__in=ACTIVE, not_before__lte=Now()).select_related("suite")
 
 
-def claim(worker: str, *, device: str | None = None, job: Job | None = None) -> Lease | None:
-    """Lease the oldest waiting row that this class of device may run, of `job` if one is given."""
-    rows = claimable().select_related("job__suite")
-    if device:
-        rows = rows.filter(Q(job__device="") | Q(job__device=device))
-    if job:
-        rows = rows.filter(job=job)
-    while candidates := list(rows[:_CANDIDATES]):
+def claim(worker: str, can_take: Callable[[Job], bool] = lambda job: True) -> Lease | None:
+    """Lease a row of the first job in turn that this worker can take."""
+    offered = filter(can_take, in_turn(claimable()))
+    return next(filter(None, (claim_from(job.pk, worker) for job in offered)), None)
+
+
+def claim_from(job_id: int, worker: str) -> Lease | None:
+    rows = WorkRow.objects.filter(job__in=claimable().filter(pk=job_id), state=WorkRow.State.PENDING)
+    while candidates := list(rows.select_related("job__suite")[:_CANDIDATES]):
         for row in candidates:
             with transaction.atomic():
                 unchanged = WorkRow.objects.filter(pk=row.pk, attempt=row.attempt, state=WorkRow.State.PENDING)
-                if unchanged.update(
-                    state=WorkRow.State.LEASED,
-                    attempt=row.attempt + 1,
-                    worker=worker,
-                    lease_expires_at=_expiry(),
+                if not unchanged.update(
+                    state=WorkRow.State.LEASED, attempt=row.attempt + 1, worker=worker, lease_expires_at=_expiry()
                 ):
-                    jobs.active(row.job_id).update(status=Status.RUNNING, started_at=Coalesce("started_at", Now()))
-                    return Lease(row, row.attempt + 1)
+                    continue
+                jobs.active(job_id).update(
+                    status=Status.RUNNING, started_at=Coalesce("started_at", Now()), served_at=Now()
+                )
+                return Lease(row, row.attempt + 1)
     return None
 
 
 def reclaim_expired() -> None:
     for row in WorkRow.objects.filter(state=WorkRow.State.LEASED, lease_expires_at__lt=Now()):
-        Lease(row, row.attempt).fail("The worker stopped responding.", only_if_expired=True)
+        Lease(row, row.attempt).fail(Failure.WORKER, "The worker stopped responding.", only_if_expired=True)
 
 
 def _expiry() -> Expression:
     # By the database's clock, since the workers' clocks may disagree.
-    return Now() + LEASE
+    return Now() + lease_time()

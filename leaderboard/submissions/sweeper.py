@@ -1,42 +1,58 @@
-"""Finds work that a lost message or a dead worker left behind. Any number may run at once."""
+"""Finds work that is due, or that a lost message or a dead worker left behind. Any number may run at once."""
 
 import logging
 import threading
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import connection
+from django.db.models.functions import Now
 from django.utils import timezone
 
-from leaderboard.submissions import jobs, leases, wakeups
-from leaderboard.submissions.models import Status, Submission
-from leaderboard.submissions.validation import RETRY_SECONDS
+from leaderboard.submissions import backfill, leases, mail, publishing, wakeups, watches
+from leaderboard.submissions.models import Job, Status, Submission, Watch, WorkerReport
 
 logger = logging.getLogger(__name__)
-SWEEP_SECONDS = 10
+SWEEPS_A_LEASE = 9
+FORGET_WORKERS_AFTER = timedelta(hours=1)
 
 
-def sweep() -> None:
-    leases.reclaim_expired()
-    now = timezone.now()
-    due = Submission.objects.filter(state=Status.VALIDATING, retry_at__lte=now)
-    for submission_id, created_at in list(due.values_list("id", "created_at")):
-        # The longer the Hub has been away, the less often it is asked.
-        pause = max(timedelta(seconds=RETRY_SECONDS), (now - created_at) / 10)
-        if due.filter(pk=submission_id).update(retry_at=now + pause):
-            wakeups.wake_validation(submission_id)
+def sweep(*, reclaim: bool = True) -> None:
+    if reclaim:
+        leases.reclaim_expired()
     if leases.claimable().exists():
         wakeups.wake_evaluation()
-    for job_id in list(jobs.publishable().values_list("id", flat=True)):
-        wakeups.wake_publication(job_id)
+    now = timezone.now()
+    for job_id in list(publishing.publishable().values_list("id", flat=True)):
+        # Its own worker is most likely at it, so this is asked again only now and then.
+        if Job.objects.filter(pk=job_id, not_before__lte=now).update(not_before=wakeups.next_retry()):
+            wakeups.wake_publication(job_id)
+    due = Submission.objects.filter(retry_at__lte=now)
+    for submission_id, created_at in list(due.filter(state=Status.VALIDATING).values_list("id", "created_at")):
+        # The longer the Hub has been away, the less often it is asked.
+        if due.filter(pk=submission_id).update(retry_at=max(wakeups.next_retry(), now + (now - created_at) / 10)):
+            wakeups.wake_validation(submission_id)
+    for submission_id in list(mail.owed().filter(retry_at__lte=now).values_list("id", flat=True)):
+        if due.filter(pk=submission_id).update(retry_at=now + mail.RETRY):
+            wakeups.wake_mail(submission_id)
+    watched = Watch.objects.filter(check_at__lte=now)
+    for watch_id in list(watched.values_list("id", flat=True)):
+        if watched.filter(pk=watch_id).update(check_at=now + watches.CHECK_EVERY):
+            wakeups.wake_watch(watch_id)
+    backfill.top_up()
+    WorkerReport.objects.filter(seen_at__lt=Now() - FORGET_WORKERS_AFTER).delete()
 
 
 def sweep_until(stopping: threading.Event) -> None:
+    good_rounds = 0
     while not stopping.is_set():
         try:
-            sweep()
-        # The database may be back by the next round.
+            # After an outage, workers get two heartbeats' time to renew the leases that ran out during it.
+            sweep(reclaim=good_rounds >= 2)
+            good_rounds += 1
         except Exception as error:
             logger.warning("The sweep failed: %s", error)
-        finally:
+            good_rounds = 0
             connection.close()
-        stopping.wait(SWEEP_SECONDS)
+        stopping.wait(settings.SEXTANT_LEASE_SECONDS / SWEEPS_A_LEASE)
+    connection.close()

@@ -5,7 +5,7 @@ from typing import Any
 from celery import signals
 
 from leaderboard.celery import app
-from leaderboard.submissions import jobs, validation
+from leaderboard.submissions import mail, publishing, validation, watches
 from leaderboard.submissions.worker import Worker
 
 # Celery hands tasks no state, so the process's one worker lives here.
@@ -24,7 +24,17 @@ def evaluate() -> None:
 
 @app.task(name="sextant.publish")
 def publish(job_id: int) -> None:
-    jobs.publish(job_id)
+    publishing.publish(job_id)
+
+
+@app.task(name="sextant.mail")
+def send_mail(submission_id: int) -> None:
+    mail.send(submission_id)
+
+
+@app.task(name="sextant.watch")
+def check_watch(watch_id: int) -> None:
+    watches.check(watch_id)
 
 
 @signals.worker_shutting_down.connect

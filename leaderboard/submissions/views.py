@@ -1,32 +1,53 @@
 from typing import cast
 
+from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
 
+from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
+from leaderboard.submissions import controls, tables
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.reports import report, reportable
+from leaderboard.submissions.outlook import Outlook
+from leaderboard.submissions.quotas import QuotaError, quota_of
+from leaderboard.submissions.reports import Report, reportable
+from leaderboard.web.pages import QueryForm, paged, respond
 
-SUBMISSIONS_A_PAGE = 50
-_SETTINGS = ("revision", "protocol", "dtype", "chat")
+# The fields that the form shows, and those that it folds away.
+_FOR_THE_HUB = ("model", "suite", "watch"), ("revision", "protocol", "dtype", "chat")
+_FOR_AN_API = ("base_url", "model", "api_key", "suite"), ("protocol", "reasoning_tokens")
+
+
+class SubmissionFilters(QueryForm):
+    model = forms.CharField(required=False, max_length=200)
 
 
 @login_required
-def submit_page(request: HttpRequest) -> HttpResponse:
-    form = SubmissionForm(
-        request.POST if request.method == "POST" else None, initial=request.GET.dict(), label_suffix=""
-    )
-    if form.is_valid():
-        return redirect(form.submit(cast(User, request.user)))
-    form.offer_suites()
-    settings = [form[name] for name in _SETTINGS]
+@sensitive_post_parameters("api_key")
+@never_cache
+def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse:
+    user, initial = cast(User, request.user), request.GET.dict()
+    form = SubmissionForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    form.adapt_to_page(through_api=through_api)
+    try:
+        if form.is_valid() and (submission := form.submit(user)):
+            return redirect(submission)
+    except QuotaError as error:
+        form.add_error(None, str(error))
+    shown, folded = ([form[name] for name in names] for names in (_FOR_AN_API if through_api else _FOR_THE_HUB))
     context = {
         "form": form,
-        "settings": settings,
-        "settings_open": any(one.errors or one.value() for one in settings),
+        "through_api": through_api,
+        "shown": shown,
+        "folded": folded,
+        "unfolds": any(one.errors or one.name in initial for one in folded),
+        "quota": quota_of(user),
     }
     return render(request, "submissions/submit.html", context)
 
@@ -34,10 +55,71 @@ def submit_page(request: HttpRequest) -> HttpResponse:
 @never_cache
 def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
     submission = get_object_or_404(reportable(), pk=submission_id)
-    return render(request, "submissions/status.html", {"submission": submission, "report": report(submission)})
+    report = Report(submission)
+    again = {"model": submission.model_name, "suite": submission.suite.name, "protocol": submission.protocol}
+    if submission.endpoint:
+        again["base_url"] = submission.endpoint
+    context = {
+        "submission": submission,
+        "report": report,
+        "is_own": submission.user == request.user,
+        "wait": report.place and tables.roughly(report.place.wait_seconds),
+        "partial": tables.partial_table(report),
+        "form_url": reverse("submit-api" if submission.endpoint else "submit", query=again),
+    }
+    return respond(request, "submissions/status.html", context)
+
+
+@login_required
+@require_POST
+def control(request: HttpRequest, submission_id: int, action: str) -> HttpResponse:
+    user = cast(User, request.user)
+    submission = get_object_or_404(reportable(), pk=submission_id, user=user)
+    try:
+        if action == "retry":
+            return redirect(controls.retry(Report(submission), user))
+        controls.cancel(submission.pk)
+    except (controls.ControlError, QuotaError, EvaluationError) as error:
+        messages.error(request, str(error))
+    return redirect(submission)
 
 
 @never_cache
 def submissions_page(request: HttpRequest) -> HttpResponse:
-    page = Paginator(reportable(), SUBMISSIONS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "submissions/list.html", {"page": page, "reports": [report(one) for one in page]})
+    query = SubmissionFilters(request.GET)
+    listed = reportable().filter(model_name__iexact=query("model")) if query("model") else reportable()
+    page = paged(request, "submissions", listed)
+    table = tables.submission_table(page, f"Nobody has submitted {query('model') or 'a model'} to this site.")
+    return respond(
+        request, "submissions/list.html", {"query": query, "model": query("model"), "page": page, "table": table}
+    )
+
+
+@login_required
+@never_cache
+def own_submissions_page(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    page = paged(request, "submissions", reportable().filter(user=user))
+    context = {
+        "page": page,
+        "table": tables.submission_table(page, "You have submitted nothing yet."),
+        "quota": quota_of(user),
+        "watches": user.watches.all(),
+    }
+    return respond(request, "submissions/mine.html", context)
+
+
+@login_required
+@require_POST
+def stop_watching(request: HttpRequest, watch_id: int) -> HttpResponse:
+    watch = get_object_or_404(cast(User, request.user).watches, pk=watch_id)
+    watch.delete()
+    messages.success(request, f"You no longer watch {watch}.")
+    return redirect("own-submissions")
+
+
+@never_cache
+def queue_page(request: HttpRequest) -> HttpResponse:
+    outlook = Outlook()
+    context = {"queue": tables.queue_table(outlook), "workers": tables.worker_table(outlook)}
+    return respond(request, "submissions/queue.html", context)

@@ -1,12 +1,20 @@
 """Celery messages. Each only says "look at the database", so losing or doubling one changes nothing."""
 
 import logging
+from datetime import datetime
 
 from django.db import transaction
+from django.utils import timezone
 
 from leaderboard.celery import EVALUATION_QUEUE, INTAKE_QUEUE, app
+from leaderboard.submissions.fleet import idle_workers, lease_time
 
 logger = logging.getLogger(__name__)
+
+
+def next_retry() -> datetime:
+    """When the sweeper may take a message to be lost."""
+    return timezone.now() + lease_time() / 2
 
 
 def wake_validation(submission_id: int) -> None:
@@ -14,11 +22,21 @@ def wake_validation(submission_id: int) -> None:
 
 
 def wake_evaluation() -> None:
-    _send_on_commit("evaluate", EVALUATION_QUEUE)
+    """One for each idle worker. A busy one looks for more by itself, and its messages would pile up."""
+    for _ in range(idle_workers().count()):
+        _send_on_commit("evaluate", EVALUATION_QUEUE)
 
 
 def wake_publication(job_id: int) -> None:
     _send_on_commit("publish", INTAKE_QUEUE, job_id)
+
+
+def wake_mail(submission_id: int) -> None:
+    _send_on_commit("mail", INTAKE_QUEUE, submission_id)
+
+
+def wake_watch(watch_id: int) -> None:
+    _send_on_commit("watch", INTAKE_QUEUE, watch_id)
 
 
 def _send_on_commit(task: str, queue: str, *arguments: int) -> None:

@@ -1,140 +1,183 @@
-"""Claim work rows and run them in an evaluator subprocess."""
+"""Claim work rows, and put them to a model in an evaluator subprocess or behind an API."""
 
 import logging
 import os
 import socket
 import threading
 import time
-from concurrent.futures import Future, wait
-from datetime import timedelta
-from pathlib import Path
-from typing import cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar, cast
 
 from django.conf import settings
-from django.db import Error as DatabaseError
-from django.utils import timezone
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models.functions import Now
 
 from evaluation import suites
-from evaluation.adapters import hub
-from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.base import Adapter
 from evaluation.adapters.isolated.checkup import check_device
-from evaluation.adapters.isolated.confinement import sandbox_works
-from evaluation.adapters.isolated.model import IsolatedModel
-from evaluation.adapters.options import LoadOptions
-from evaluation.errors import EvaluationError, EvaluatorCrashError, TransientError
+from evaluation.errors import EvaluationError, EvaluatorCrashError, ModelError, OutOfMemoryError, TransientError
 from evaluation.formats.schema import Protocol
 from evaluation.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
-from leaderboard.submissions import jobs, leases
-from leaderboard.submissions.heartbeat import Heartbeat
-from leaderboard.submissions.validation import HUB_MODEL
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.submissions import fleet, jobs, keys, leases, publishing, turns
+from leaderboard.submissions.backfill import Reusing
+from leaderboard.submissions.failures import OWN_ERROR, Failure
+from leaderboard.submissions.heartbeat import Holding, beating
+from leaderboard.submissions.models import Job, Status, WorkerReport
+from leaderboard.submissions.opening import DISK_IS_FULL, OutageError, disk_is_full, opened, use_sandbox
 
 logger = logging.getLogger(__name__)
-OUTAGE_PAUSE = timedelta(seconds=30)
-
-
-def use_sandbox() -> bool:
-    return settings.SEXTANT_SANDBOX and sandbox_works()
+Result = TypeVar("Result")
+_DATABASE_AWAY = (OperationalError, InterfaceError)
+_REPORTED = ("device", "device_name", "memory_bytes", "cache_bytes", "has_hub_token", "secret_id", "unable")
 
 
 class Worker:
     def __init__(self, device: str | None = None) -> None:
-        self.name = f"{socket.gethostname()[:80]}:{os.getpid()}"
+        self.name = f"{socket.gethostname()[:70]}:{os.getpid()}:{os.urandom(3).hex()}"
         self.device = device
         self.stopping = threading.Event()
-        self._device_class = device.partition(":")[0] if device else None
+        self.report = WorkerReport(
+            name=self.name,
+            device=(device or "cpu").partition(":")[0],
+            memory_bytes=settings.SEXTANT_EVALUATOR_MEMORY,
+            cache_bytes=settings.SEXTANT_MODEL_CACHE_BYTES,
+            has_hub_token=bool(settings.SEXTANT_HUB_TOKEN),
+            secret_id=keys.secret_id(),
+        )
 
     def check_device(self) -> None:
         """Raises if the device is missing or computes wrongly. A worker that fails this must take no work."""
-        report = check_device(self.device, sandbox=use_sandbox())
-        report.require_agreement()
-        self._device_class = report.device_class
-        logger.info("The worker's device agrees with the plain path: %s (%s).", report.device_class, report.name)
+        found = check_device(self.device, sandbox=use_sandbox())
+        found.require_agreement()
+        self.report.device, self.report.device_name = found.device_class, found.name[:200]
+        self.report.memory_bytes = found.memory_bytes or self.report.memory_bytes
+        logger.info("The worker's device agrees with the plain path: %s (%s).", found.device_class, found.name)
+
+    @contextmanager
+    def present(self) -> Iterator[None]:
+        """Be listed among the live workers, and so be woken when there is work."""
+        self._patiently(self.check_in)
+        try:
+            with beating(self.check_in):
+                yield
+        finally:
+            with suppress(*_DATABASE_AWAY):
+                WorkerReport.objects.filter(name=self.name).delete()
+
+    def check_in(self) -> None:
+        fields = {name: getattr(self.report, name) for name in _REPORTED} | {"seen_at": Now()}
+        if not WorkerReport.objects.filter(name=self.name).update(**fields):
+            self.report.pk = WorkerReport.objects.create(name=self.name, **fields).pk
 
     def drain(self) -> None:
         """Work until no row is left."""
-        while not self.stopping.is_set() and (lease := leases.claim(self.name, device=self._device_class)):
-            with Heartbeat(lease) as heartbeat:
-                self._work_and_settle(heartbeat)
-            jobs.publish(lease.job.pk)
+        while not self.stopping.is_set() and (
+            lease := self._patiently(lambda: leases.claim(self.name, self._can_take))
+        ):
+            holding = Holding(lease)
+            with beating(holding.renew):
+                try:
+                    self._work(holding)
+                except Exception as error:
+                    self._patiently(partial(self._settle, holding, error))
+            self._patiently(partial(publishing.publish, lease.job.pk))
 
-    def _work_and_settle(self, heartbeat: Heartbeat) -> None:
-        """Whatever goes wrong, the row that is held is given back, with what that means for its job."""
-        try:
-            self._work(heartbeat)
-        except EvaluatorCrashError as crash:
-            if self._should_abandon(heartbeat):
-                heartbeat.lease.release()
-            else:
-                logger.warning("%s: %s", heartbeat.lease.job, crash)
-                heartbeat.lease.fail(str(crash))
-        except TransientError as outage:
-            if timezone.now() - (heartbeat.lease.job.started_at or timezone.now()) < jobs.GIVE_UP_AFTER:
-                heartbeat.lease.release(f"{outage} {jobs.KEEPS_TRYING}", OUTAGE_PAUSE)
-            else:
-                heartbeat.lease.refuse(f"{outage} {jobs.GAVE_UP}")
-        except EvaluationError as error:
-            heartbeat.lease.refuse(str(error))
-        except DatabaseError:
-            # Nothing can be written now. The lease runs out, and the sweeper takes the row back.
-            raise
-        except Exception:
-            logger.exception("Unexpected error in %s", heartbeat.lease.job)
-            heartbeat.lease.fail(jobs.OWN_ERROR)
-
-    def _work(self, heartbeat: Heartbeat) -> None:
-        job = heartbeat.lease.job
-        logger.info("Evaluating %s.", job)
-        if suites.content_hash(job.suite.suite) != job.suite.content_hash:
-            raise TransientError(f"A worker's release of Sextant has another {job.suite} than this site.")
-        jobs.set_stage(job.pk, "Downloading the model")
-        if not (checkpoint := self._download(heartbeat)):
-            heartbeat.lease.release()
-            return
-        jobs.set_stage(job.pk, "Loading the model and measuring its speed")
-        with IsolatedModel(
-            checkpoint,
-            LoadOptions(device=self.device, dtype=job.dtype, chat=job.chat, efficiency=job.setup is None),
-            timeout=settings.SEXTANT_EVALUATOR_TIMEOUT,
-            sandbox=use_sandbox(),
-            memory_bytes=settings.SEXTANT_EVALUATOR_MEMORY,
-            abandoned=lambda: self._should_abandon(heartbeat),
-        ) as model:
-            self._device_class = model.setup.settings.device
-            if not jobs.pin_setup(job.pk, model.setup):
-                heartbeat.lease.release()
+    def _work(self, holding: Holding) -> None:
+        job, started = holding.lease.job, time.monotonic()
+        logger.info("Evaluating %s.", job, extra={"job": job.pk, "worker": self.name})
+        stage = partial(self._set_stage, job)
+        with opened(job, self.device, partial(self._should_abandon, holding), stage) as model:
+            if not self._patiently(lambda: jobs.pin_setup(job.pk, model.setup)):
+                self._patiently(holding.lease.release)
                 return
+            self._patiently(lambda: jobs.log(job.pk, _arrival(self.report, model)))
             while True:
-                self._run_row(model, heartbeat.lease)
-                if self.stopping.is_set() or not (lease := leases.claim(self.name, job=job)):
+                self._run_row(model, holding.lease)
+                if not (lease := self._patiently(lambda: self._next_row(job, time.monotonic() - started))):
                     return
-                heartbeat.lease = lease
+                holding.lease = lease
 
-    def _download(self, heartbeat: Heartbeat) -> Checkpoint | None:
-        """None if the worker was told to stop first. A download cannot be interrupted, so it runs in a thread."""
-        found = HUB_MODEL.validate_python(heartbeat.lease.job.hub_model)
-        folder: Future[Path] = Future()
+    def _next_row(self, job: Job, seconds_held: float) -> leases.Lease | None:
+        """Loading takes time, so a worker stays with its job unless someone else's turn has come."""
+        waiting = leases.claimable().filter(status=Status.QUEUED, user__isnull=False).exclude(user=job.user_id or 0)
+        if self.stopping.is_set() or (turns.may_give_way(job, seconds_held) and any(map(self._can_take, waiting))):
+            jobs.rest_if_unattended(job.pk)
+            return None
+        return leases.claim_from(job.pk, self.name)
 
-        def download() -> None:
-            try:
-                require_graders(heartbeat.lease.job.suite.suite, with_classifier=True)
-                folder.set_result(hub.download(found, token=False))
-            except Exception as error:
-                folder.set_exception(error)
-
-        threading.Thread(target=download, daemon=True).start()
-        while not wait([folder], timeout=0.2).done:
-            if self._should_abandon(heartbeat):
-                return None
-        return Checkpoint(folder.result(), found.info)
-
-    def _run_row(self, model: IsolatedModel, lease: leases.Lease) -> None:
-        row = lease.row
-        jobs.set_stage(row.job_id, f"Evaluating {row.scenario}")
-        shard = shards_of(lease.job.suite, row.scenario)[row.shard]
+    def _run_row(self, model: Adapter, lease: leases.Lease) -> None:
+        row, job = lease.row, lease.job
+        self._set_stage(job, f"Evaluating {row.scenario}")
+        shard = shards_of(job.suite, row.scenario)[row.shard]
+        if job.earlier_run_id:
+            model = self._patiently(partial(Reusing, model, job, row.scenario))
         started = time.perf_counter()
-        predictions = run_shard(model, shard, cast(Protocol, lease.job.protocol))
-        lease.complete(predictions, time.perf_counter() - started)
+        predictions = run_shard(model, shard, cast(Protocol, job.protocol))
+        self._patiently(partial(lease.complete, predictions, time.perf_counter() - started))
 
-    def _should_abandon(self, heartbeat: Heartbeat) -> bool:
-        return self.stopping.is_set() or heartbeat.lost
+    def _settle(self, holding: Holding, error: Exception) -> None:
+        """Give back the row that is held, with what the error means for its job."""
+        lease = holding.lease
+        if self._should_abandon(holding):
+            lease.release()
+            return
+        expected = isinstance(error, EvaluationError)
+        logger.warning("%s: %s", lease.job, error, exc_info=None if expected else error, extra={"job": lease.job.pk})
+        is_endpoints = bool(lease.job.endpoint) and isinstance(error, ModelError | TransientError)
+        if disk_is_full():
+            lease.wait_out(DISK_IS_FULL)
+        elif is_endpoints and isinstance(error, TransientError):
+            lease.fail(Failure.ENDPOINT, str(error), pause=fleet.lease_time())
+        elif isinstance(error, TransientError | OutageError):
+            lease.wait_out(str(error))
+        elif isinstance(error, EvaluatorCrashError | OutOfMemoryError):
+            lease.fail(Failure.CRASH, str(error))
+        elif isinstance(error, ModelError):
+            lease.refuse(Failure.ENDPOINT if is_endpoints else Failure.MODEL, str(error))
+        else:
+            lease.fail(Failure.INTERNAL, str(error) if expected else OWN_ERROR)
+
+    def _can_take(self, job: Job) -> bool:
+        if str(job.suite_id) not in self.report.unable:
+            self.report.unable = self.report.unable | {str(job.suite_id): _inability(job.suite)}
+        return fleet.obstacle(self.report, job) is None
+
+    def _set_stage(self, job: Job, stage: str) -> None:
+        self._patiently(lambda: jobs.set_stage(job.pk, stage))
+
+    def _should_abandon(self, holding: Holding) -> bool:
+        return self.stopping.is_set() or holding.is_lost
+
+    def _patiently(self, step: Callable[[], Result]) -> Result:
+        """Wait out a database that is down or full, keeping the model and the results in hand."""
+        complained = False
+        while True:
+            try:
+                return step()
+            except _DATABASE_AWAY as error:
+                if not complained:
+                    logger.warning("Waiting for the database: %s", error)
+                complained = True
+                connection.close()
+                if self.stopping.wait(1):
+                    raise
+
+
+def _inability(suite: SuiteVersion) -> str:
+    try:
+        if suites.content_hash(suite.suite) != suite.content_hash:
+            return f"The worker's release of Sextant has another {suite} than this site."
+        require_graders(suite.suite)
+    except EvaluationError as error:
+        return str(error)
+    return ""
+
+
+def _arrival(worker: WorkerReport, model: Adapter) -> str:
+    used = model.setup.settings
+    how = f"loaded the model on {used.device}, in {used.dtype}" if used.device else "connected to the endpoint"
+    return f"{str(worker).capitalize()} {how}. {used.engine_note or ''}".strip()

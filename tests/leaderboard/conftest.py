@@ -11,7 +11,7 @@ from leaderboard.cli.preparation import prepare_database
 from leaderboard.results import standings
 from leaderboard.results.services import store_record
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.reports import report, reportable
+from leaderboard.submissions.reports import Report, reportable
 from leaderboard.submissions.validation import validate
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -46,6 +46,11 @@ def user(site):
 
 
 @pytest.fixture
+def other_user(site):
+    return User.objects.create_user("other")
+
+
+@pytest.fixture
 def bearer(user):
     return {"Authorization": f"Bearer {issue_token(user)}"}
 
@@ -63,11 +68,11 @@ def submit(user, fake_hub, tiny_llama, messages):
     """Submits and validates a model, and returns a function that reports on it."""
     fake_hub.add("org/tiny", tiny_llama)
 
-    def submit(model="org/tiny", **fields):
+    def submit(model="org/tiny", by=user, **fields):
         form = SubmissionForm({"model": model, "suite": "small", **fields})
         assert form.is_valid(), form.errors
-        submission = form.submit(user)
+        submission = form.submit(by)
         validate(submission.pk)
-        return lambda: report(reportable().get(pk=submission.pk))
+        return lambda: Report(reportable().get(pk=submission.pk))
 
     return submit

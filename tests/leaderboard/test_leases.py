@@ -4,28 +4,15 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.runner import run_shard
-from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.results.models import Run
-from leaderboard.submissions import jobs, leases
+from leaderboard.submissions import jobs, leases, publishing
+from leaderboard.submissions.failures import Failure
+from leaderboard.submissions.fleet import obstacle
 from leaderboard.submissions.models import Submission, WorkRow
 from leaderboard.submissions.sweeper import sweep
-from tests.support.scripted import SMALL_SUITE, ScriptedModel
-
-MODEL = ScriptedModel(SMALL_SUITE)
-
-
-def complete(lease):
-    jobs.pin_setup(lease.job.pk, MODEL.setup)
-    return lease.complete(
-        run_shard(MODEL, shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard], "likelihood"), 1
-    )
-
-
-def let_leases_run_out():
-    WorkRow.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
-    leases.reclaim_expired()
+from leaderboard.submissions.worker import Worker
+from tests.support.queue import MODEL, complete, let_leases_run_out
 
 
 def test_workers_that_claim_together_never_share_a_row(transactional_db, submit):
@@ -50,8 +37,9 @@ def test_a_worker_that_wakes_after_its_lease_can_write_nothing(submit):
     assert fresh.row == stale.row
     assert not stale.renew()
     assert not complete(stale)
-    stale.fail("too late")
-    stale.refuse("too late")
+    stale.fail(Failure.CRASH, "too late")
+    stale.refuse(Failure.MODEL, "too late")
+    stale.wait_out("too late")
     assert complete(fresh)
     assert report().status == "running"
     assert 0 < report().progress < 1
@@ -72,7 +60,7 @@ def test_a_job_that_keeps_killing_its_workers_fails_and_blocks_nobody(submit):
         assert deadly().status == "queued"
         leases.claim("doomed")
         let_leases_run_out()
-    assert deadly().status == "failed"
+    assert (deadly().status, deadly().failure, deadly().submission.is_charged) == ("failed", "worker", False)
     assert "The worker stopped responding. It failed 3 times." in deadly().reason
     assert leases.claim("next").job == innocent().submission.job
 
@@ -82,19 +70,20 @@ def test_the_first_worker_pins_the_device_class(submit):
     on_gpu = MODEL.setup.model_copy(update={"settings": MODEL.setup.settings.model_copy(update={"device": "cuda"})})
     assert jobs.pin_setup(job.pk, MODEL.setup)
     assert not jobs.pin_setup(job.pk, on_gpu)
-    assert leases.claim("gpu", device="cuda") is None
-    assert leases.claim("cpu", device="cpu").job.dtype == "float32"
+    job.refresh_from_db()
+    assert "began on cpu" in obstacle(Worker("cuda").report, job)
+    assert (obstacle(Worker("cpu").report, job), job.dtype) == (None, "float32")
 
 
 def test_a_run_is_published_once_and_only_when_every_row_is_done(submit):
     report = submit()
     job = report().submission.job
     while lease := leases.claim("worker"):
-        jobs.publish(job.pk)
+        publishing.publish(job.pk)
         assert not Run.objects.exists()
         complete(lease)
-    jobs.publish(job.pk)
-    jobs.publish(job.pk)
+    publishing.publish(job.pk)
+    publishing.publish(job.pk)
     assert (report().status, report().run) == ("finished", Run.objects.get())
 
 
@@ -103,7 +92,7 @@ def test_a_run_that_cannot_be_stored_fails_with_the_cause_instead_of_hanging(sub
     while lease := leases.claim("worker"):
         complete(lease)
     SuiteVersion.objects.update(content_hash="of another release")
-    jobs.publish(report().submission.job_id)
+    publishing.publish(report().submission.job_id)
     assert (report().status, "needs a new version number" in report().reason) == ("failed", True)
 
 
@@ -115,6 +104,7 @@ def test_the_sweeper_makes_up_for_every_kind_of_lost_message(transactional_db, s
     fake_hub.outage = 503
     unchecked = submit()().submission
     Submission.objects.update(retry_at=timezone.now())
+    Worker("cpu").check_in()
     messages.clear()
     sweep()
-    assert messages == [("sextant.validate", unchecked.pk), ("sextant.evaluate",), ("sextant.publish", done.pk)]
+    assert messages == [("sextant.evaluate",), ("sextant.publish", done.pk), ("sextant.validate", unchecked.pk)]

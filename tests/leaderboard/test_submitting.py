@@ -56,6 +56,13 @@ def test_submitting_needs_a_valid_token(site, client, headers):
         (VALID | {"dtype": "int4"}, "dtype: Choose from: float32"),
         (VALID | {"chat": "perhaps"}, "chat: Must be a valid boolean"),
         (VALID | {"protocol": "other"}, "protocol: Choose from: likelihood"),
+        (VALID | {"api_key": "sk-secret"}, "api_key: This is only for a model with a base_url"),
+        (
+            VALID | {"base_url": "https://api.example.test/v1", "watch": True},
+            "watch: This is only for a model on the Hub",
+        ),
+        (VALID | {"base_url": "file:///etc/passwd"}, "base_url: "),
+        (VALID | {"reasoning_tokens": -1}, "reasoning_tokens: "),
         (VALID | {"revison": "v1"}, "revison: Unknown field"),
         (VALID | {"\ud800": 1}, "Unknown field"),
         ({"suite": "quick"}, "model: This field is required"),
@@ -86,7 +93,7 @@ def test_the_form_takes_a_pasted_address_and_leads_to_the_status_page(client, us
     page = client.post("/submit/", VALID | {"model": " https://huggingface.co/org/tiny "}, follow=True)
     assert page.redirect_chain == [(Submission.objects.get(model_name="org/tiny").get_absolute_url(), 302)]
     assert "Checking the model" in page.text
-    assert "org/tiny" in client.get("/submissions/").text
+    assert "org/<wbr>tiny" in client.get("/submissions/mine/").text
 
 
 def test_the_form_keeps_what_was_typed_beside_its_error(client, user):

@@ -49,7 +49,7 @@ def test_an_outage_means_waiting_not_rejection(submit, fake_hub):
     assert (report().status, "keeps trying" in report().reason) == ("validating", True)
     fake_hub.outage = None
     validate(report().submission.pk)
-    assert (report().status, report().reason) == ("queued", "")
+    assert (report().status, report().submission.reason) == ("queued", "")
 
 
 def test_a_reply_that_is_not_the_hubs_is_an_outage_too(submit, fake_hub):
@@ -62,7 +62,7 @@ def test_an_outage_of_a_day_ends_the_submission(submit, fake_hub):
     report = submit()
     Submission.objects.update(created_at=timezone.now() - timedelta(hours=25))
     validate(report().submission.pk)
-    assert (report().status, "Submit it again later" in report().reason) == ("failed", True)
+    assert (report().status, report().failure, report().submission.is_charged) == ("failed", "outage", False)
 
 
 def test_the_same_request_shares_a_job_and_a_doubled_message_changes_nothing(submit):
@@ -77,3 +77,12 @@ def test_a_model_that_is_on_the_board_leads_to_its_run(submit):
     report = submit()()
     assert (report.status, report.progress, report.run) == ("finished", 1, run)
     assert submit(dtype="float16")().status == "queued"
+
+
+def test_staff_can_submit_a_gated_model_and_still_the_hub_is_asked_as_a_visitor(
+    submit, fake_hub, tiny_llama, admin_user, settings
+):
+    settings.SEXTANT_HUB_TOKEN = "hf_operator"
+    fake_hub.add("org/gated", tiny_llama, gated="manual")
+    assert submit("org/gated", by=admin_user)().status == "queued"
+    assert {request.headers["Authorization"] for request in fake_hub.requests} == {None}

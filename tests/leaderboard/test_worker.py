@@ -14,7 +14,7 @@ from django.utils import timezone
 
 import evaluation
 from evaluation.formats.schema import Prediction
-from leaderboard.submissions import heartbeat, jobs, worker
+from leaderboard.submissions import controls, opening, worker
 from leaderboard.submissions.models import Job, WorkRow
 from tests.support.scripted import SMALL_SUITE
 
@@ -71,7 +71,10 @@ def test_an_evaluator_that_always_crashes_fails_the_submission_with_advice(submi
     before_shards({1, 2, 3}, lambda: signal_evaluator(signal.SIGKILL))
     worker.Worker("cpu").drain()
     assert report().status == "failed"
-    assert "running out of memory. It failed 3 times. Submit it again" in report().reason
+    assert "running out of memory. It failed 3 times." in report().reason
+    assert (report().failure, report().submission.is_charged) == ("crash", True)
+    assert "bfloat16" in report().next_step
+    assert sum("running out of memory" in line.text for line in report().log) == 3
 
 
 def test_a_model_that_cannot_load_fails_at_once_with_the_cause(submit, fake_hub, tiny_llama):
@@ -97,23 +100,30 @@ def test_an_outage_of_a_day_ends_the_job(submit, monkeypatch):
 
     report = submit()
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", full_disk)
-    Job.objects.update(started_at=timezone.now() - timedelta(hours=25))
+    Job.objects.update(stalled_at=timezone.now() - timedelta(hours=25))
     worker.Worker("cpu").drain()
     assert (report().status, "to the model cache (No space left" in report().reason) == ("failed", True)
 
 
 def test_a_worker_can_stop_in_the_middle_of_a_download(submit, monkeypatch):
     report, stopping, never = submit(), worker.Worker("cpu"), threading.Event()
-    monkeypatch.setattr(worker.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
+    monkeypatch.setattr(opening.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
     stopping.drain()
     never.set()
     assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
 
 
-def test_a_generated_run_goes_to_a_board_of_its_own_with_its_efficiency(submit, client):
-    report = submit(protocol="generated")
+def test_a_gated_models_generated_run_goes_to_a_board_of_its_own_with_its_efficiency(
+    submit, client, fake_hub, tiny_llama, admin_user, settings
+):
+    fake_hub.add("org/gated", tiny_llama, gated="manual")
+    report = submit("org/gated", by=admin_user, protocol="generated")
+    worker.Worker("cpu").drain()
+    assert report().status == "queued"
+    settings.SEXTANT_HUB_TOKEN = fake_hub.token = "hf_operator"
     worker.Worker("cpu").drain()
     assert report().status == "finished"
+    assert all("/resolve/" in one.path for one in fake_hub.requests if one.headers["Authorization"])
     [row] = client.get("/api/v1/boards/small/", {"protocol": "generated"}).json()["results"]
     assert row["efficiency"]["tokens_per_second"] > 0
     assert client.get("/api/v1/boards/small/").json()["results"] == []
@@ -127,10 +137,10 @@ def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, b
     assert list(WorkRow.objects.values_list("state", "failures"))[:2] == [("done", 0), ("pending", 0)]
 
 
-def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, monkeypatch):
-    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.1)
+def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
+    settings.SEXTANT_LEASE_SECONDS = 1
     report = submit()
-    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), jobs.end(Job.objects.get().pk, "cancelled", "No.")))
+    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), controls.cancel(report().submission.pk)))
     worker.Worker("cpu").drain()
-    assert (report().status, report().reason) == ("cancelled", "No.")
+    assert (report().status, Job.objects.get().status) == ("cancelled", "cancelled")
     assert not evaluators()

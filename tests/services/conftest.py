@@ -1,15 +1,8 @@
 import pytest
 
-from tests.support.servers import Postgres, Redis
+from tests.support.trial import Trial
 
 
-@pytest.fixture
-def postgres_url():
-    with Postgres() as server:
-        yield server.url
-
-
-@pytest.fixture
-def redis_url():
-    with Redis() as server:
-        yield server.url
+@pytest.fixture(scope="session")
+def trial(tmp_path_factory, tiny_llama):
+    return Trial(tmp_path_factory.mktemp("trial"), tiny_llama)

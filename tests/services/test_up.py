@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.programs import wait_for
 from tests.support.site import Site
+from tests.support.trial import signal_all
 
 
 def alive(processes):
@@ -25,32 +26,33 @@ def test_the_first_start_sets_up_a_safe_site_and_the_second_keeps_it(tmp_path):
         assert "There is no such page" in site.http.get("/no-debug-page/").text
         assert site.http.get("/", headers={"Host": "elsewhere.test"}).status_code == 400
         assert site.http.get("/static/plotly/plotly.min.js").headers["Content-Encoding"] == "gzip"
-        board, key = site.board(), secrets[1].read_text()
-    with Site(tmp_path) as site:
+        board, key, children = site.board(), secrets[1].read_text(), site.descendants()
+        assert site.stop(signal.SIGTERM) == 0
+        wait_for(lambda: not alive(children), 5)
+    with Site(tmp_path, "--no-worker") as site:
         assert (site.board(), secrets[1].read_text()) == (board, key)
         assert password not in site.log()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
-def test_a_signal_stops_every_child_in_mid_run_and_the_next_start_finishes_it(tmp_path, fake_hub, tiny_llama, number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9-of-everything"])
+def test_a_site_that_is_stopped_in_mid_run_finishes_it_at_the_next_start(tmp_path, fake_hub, tiny_llama, trial, number):
     fake_hub.add("org/tiny", tiny_llama)
-    with Site(tmp_path) as site:
-        submission = site.submit("org/tiny")
-        site.follow(submission, until=lambda status: status["progress"] > 0)
+    with Site(tmp_path, **trial.environment) as site:
+        submission = trial.submit(site, "org/tiny")
+        before = trial.pause_in_mid_run(site, submission, site.descendants)
         children = site.descendants()
         assert len(children) >= 5
-        assert site.stop(number) == 0
-        wait_for(lambda: not alive(children), 3)
-    with Site(tmp_path) as site:
-        seen = site.follow(submission)
-        progress = [status["progress"] for status in seen]
-        assert (seen[-1]["status"], progress) == ("finished", sorted(progress))
-        assert len(set(progress)) > 5
-        assert site.board()["org/tiny"]["model_id"] == seen[-1]["model_id"]
+        if number == signal.SIGKILL:
+            signal_all([psutil.Process(site.process.pid), *children], signal.SIGSTOP, signal.SIGKILL)
+        else:
+            assert site.stop(number) == 0
+        wait_for(lambda: not alive(children), 5)
+    with Site(tmp_path, **trial.environment) as site:
+        trial.check_recovery(site, submission, before)
 
 
 def test_a_dead_child_is_replaced_and_none_outlives_a_killed_supervisor(tmp_path, fake_hub):
-    with Site(tmp_path) as site:
+    with Site(tmp_path, "--no-worker", SEXTANT_LEASE_SECONDS="9") as site:
         [intake] = [child for child in site.descendants() if child.cmdline()[-1:] == ["intake"]]
         intake.kill()
         rejected = site.follow(site.submit("org/missing"))[-1]

@@ -14,16 +14,16 @@ from tests.support.programs import require_program, wait_for
 
 
 class Postgres:
-    def __init__(self, *settings):
+    def __init__(self, *settings, parent=None):
         debian = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
         self._programs = Path(require_program("initdb", extra_path=debian)).parent
         # PostgreSQL refuses to run as root.
         self._user = "postgres" if os.geteuid() == 0 else None
-        self._port, self._settings = free_port(), settings
+        self._port, self._settings, self._parent = free_port(), settings, parent
         self.url = f"postgres://sextant@127.0.0.1:{self._port}/postgres"
 
     def __enter__(self):
-        self._folder = tempfile.mkdtemp(prefix="sextant-postgres-")
+        self._folder = tempfile.mkdtemp(prefix="sextant-postgres-", dir=self._parent)
         if self._user:
             shutil.chown(self._folder, self._user)
         self._run("initdb", "--auth=trust", "--username=sextant", "--encoding=UTF8", "--no-sync")

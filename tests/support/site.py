@@ -3,12 +3,16 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 import httpx2
 import psutil
+import psycopg
 
 from tests.support.programs import wait_for
 
@@ -24,8 +28,9 @@ def sextant(*arguments, **environment):
 
 
 class Site:
-    def __init__(self, folder, **environment):
-        """It loads one shipped run, unless SEXTANT_FIXTURES names more."""
+    def __init__(self, folder, *options, **environment):
+        """It loads one shipped run, unless SEXTANT_FIXTURES names others."""
+        self._options = options or ("--device", "cpu")
         self.home = folder / "home"
         self.environment = {"SEXTANT_HOME": str(self.home), "SEXTANT_FIXTURES": f"{FIXTURES}/quick/gpt2", **environment}
         self._log = folder / "up.log"
@@ -33,7 +38,7 @@ class Site:
     def __enter__(self):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [SEXTANT, "up", "--port", "0", "--device", "cpu"],
+                [SEXTANT, "up", "--port", "0", *self._options],
                 env=os.environ | self.environment,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -60,13 +65,28 @@ class Site:
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
-    def submit(self, model, **fields):
-        token = sextant("create_token", "submitter", **self.environment).stdout.strip()
-        response = self.http.post(
+    def sql(self, query):
+        url = self.environment.get("DATABASE_URL")
+        database = psycopg.connect(url) if url else sqlite3.connect(self.home / "sextant.sqlite3", timeout=20)
+        with closing(database):
+            cursor = database.execute(query)
+            rows = cursor.fetchall() if cursor.description else None
+            database.commit()
+        return rows
+
+    @cached_property
+    def token(self):
+        return sextant("create_token", "submitter", **self.environment).stdout.strip()
+
+    def post(self, model, token=None, **fields):
+        return self.http.post(
             "/api/v1/submissions/",
             json={"model": model, "suite": "quick", **fields},
-            headers={"Authorization": f"Bearer {token}"},
+            headers={"Authorization": f"Bearer {token or self.token}"},
         )
+
+    def submit(self, model, **fields):
+        response = self.post(model, **fields)
         assert response.status_code == 201, response.text
         return response.json()["id"]
 
@@ -76,7 +96,7 @@ class Site:
     def follow(self, submission_id, until=lambda status: status["status"] not in OPEN):
         """Every status seen, up to the first that satisfies `until`."""
         seen = []
-        wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 600, self.log)
+        wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 300, self.log)
         return seen
 
     def board(self):

@@ -1,0 +1,43 @@
+"""What a submitter can do with a submission: cancel it, or try it again."""
+
+from django.db import transaction
+
+from leaderboard.accounts.models import User
+from leaderboard.benchmarks.services import active_suite
+from leaderboard.submissions import jobs, quotas
+from leaderboard.submissions.failures import Failure
+from leaderboard.submissions.models import Status, Submission
+from leaderboard.submissions.reports import Report
+
+_CANCELLED = "Its submitter cancelled it."
+
+
+class ControlError(Exception):
+    """The submission is not in a state that allows this."""
+
+
+def cancel(submission_id: int) -> None:
+    """A job that others asked for too goes on for them. Cancelling is free until a worker has begun."""
+    this = Submission.objects.filter(pk=submission_id)
+    ending = {"state": Status.CANCELLED, "failure": Failure.CANCELLED, "reason": _CANCELLED, "is_owed_mail": False}
+    if this.filter(state=Status.VALIDATING).update(is_charged=False, sealed_key="", **ending):
+        return
+    with transaction.atomic():
+        # The job is locked first, so that it can neither finish nor gain a follower in the meantime.
+        job = jobs.active(this.get().job_id or 0).select_for_update(no_key=True).first()
+        if not (job and this.filter(state=Status.QUEUED).update(**ending)):
+            raise ControlError("It has ended already, and a result cannot be withdrawn.")
+        if not job.submissions.filter(state=Status.QUEUED).exists():
+            jobs.end(job.pk, Failure.CANCELLED, _CANCELLED)
+            this.filter(job__started_at=None).update(is_charged=False)
+
+
+def retry(report: Report, user: User) -> Submission:
+    """A new submission of the same request, so that the failed attempt stays in view."""
+    old = report.submission
+    if not report.failure:
+        raise ControlError(f"It is {report.status}, so there is nothing to try again.")
+    if old.endpoint:
+        raise ControlError("Its key was erased when it ended. Submit it again, with the key.")
+    kept = {name: getattr(old, name) for name in ("model_name", "revision", "protocol", "dtype", "chat", "wants_watch")}
+    return quotas.submit(user, suite=active_suite(old.suite.name), **kept)

@@ -1,0 +1,33 @@
+"""The ways in which a submission can end without a run. Each has a next step."""
+
+from django.db import models
+
+
+class Failure(models.TextChoices):
+    UNSUITABLE = "unsuitable", "The model cannot be taken"
+    MODEL = "model", "The model does not run"
+    CRASH = "crash", "The evaluator crashed"
+    ENDPOINT = "endpoint", "The endpoint failed"
+    WORKER = "worker", "Workers were lost"
+    OUTAGE = "outage", "An outage"
+    INTERNAL = "internal", "A fault of this site"
+    CANCELLED = "cancelled", "Cancelled by its submitter"
+    OPERATOR = "operator", "Cancelled by the operator"
+
+
+NEXT_STEPS: dict[str, str] = {
+    Failure.UNSUITABLE: "Mend that, or choose another model, and submit again.",
+    Failure.MODEL: "Mend the repository and submit it again. `sextant evaluate` shows the same error on your machine.",
+    Failure.CRASH: "Submit it again with bfloat16, or choose a smaller model. If that fails too, tell the operator.",
+    Failure.ENDPOINT: "Check the endpoint, its key and its credit, and submit it again.",
+    Failure.WORKER: "Try again. If it fails the same way, the model may be too large for this site's machines.",
+    Failure.OUTAGE: "Try again later, or tell the operator.",
+    Failure.INTERNAL: "Tell the operator, and try again once it is mended.",
+    Failure.CANCELLED: "You can try again.",
+    Failure.OPERATOR: "Ask the operator why, before you try again.",
+}
+# These cost the submitter nothing.
+NOT_THE_SUBMITTERS = (Failure.UNSUITABLE, Failure.WORKER, Failure.OUTAGE, Failure.INTERNAL, Failure.OPERATOR)
+KEEPS_TRYING = "Sextant keeps trying; there is nothing you need to do."
+GAVE_UP = "Sextant gave up after a day."
+OWN_ERROR = "Sextant met an error of its own, which is in the worker's log."

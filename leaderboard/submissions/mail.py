@@ -1,0 +1,40 @@
+"""Tell a submitter how a submission ended."""
+
+import logging
+import smtplib
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+
+from leaderboard.accounts.services import verified_email
+from leaderboard.submissions.models import Submission
+from leaderboard.submissions.reports import OPEN, Report, reportable
+
+logger = logging.getLogger(__name__)
+RETRY = timedelta(minutes=10)
+
+
+def owed() -> QuerySet[Submission]:
+    return Submission.objects.filter(is_owed_mail=True).exclude(OPEN)
+
+
+def send(submission_id: int) -> None:
+    """The debt is cleared only afterwards: a crash may send a mail twice, but never loses one."""
+    if not (submission := reportable().filter(pk__in=owed().filter(pk=submission_id)).first()):
+        return
+    report = Report(submission)
+    if submission.user and (address := verified_email(submission.user)):
+        name = " ".join(submission.model_name.split())
+        subject = f"{name}: {report.status}{', with a significant drop' if report.warning else ''}"
+        body = render_to_string("submissions/mail.txt", {"report": report, "site_url": settings.SEXTANT_URL})
+        try:
+            send_mail(f"[Sextant] {subject}", body, None, [address])
+        except smtplib.SMTPRecipientsRefused:
+            logger.warning("The mail server refuses the address of submission %s.", submission_id)
+        except OSError as error:
+            logger.warning("Could not send mail (%s). It will be tried again.", error)
+            return
+    Submission.objects.filter(pk=submission_id).update(is_owed_mail=False)

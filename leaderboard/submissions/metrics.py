@@ -1,0 +1,61 @@
+"""Prometheus metrics. They are read from the database, so any web process reports on all the workers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Count, Min, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from leaderboard.results.models import Run
+from leaderboard.submissions import fleet
+from leaderboard.submissions.failures import Failure
+from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkerReport, WorkRow
+
+
+class _Database(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        following = Submission.objects.filter(state=Status.QUEUED)
+        statuses = _counts(Submission.objects.exclude(state=Status.QUEUED), "state") + _counts(following, "job__status")
+        yield _gauge("submissions", "Submissions by status.", "status", Status.values, statuses)
+        yield _gauge("jobs", "Jobs by status.", "status", Status.values, _counts(Job.objects.all(), "status"))
+        failed = _counts(Job.objects.filter(status=Status.FAILED), "failure")
+        yield _gauge("failed_jobs", "Failed jobs by kind of failure.", "kind", Failure.values, failed)
+        shards = _counts(WorkRow.objects.filter(job__status__in=ACTIVE), "state")
+        yield _gauge("shards", "The shards of open jobs.", "state", WorkRow.State.values, shards)
+
+        oldest = Job.objects.filter(status=Status.QUEUED).aggregate(at=Min("created_at"))["at"]
+        age = (timezone.now() - oldest).total_seconds() if oldest else 0
+        yield GaugeMetricFamily("sextant_queue_oldest_seconds", "The age of the oldest waiting job.", age)
+        yield GaugeMetricFamily("sextant_runs", "Stored runs.", Run.objects.count())
+
+        workers = GaugeMetricFamily("sextant_workers", "Workers seen in the last hour.", labels=["device", "state"])
+        known, live, idle = (
+            _counts(some, "device") for some in (WorkerReport.objects.all(), fleet.live_workers(), fleet.idle_workers())
+        )
+        for device in sorted({"cpu", *known}):
+            for state, counts in ("idle", idle), ("busy", live - idle), ("silent", known - live):
+                workers.add_metric([device, state], counts[device])
+        yield workers
+
+
+@never_cache
+def metrics(request: HttpRequest) -> HttpResponse:
+    registry = CollectorRegistry()
+    registry.register(_Database())
+    return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+def _counts(rows: QuerySet, field: str) -> Counter[str]:
+    return Counter(dict(rows.order_by().values_list(field).annotate(count=Count("pk"))))
+
+
+def _gauge(name: str, meaning: str, label: str, values: Iterable[str], counts: Counter[str]) -> GaugeMetricFamily:
+    gauge = GaugeMetricFamily(f"sextant_{name}", meaning, labels=[label])
+    for value in values:
+        gauge.add_metric([value], counts[value])
+    return gauge

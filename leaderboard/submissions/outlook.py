@@ -1,0 +1,104 @@
+"""The queue as it stands: each job's place, how long it may wait, and why if no worker can take it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from django.db.models import Q, QuerySet, Sum
+
+from leaderboard.submissions import fleet, turns
+from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
+
+NO_WORKER = "No worker is running. It starts as soon as one is."
+_RECENT_JOBS = 30
+
+
+@dataclass(frozen=True)
+class Place:
+    job: Job
+    progress: float
+    # Among the jobs that wait. None for one that is running, or that no worker can take.
+    position: int | None = None
+    # Until it starts. None if nothing like the work ahead of it has been timed.
+    wait_seconds: float | None = None
+    obstacle: str = ""
+
+
+class Outlook:
+    def __init__(self) -> None:
+        self.workers = list(fleet.live_workers())
+        listed = turns.in_turn(_measured(Job.objects.filter(status__in=ACTIVE)).select_related("suite", "user"))
+        ahead = [job for job in listed if job.status == Status.RUNNING]
+        self.places = [Place(job, _progress(job)) for job in ahead]
+        running, blocked = len(ahead), []
+        for job in listed:
+            if job.status == Status.RUNNING:
+                continue
+            obstacles = [fleet.obstacle(worker, job) for worker in self.workers]
+            if obstacles and all(obstacles):
+                reasons = " ".join(dict.fromkeys(filter(None, obstacles)))
+                blocked.append(Place(job, _progress(job), obstacle=f"No worker that is running can take it. {reasons}"))
+                continue
+            wait = self._wait(job, ahead, obstacles.count(None))
+            position = len(ahead) - running + 1
+            self.places.append(Place(job, _progress(job), position, wait, "" if obstacles else NO_WORKER))
+            ahead.append(job)
+        self.places += blocked
+
+    def place_of(self, job_id: int | None) -> Place | None:
+        return next((place for place in self.places if place.job.pk == job_id), None)
+
+    def _wait(self, job: Job, ahead: list[Job], workers: int) -> float | None:
+        if not workers:
+            return None
+        total = 0.0
+        for other in ahead:
+            # A backfill gives way at once, and another user's job when its turn is over.
+            if other.user_id is None and job.user_id is not None:
+                continue
+            if (left := self._seconds_left(other)) is None:
+                return None
+            total += left if job.user_id in (other.user_id, None) else min(left, turns.TURN_SECONDS)
+        return total / workers
+
+    def _seconds_left(self, job: Job) -> float | None:
+        """At its own pace so far or, before it has one, at that of recent jobs, scaled by its size."""
+        planned, done, seconds = _totals(job)
+        if done:
+            return (planned - done) * seconds / done
+        paces = self._paces.get((job.suite_id, job.protocol, bool(job.endpoint)))
+        return planned * median(paces) * _size(job) if paces else None
+
+    @cached_property
+    def _paces(self) -> dict[tuple[int, str, bool], list[float]]:
+        recent = list(Job.objects.filter(started_at__isnull=False).values_list("pk", flat=True)[:_RECENT_JOBS])
+        paces = defaultdict(list)
+        for job in _measured(Job.objects.filter(pk__in=recent, earlier_run=None)):
+            _, done, seconds = _totals(job)
+            if done:
+                paces[job.suite_id, job.protocol, bool(job.endpoint)].append(seconds / done / _size(job))
+        return paces
+
+
+def _measured(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    done = Q(rows__state=WorkRow.State.DONE)
+    return jobs.annotate(
+        planned=Sum("rows__size", default=0),
+        done=Sum("rows__size", filter=done, default=0),
+        seconds=Sum("rows__seconds", filter=done, default=0),
+    )
+
+
+def _totals(job: Job) -> tuple[int, int, float]:
+    planned, done, seconds = (getattr(job, name) for name in ("planned", "done", "seconds"))
+    return planned, done, seconds
+
+
+def _progress(job: Job) -> float:
+    planned, done, _ = _totals(job)
+    return round(done / (planned or 1), 4)
+
+
+def _size(job: Job) -> float:
+    return max(1, fleet.HUB_MODEL.validate_python(job.hub_model).download_bytes) if job.hub_model else 1

@@ -1,0 +1,67 @@
+"""Turn a job whose rows are all done into a stored run."""
+
+import logging
+from typing import cast
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from evaluation.errors import EvaluationError
+from evaluation.formats.record import unpack
+from evaluation.formats.schema import Protocol, Setup
+from evaluation.rescoring import rescore
+from evaluation.runner import make_record
+from evaluation.scoring import SCORING_VERSION
+from leaderboard.results.revisions import significant_drop
+from leaderboard.results.services import store_record
+from leaderboard.submissions import jobs
+from leaderboard.submissions.failures import OWN_ERROR, Failure
+from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
+
+logger = logging.getLogger(__name__)
+
+
+def publishable() -> QuerySet[Job]:
+    unfinished = WorkRow.objects.filter(job=OuterRef("pk")).exclude(state=WorkRow.State.DONE)
+    return Job.objects.filter(~Exists(unfinished), status__in=ACTIVE)
+
+
+def publish(job_id: int) -> None:
+    """Store the job's run if every row is done. However often this is called, that happens once."""
+    if not (job := publishable().filter(pk=job_id).select_related("suite").first()):
+        return
+    try:
+        _store(job)
+    except (OperationalError, InterfaceError):
+        # The database is away, full or busy, and the sweeper will ask again.
+        raise
+    except Exception as error:
+        logger.exception("Could not store %s", job, extra={"job": job_id})
+        cause = str(error) if isinstance(error, EvaluationError) else OWN_ERROR
+        jobs.end(job_id, Failure.INTERNAL, f"The run could not be stored. {cause}")
+
+
+def _store(job: Job) -> None:
+    rows = list(job.rows.all())
+    if any(row.predictions is None for row in rows):
+        # Another worker has published it in the meantime.
+        return
+    record = make_record(
+        Setup.model_validate(job.setup),
+        job.suite.suite,
+        cast(Protocol, job.protocol),
+        [prediction for row in rows for prediction in unpack(bytes(row.predictions or b""))],
+        started_at=job.started_at or job.created_at,
+        seconds=sum(row.seconds for row in rows),
+    )
+    if any(row.scoring_version != SCORING_VERSION for row in rows):
+        record = rescore(record)
+    with transaction.atomic():
+        if jobs.active(job.pk).update(status=Status.FINISHED, reason="", sealed_key=""):
+            stored = store_record(record)
+            # Two requests can turn out to be the same model, and only the first run is ranked.
+            run = stored.board.runs.filter(model=stored.model_id, unranked_reason="").first() or stored
+            Job.objects.filter(pk=job.pk).update(run=run, warning=significant_drop(run))
+            job.rows.update(predictions=None)
+            jobs.log(job.pk, "Finished. The run is stored.")
+            logger.info("Finished %s.", job, extra={"job": job.pk})

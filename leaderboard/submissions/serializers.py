@@ -1,0 +1,62 @@
+from rest_framework import serializers
+
+from evaluation.adapters.options import DTYPES
+from leaderboard.results.models import Protocol
+from leaderboard.results.serializers import EstimateSerializer
+from leaderboard.submissions.failures import Failure
+from leaderboard.submissions.models import Status
+
+
+def _optional_text(help_text: str | None = None, **options: bool) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_null=True, allow_blank=True, help_text=help_text, **options)
+
+
+class SubmitSerializer(serializers.Serializer):
+    """The request's types. `SubmissionForm` checks the values."""
+
+    model = serializers.CharField(help_text="A name or address on the Hugging Face Hub, or the name at `base_url`.")
+    suite = serializers.CharField()
+    revision = _optional_text()
+    dtype = _optional_text(", ".join(DTYPES))
+    chat = serializers.BooleanField(required=False, allow_null=True)
+    protocol = _optional_text(", ".join(Protocol.values))
+    watch = serializers.BooleanField(required=False, allow_null=True, help_text="Submit each new revision too.")
+    base_url = _optional_text("For a model behind an API.")
+    api_key = _optional_text("Stored encrypted, and erased when the run ends.", write_only=True)
+    reasoning_tokens = serializers.IntegerField(required=False, allow_null=True)
+
+
+class PartialScoreSerializer(EstimateSerializer):
+    instances = serializers.IntegerField()
+
+
+class LogLineSerializer(serializers.Serializer):
+    at = serializers.DateTimeField()
+    text = serializers.CharField()
+
+
+class SubmissionSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="submission.id")
+    status = serializers.ChoiceField(Status.choices)
+    progress = serializers.FloatField(min_value=0, max_value=1)
+    stage = serializers.CharField(help_text="What is happening now.")
+    reason = serializers.CharField(help_text="Why it has this status, where that needs saying.")
+    failure = serializers.ChoiceField(Failure.choices, allow_null=True)
+    next_step = serializers.CharField()
+    charged = serializers.BooleanField(source="submission.is_charged", help_text="Whether it counts against the quota.")
+    position = serializers.IntegerField(source="place.position", allow_null=True)
+    wait_seconds = serializers.FloatField(source="place.wait_seconds", allow_null=True, help_text="A rough estimate.")
+    model = serializers.CharField(source="submission.model_name")
+    revision = serializers.CharField(source="submission.revision")
+    base_url = serializers.CharField(source="submission.endpoint")
+    suite = serializers.CharField(source="submission.suite.name")
+    version = serializers.IntegerField(source="submission.suite.version")
+    protocol = serializers.CharField(source="submission.protocol")
+    created_at = serializers.DateTimeField(source="submission.created_at")
+    run_id = serializers.IntegerField(source="run.id", allow_null=True)
+    model_id = serializers.CharField(source="run.model_id", allow_null=True)
+    warning = serializers.CharField(help_text="Says so if the run is significantly worse than the previous revision's.")
+    partial_scores = serializers.DictField(
+        child=PartialScoreSerializer(), help_text="Raw, by scenario, until it finishes."
+    )
+    log = LogLineSerializer(many=True)

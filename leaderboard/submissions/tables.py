@@ -1,0 +1,147 @@
+"""The tables of submissions, of the queue and of its workers."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Min
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from evaluation.statistics.intervals import Estimate
+from leaderboard.submissions.models import Status, Submission, WorkerReport, WorkRow
+from leaderboard.submissions.outlook import Outlook, Place
+from leaderboard.submissions.reports import Report
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+_PROGRESS = Column("progress", "Progress", kind="number")
+_BACKFILL = "backfill"
+
+
+def roughly(seconds: float | None) -> str:
+    if seconds is None:
+        return "not known yet"
+    if seconds < 60:
+        return "under a minute"
+    return f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:.0f} h"
+
+
+def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
+    lines = []
+    for submission in submissions:
+        report = Report(submission)
+        overall = report.overall
+        cells = [
+            Cell(
+                submission.model_name,
+                note=submission.endpoint or submission.revision[:7],
+                url=submission.get_absolute_url(),
+                extras=(submission.pk,),
+            ),
+            Cell(
+                str(report.status),
+                note=report.failure.label if report.failure else "a significant drop" if report.warning else "",
+                style="good" if report.run else "bad" if report.failure else "",
+                extras=(report.failure,),
+            ),
+            Cell(report.progress, f"{report.progress:.0%}"),
+            Cell(overall, url=report.run.get_absolute_url() if report.run and overall else ""),
+            Cell(f"{submission.suite}, {submission.protocol}"),
+            Cell(str(submission.user or _BACKFILL)),
+            _moment(submission.created_at),
+        ]
+        lines.append(Line(cells))
+    columns = [
+        Column("model", "Model", extras=("id",)),
+        Column("status", "Status", extras=("failure",)),
+        _PROGRESS,
+        Column("overall", "Overall", kind="score"),
+        Column("board", "Board"),
+        Column("by", "By"),
+        Column("submitted", "Submitted (UTC)", kind="number"),
+    ]
+    return Table("submissions", "Submissions", columns, lines, empty=empty)
+
+
+def queue_table(outlook: Outlook) -> Table:
+    following = Submission.objects.filter(job__in=[place.job for place in outlook.places], state=Status.QUEUED)
+    first = dict(following.order_by().values_list("job").annotate(first=Min("pk")))
+    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places]
+    columns = [
+        Column("model", "Model"),
+        Column(
+            "position", "Place", "Users take turns, so a newcomer can go ahead of someone's second model.", "number"
+        ),
+        Column("state", "State", css="prose"),
+        _PROGRESS,
+        Column("wait_seconds", "Starts in", "A rough guess, from the pace of recent runs.", "number"),
+        Column("board", "Board"),
+        Column("by", "By", "A backfill brings an older board's model to a new suite version, when nobody is waiting."),
+    ]
+    return Table("queue", "The queue", columns, lines, empty="Nothing is waiting or running.")
+
+
+def _queue_line(place: Place, submission_id: int | None) -> Line:
+    job, is_running = place.job, place.job.status == Status.RUNNING
+    return Line(
+        [
+            Cell(job.model_name, url=reverse("submission", args=[submission_id]) if submission_id else ""),
+            Cell(place.position),
+            Cell(job.status, note=job.stage if is_running else place.obstacle or job.reason),
+            Cell(place.progress, f"{place.progress:.0%}"),
+            Cell(place.wait_seconds, roughly(place.wait_seconds) if place.position and not place.obstacle else None),
+            Cell(f"{job.suite}, {job.protocol}"),
+            Cell(str(job.user or _BACKFILL)),
+        ]
+    )
+
+
+def worker_table(outlook: Outlook) -> Table:
+    working = dict(WorkRow.objects.filter(state=WorkRow.State.LEASED).values_list("worker", "job__model_name"))
+    lines = []
+    for worker in WorkerReport.objects.all():
+        is_live, task = worker in outlook.workers, working.get(worker.name)
+        age = (timezone.now() - worker.seen_at).total_seconds()
+        cells = [
+            Cell(str(worker).capitalize()),
+            Cell("busy" if task else "idle", style="good") if is_live else Cell("silent", style="bad"),
+            Cell(task if is_live else None),
+            Cell(worker.device, note=worker.device_name),
+            Cell(round(worker.memory_bytes), f"{worker.memory_bytes / 10**9:.0f} GB"),
+            Cell(round(age), f"{max(0, age):.0f} s ago" if age < 90 else f"{timesince(worker.seen_at)} ago"),
+        ]
+        lines.append(Line(cells))
+    columns = [
+        Column("worker", "Worker"),
+        Column("state", "State", "What a silent worker was doing goes to the others."),
+        Column("model", "Working on"),
+        Column("device", "Device"),
+        Column("memory_bytes", "Memory", "It takes only models that fit.", "number"),
+        Column("seconds_since_seen", "Last heard from", kind="number"),
+    ]
+    empty = "No worker is running, so submissions wait. One takes about half a minute to start."
+    return Table("workers", "Workers", columns, lines, empty=empty)
+
+
+def partial_table(report: Report) -> Table:
+    titles = dict(report.submission.suite.scenarios.values_list("name", "title"))
+    lines = [
+        Line(
+            [
+                Cell(name, titles.get(name)),
+                Cell(Estimate(**one.model_dump(exclude={"instances"})), style="bar"),
+                Cell(one.instances),
+            ]
+        )
+        for name, one in report.partial_scores.items()
+    ]
+    columns = [
+        Column("scenario", "Scenario"),
+        Column("score", "Raw score", kind="score", css="overall"),
+        Column("instances", "Questions", kind="number"),
+    ]
+    return Table("partial", "Scores so far", columns, lines)
+
+
+def _moment(at: datetime) -> Cell:
+    return Cell(at.isoformat(timespec="seconds"), f"{at.day} {at:%b %Y, %H:%M}")

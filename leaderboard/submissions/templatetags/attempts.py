@@ -1,0 +1,16 @@
+"""Lets a model's page count its submissions, although results do not know of them."""
+
+from collections import Counter
+
+from django import template
+
+from leaderboard.submissions.models import Status, Submission
+
+register = template.Library()
+
+
+@register.simple_tag
+def attempts_at(model_name: str) -> list[tuple[str, int]]:
+    """How many submissions of this name have each status."""
+    found = Submission.objects.filter(model_name=model_name, user__isnull=False).values_list("state", "job__status")
+    return Counter(of_job if own == Status.QUEUED else own for own, of_job in found).most_common()

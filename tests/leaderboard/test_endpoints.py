@@ -1,0 +1,131 @@
+"""Submitted API models, on a loopback endpoint."""
+
+import logging
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from evaluation.adapters.api import transport
+from leaderboard.submissions import controls, worker
+from leaderboard.submissions.forms import SubmissionForm
+from leaderboard.submissions.models import Job, Submission
+from leaderboard.submissions.validation import validate
+from tests.support.fake_api import FakeApi, chat_reply, error
+
+KEY = "sk-a-secret-of-the-submitters"
+
+
+@pytest.fixture
+def api(settings, monkeypatch):
+    monkeypatch.setattr(transport, "FIRST_PAUSE_SECONDS", 0.001)
+    with FakeApi() as api:
+        settings.SEXTANT_ENDPOINT_HOSTS = [api.url.removeprefix("http://")]
+        yield api
+
+
+@pytest.fixture
+def submit_api(submit, api):
+    return lambda **fields: submit("house-model", **{"base_url": f"{api.url}/v1", "api_key": KEY, **fields})
+
+
+def sealed_keys():
+    return [one.sealed_key for table in (Submission, Job) for one in table.objects.all() if one.sealed_key]
+
+
+def whole_database():
+    with connection.cursor() as cursor:
+        return str(
+            [cursor.execute(f"SELECT * FROM {table}").fetchall() for table in connection.introspection.table_names()]
+        )
+
+
+def test_a_key_is_encrypted_used_never_shown_and_erased(submit_api, api, client, caplog):
+    caplog.set_level(logging.DEBUG)
+    api.respond = lambda body: chat_reply(f"B. Your key is {KEY}")
+    report = submit_api()
+    assert (report().status, len(sealed_keys()), KEY in whole_database()) == ("queued", 1, False)
+    worker.Worker("cpu").drain()
+    assert (report().status, sealed_keys()) == ("finished", [])
+    assert {request.headers["Authorization"] for request in api.requests} == {f"Bearer {KEY}"}
+    assert KEY not in whole_database() + caplog.text
+    board = client.get("/boards/small/?protocol=generated").text
+    assert all(text in board for text in ("house-model", "127.0.0.1", "claim"))
+    assert submit_api()().run == report().run
+
+
+def test_the_operators_own_keys_are_never_sent(submit_api, api, monkeypatch):
+    for name in "SEXTANT_API_KEY", "OPENAI_API_KEY":
+        monkeypatch.setenv(name, "the operator's")
+    assert submit_api(api_key="")().status == "queued"
+    assert {request.headers["Authorization"] for request in api.requests} == {None}
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (error(401, f"Wrong key {KEY}"), "Wrong key [key]"),
+        ((307, {"Location": "/v2"}, b""), "redirects are not followed"),
+        (error(503, "Down"), "does not answer"),
+    ],
+)
+def test_an_endpoint_that_will_not_do_is_rejected_at_once_at_no_charge(submit_api, api, reply, reason):
+    api.respond = lambda body: reply
+    report = submit_api()()
+    assert (report.status, reason in report.reason, report.submission.is_charged) == ("rejected", True, False)
+    assert not sealed_keys()
+
+
+def test_an_endpoint_without_likelihoods_is_told_which_protocol_to_use(submit_api):
+    assert "Use the generated protocol" in submit_api(protocol="likelihood", chat=True)().reason
+
+
+def test_a_loopback_address_is_refused_by_the_form_and_again_when_connecting(site, user, api, messages, settings):
+    fields = {"model": "house-model", "suite": "small", "base_url": api.url, "api_key": KEY}
+    allowed = SubmissionForm(fields)
+    assert allowed.is_valid()
+    submission = allowed.submit(user)
+    settings.SEXTANT_ENDPOINT_HOSTS = []
+    assert not SubmissionForm(fields).is_valid()
+    validate(submission.pk)
+    assert (Submission.objects.get().state, api.requests) == ("rejected", [])
+
+
+def test_an_endpoint_that_stops_answering_fails_after_three_tries(submit_api, api):
+    report = submit_api()
+    api.respond = lambda body: error(503, "Down")
+    for _ in range(3):
+        assert report().status == "queued"
+        Job.objects.update(not_before=timezone.now() - timedelta(seconds=1))
+        worker.Worker("cpu").drain()
+    assert (report().status, report().failure, sealed_keys()) == ("failed", "endpoint", [])
+
+
+def test_cancelling_erases_the_key_so_trying_again_needs_it_again(submit_api, user):
+    report = submit_api()
+    controls.cancel(report().submission.pk)
+    assert not sealed_keys()
+    with pytest.raises(controls.ControlError, match="with the key"):
+        controls.retry(report(), user)
+
+
+def test_one_users_key_never_pays_for_anothers_run(submit_api, other_user):
+    assert submit_api()().submission.job != submit_api(by=other_user)().submission.job
+
+
+def test_a_worker_without_the_sites_secret_says_so(submit_api, settings):
+    report = submit_api()
+    settings.SECRET_KEY = "another machine's"
+    stranger = worker.Worker("cpu")
+    stranger.check_in()
+    stranger.drain()
+    assert (report().status, "SEXTANT_SECRET_KEY" in report().reason) == ("queued", True)
+
+
+def test_the_form_does_not_send_the_key_back_with_an_error(client, user):
+    client.force_login(user)
+    page = client.post(
+        "/submit/api/", {"model": "house-model", "suite": "quick", "base_url": "nowhere", "api_key": KEY}
+    ).text
+    assert ('value="nowhere"' in page, KEY in page) == (True, False)

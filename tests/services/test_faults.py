@@ -1,0 +1,208 @@
+"""Two workers on PostgreSQL and Redis, with something going wrong in the middle of each run."""
+
+import hashlib
+import os
+import signal
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+import pytest
+from celery import Celery
+
+from evaluation import suites
+from tests.support.cluster import Cluster
+from tests.support.programs import wait_for
+from tests.support.trial import evaluators, signal_all
+
+# Too large for the workers, so that it stays in the queue.
+LARGE = {"safetensors": {"parameters": {"BF16": 7 * 10**9}, "total": 7 * 10**9}}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, trial):
+    with Cluster(tmp_path_factory.mktemp("cluster"), trial.environment) as cluster:
+        yield cluster
+
+
+def holder(rows):
+    """The process of a worker that holds a row."""
+    return psutil.Process(int(next(row[3] for row in rows if row[1] == "leased").split(":")[1]))
+
+
+def resume(cluster):
+    signal_all(evaluators(cluster.processes()), signal.SIGCONT)
+
+
+def kill_a_worker(cluster, trial, submission, rows):
+    worker = holder(rows)
+    signal_all([worker, *worker.children(recursive=True)], signal.SIGKILL)
+
+
+def kill_an_evaluator(cluster, trial, submission, rows):
+    signal_all(evaluators(cluster.processes())[:1], signal.SIGKILL)
+
+
+def freeze_a_worker_past_its_lease(cluster, trial, submission, rows):
+    worker, held = holder(rows), next(row for row in rows if row[1] == "leased")
+    worker.suspend()
+    try:
+        resume(cluster)
+        taken_over = (held[0], "leased", held[2] + 1), (held[0], "done", held[2] + 1)
+        wait_for(lambda: any(row[:3] in taken_over for row in trial.rows(cluster.site, submission)), 90, cluster.log)
+    finally:
+        worker.resume()
+
+
+def restart_redis_empty(cluster, trial, submission, rows):
+    cluster.redis.stop()
+    unheard = cluster.site.submit("org/missing")
+    cluster.redis.start()
+    resume(cluster)
+    assert cluster.site.follow(unheard)[-1]["status"] == "rejected"
+
+
+def restart_postgres(cluster, trial, submission, rows):
+    cluster.postgres.stop()
+    resume(cluster)
+    wait_for(lambda: "Waiting for the database" in cluster.log(), 90, cluster.log)
+    assert [cluster.site.http.get(url).status_code for url in ("/healthz", "/")] == [503, 503]
+    cluster.postgres.start()
+    assert [cluster.site.http.get(url).status_code for url in ("/healthz", "/")] == [200, 200]
+
+
+def deliver_every_message_twice(cluster, trial, submission, rows):
+    [[job]] = cluster.site.sql(f"SELECT job_id FROM submissions_submission WHERE id = {submission}")
+    with Celery(broker=cluster.redis.url, set_as_current=False) as sender:
+
+        def send_twice():
+            for task, arguments, queue in [
+                ("validate", [submission], "intake"),
+                ("evaluate", [], "evaluation"),
+                ("publish", [job], "intake"),
+            ] * 2:
+                sender.send_task(f"sextant.{task}", arguments, queue=queue)
+
+        send_twice()
+        resume(cluster)
+        wait_for(lambda: all(row[1] == "done" for row in trial.rows(cluster.site, submission)), 90, cluster.log)
+        send_twice()
+
+
+def fill_the_disk(cluster, trial, submission, rows):
+    filler, complaints = cluster.disk / "filler", cluster.log().count("disk is full")
+    try:
+        with suppress(OSError), filler.open("wb", buffering=0) as file:
+            while True:
+                file.write(bytes(2**20))
+        # One worker must then start an evaluator on the full disk, and the other store its results there.
+        kill_an_evaluator(cluster, trial, submission, rows)
+        resume(cluster)
+        wait_for(lambda: cluster.log().count("disk is full") > complaints, 90, cluster.log)
+        time.sleep(3)
+    finally:
+        filler.unlink()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        restart_redis_empty,
+        restart_postgres,
+        kill_an_evaluator,
+        freeze_a_worker_past_its_lease,
+        deliver_every_message_twice,
+        fill_the_disk,
+        kill_a_worker,
+    ],
+)
+def test_a_submission_finishes_once_with_the_scores_of_an_undisturbed_run(cluster, trial, tiny_llama, fault):
+    if fault is fill_the_disk and not os.path.ismount(cluster.disk):
+        pytest.skip("this user may not mount a small file system")
+    cluster.wait_for_idle_workers()
+    name = f"org/{fault.__name__}"
+    cluster.hub.add(name, tiny_llama)
+    submission = trial.submit(cluster.site, name)
+    rows = trial.pause_in_mid_run(cluster.site, submission, cluster.processes)
+    try:
+        fault(cluster, trial, submission, rows)
+    finally:
+        resume(cluster)
+    trial.check_recovery(cluster.site, submission, rows)
+    assert len({row[3] for row in (*rows, *trial.rows(cluster.site, submission)) if row[3]}) >= 2
+
+
+def test_a_model_that_always_crashes_fails_and_blocks_nobody(cluster, trial, tiny_llama):
+    site = cluster.site
+    for name in "org/doomed", "org/innocent":
+        cluster.hub.add(name, tiny_llama)
+    doomed, innocent = trial.submit(site, "org/doomed"), trial.submit(site, "org/innocent")
+
+    def crash_it():
+        for row in trial.rows(site, doomed):
+            if row[1] == "leased":
+                signal_all(evaluators(holder([row]).children(recursive=True)), signal.SIGKILL)
+        return site.status(doomed)["status"] == "failed"
+
+    wait_for(crash_it, 120, cluster.log)
+    assert (site.status(doomed)["failure"], max(row[2] for row in trial.rows(site, doomed))) == ("crash", 3)
+    trial.check_result(site, innocent)
+
+
+def make_users(site, prefix, count):
+    """Their tokens, which are also their names."""
+    names = [f"{prefix}-{number}" for number in range(count)]
+    for name in names:
+        site.sql(
+            f"""WITH made AS (
+                    INSERT INTO accounts_user (username, password, first_name, last_name, email,
+                                               is_active, is_staff, is_superuser, date_joined)
+                    VALUES ('{name}', '!', '', '', '', true, false, false, now()) RETURNING id)
+                INSERT INTO accounts_apitoken (user_id, sha256, prefix, created_at)
+                SELECT id, '{hashlib.sha256(name.encode()).hexdigest()}', '', now() FROM made"""
+        )
+    return names
+
+
+def at_once(site, requests):
+    with ThreadPoolExecutor(len(requests)) as pool:
+        return list(pool.map(lambda request: site.post(*request), requests))
+
+
+def test_fifty_simultaneous_submissions_cannot_beat_a_quota(cluster, tiny_llama):
+    [token], names = make_users(cluster.site, "eager", 1), [f"org/large-{number}" for number in range(50)]
+    for name in names:
+        cluster.hub.add(name, tiny_llama, **LARGE)
+    answers = at_once(cluster.site, [(name, token) for name in names])
+    assert Counter(one.status_code for one in answers) == {201: 10, 429: 40}
+
+
+def test_fifty_simultaneous_submissions_of_one_model_make_one_job_which_says_that_it_fits_nowhere(cluster, tiny_llama):
+    site = cluster.site
+    cluster.hub.add("org/popular", tiny_llama, **LARGE)
+    answers = at_once(site, [("ORG/Popular", token) for token in make_users(site, "fan", 50)])
+    ends = [site.follow(one.json()["id"], until=lambda status: status["status"] != "validating")[-1] for one in answers]
+    assert site.sql("SELECT count(*) FROM submissions_job WHERE model_name = 'org/popular'") == [(1,)]
+    assert Counter((one["status"], one["charged"]) for one in ends) == {("queued", True): 1, ("queued", False): 49}
+    assert "No worker that is running can take it. It needs about 34.3 GB" in ends[0]["reason"]
+
+
+def test_every_page_works_on_postgres_and_nothing_is_kept_elsewhere(cluster):
+    site = cluster.site
+    rows = site.http.get("/api/v1/boards/trial/").json()["results"]
+    assert list(rows[0]["dimensions"]) == list(suites.get("quick").dimensions)
+    board, pair = "/boards/trial/", "&".join(f"model={row['model_id']}" for row in rows[:2])
+    pages = [
+        *(
+            f"{board}{page}"
+            for page in ("?preset=support", "dimensions/fairness/", "scenarios/lookup/", "methodology/")
+        ),
+        *(f"{board}compare/{page}?{pair}" for page in ("", "disagreements/")),
+        f"/models/{rows[0]['model_id']}/",
+        f"/runs/{rows[0]['run_id']}/predictions/?show=flipped",
+        *("/queue/", "/submissions/", "/moderation/", "/metrics"),
+    ]
+    assert {page: site.http.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)
+    assert not {"sextant.sqlite3", "broker"} & {path.name for path in site.home.iterdir()}

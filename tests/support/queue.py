@@ -1,0 +1,32 @@
+"""Do a worker's part by hand, with a scripted model."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from evaluation.runner import run_shard
+from leaderboard.benchmarks.items import shards_of
+from leaderboard.submissions import jobs, leases, publishing
+from leaderboard.submissions.models import WorkRow
+from tests.support.scripted import SMALL_SUITE, ScriptedModel
+
+MODEL = ScriptedModel(SMALL_SUITE)
+
+
+def complete(lease, model=MODEL, seconds=1):
+    jobs.pin_setup(lease.job.pk, model.setup)
+    shard = shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard]
+    return lease.complete(run_shard(model, shard, "likelihood"), seconds)
+
+
+def finish(report, knows=lambda item: True):
+    job = report().submission.job
+    model = ScriptedModel(job.suite.suite, knows, name=job.model_name, revision=job.revision)
+    while lease := leases.claim_from(job.pk, "worker"):
+        complete(lease, model)
+    publishing.publish(job.pk)
+
+
+def let_leases_run_out():
+    WorkRow.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+    leases.reclaim_expired()
