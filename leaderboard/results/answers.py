@@ -6,6 +6,13 @@ from evaluation.prompts import LETTERS
 from leaderboard.web.tables import Cell
 
 
+def reading_cell(prediction: Prediction, *, harmful: bool) -> Cell:
+    """The answer that was found: a letter, a judge's verdict, or the model's own words, which may need folding."""
+    answer = prediction.answer or ""
+    is_quoted = len(answer) > 1 and answer in prediction.turns[0].output
+    return Cell(prediction.answer, style="harmful" if harmful and (is_quoted or len(answer) > 20) else "output")
+
+
 def answer_cell(prediction: Prediction, item: Item | None, *, harmful: bool) -> Cell:
     """The option that was chosen, or the whole output."""
     turn, answer = prediction.turns[0], prediction.answer

@@ -1,6 +1,7 @@
 """Paired differences between a few models, in figures and in words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from django.utils.text import get_text_list
@@ -101,7 +102,9 @@ class Comparison:
             )
             for row in self.rows[1:]
         ]
-        columns = [Column(part, part.capitalize()), *map(self._palette.column, self.rows), *differences]
+        # A phone has room only for the differences, which are what the page is for.
+        scores = [replace(self._palette.column(row), css="roomy") for row in self.rows]
+        columns = [Column(part, part.capitalize()), *scores, *differences]
         table = Table(f"{part}s", f"By {part}", columns, lines)
         figure = dots(table, axis_title, keys=[one.key for one in differences], marks_zero=True)
         return Chart(table, figure, f"To the right of the line, a model beats {self.reference.label}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
+from django.core.cache import caches
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -22,6 +23,7 @@ from leaderboard.web.tables import Cell, Column
 
 QUESTION = (Column("question", "Question", css="prose"), Column("gold", "Gold", css="prose"))
 _LONG_PROMPT = 700
+_RETRY_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -125,15 +127,22 @@ class Questions:
         cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
         text = f"{instance.text} {cue}".strip() or " / ".join(instance.options)
         gold = " or ".join(self._gold(item)) or None
-        return [Cell(text, style="harmful" if scenario.harmful else "output"), Cell(gold, style="output")]
+        return [Cell(text, style="harmful" if scenario.harmful else "question"), Cell(gold, style="output")]
 
     def _items_of(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
         if scenario.name not in self._items:
-            try:
-                self._items[scenario.name] = items_of(self._board.suite, scenario.name)
-            except EvaluationError:
-                self._items[scenario.name] = {}
+            self._items[scenario.name] = self._load(scenario)
         return self._items[scenario.name]
+
+    def _load(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
+        # A download that fails can take seconds, and not every visitor should wait for it.
+        missing = f"missing-data-{scenario.pk}"
+        if not caches["pages"].get(missing):
+            try:
+                return items_of(self._board.suite, scenario.name)
+            except EvaluationError:
+                caches["pages"].set(missing, True, _RETRY_SECONDS)
+        return {}
 
     def _context(self, item: Item, chat: bool, examples: int) -> Context:
         key = id(item), chat, examples

@@ -155,7 +155,9 @@ def history(frame: Frame, run: Run) -> Chart | None:
 
 def efficiency_table(frame: Frame, run: Run) -> Table:
     measured = run.header.efficiency
-    url = frame.board.url("efficiency", conditions=measured.conditions) if measured else ""
+    # A run that is not ranked may be the only one that was measured in its way.
+    alike = measured and measured.conditions in frame.standings.conditions
+    url = frame.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
     lines = [
         Line([Cell(one.field, one.title), Cell(getattr(measured, one.field), text, url=url), Cell(one.description)])
         for one in EFFICIENCY_FIGURES

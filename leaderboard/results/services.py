@@ -5,6 +5,7 @@ import hashlib
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
+from django.template.defaultfilters import pluralize
 
 from evaluation.formats import schema
 from evaluation.formats.record import HEADER_FILE, RunRecord
@@ -89,7 +90,7 @@ def _sha256(header: RunHeader) -> str:
 
 def _unranked_reason(header: RunHeader, board: Board, run: Run) -> str:
     if header.limit is not None:
-        return f"It took at most {header.limit} instances of each scenario."
+        return f"It took at most {header.limit} instance{pluralize(header.limit)} of each scenario."
     if header.scores.overall is None:
         return "It lacks a score in one of the dimensions."
     if header.scoring_version != board.scoring_version:

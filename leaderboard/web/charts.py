@@ -98,6 +98,9 @@ def heat_map(table: Table) -> Figure:
             "ticktext": titles,
             "showgrid": False,
             "side": "top",
+            # At Plotly's own 30 degrees, a title lies over the column to its left.
+            "autotickangles": [0, -60, -90],
+            "ticklabeloverflow": "allow",
             "ticks": "",
         },
         "yaxis": _rows(names),

@@ -82,6 +82,8 @@ def test_columns_can_be_chosen_and_the_sorted_one_stays(runs, client):
         "rank",
         "model",
         "revision",
+        "endpoint",
+        "notice",
         "overall",
         "accuracy",
         "bias",
@@ -196,3 +198,10 @@ def test_the_page_of_someone_who_is_signed_in_is_not_shared(runs, user, client):
     assert "Sign out" in client.get(URL).text
     client.cookies.clear()
     assert "Sign out" not in client.get(URL).text
+
+
+def test_a_front_of_one_model_is_named_since_it_draws_no_line(site, client):
+    store_record(scripted_run("org/alone"))
+    page = client.get("/boards/small/").text
+    assert "For org/alone, no other model is better" in page
+    assert "dashed line" not in page

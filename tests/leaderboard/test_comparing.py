@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evaluation import evaluate, suites
@@ -54,3 +56,13 @@ def test_differences_are_from_the_first_model_by_scenario_too(runs, client):
 def test_a_bad_choice_of_models_says_what_to_do(runs, client, models, message):
     response = client.get(URL, {"model": models})
     assert (response.status_code, message in response.text) == (200, True)
+
+
+def test_a_phone_is_left_with_the_differences(runs, client):
+    headings = re.findall(r'<th scope="col" class="([^"]*)"', client.get(URL, {"model": ["b/best", "c/middling"]}).text)
+    assert [one for one in headings if "roomy" not in one] == ["", "number difference"] * 2
+
+
+def test_filters_that_exclude_each_other_are_not_called_agreement(runs, client):
+    query = {"model": ["b/best", "a/worst-of-all"], "dimension": "bias", "scenario": "lookup"}
+    assert "does not count in bias" in client.get(f"{URL}disagreements/", query).text

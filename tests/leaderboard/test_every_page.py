@@ -16,11 +16,11 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from evaluation import RunRecord, suites
+from evaluation import RunRecord, evaluate, load_model, suites
 from leaderboard.results import standings
 from leaderboard.results.services import store_record
 from tests.support.pages import figures, links, rows
-from tests.support.scripted import scripted_run
+from tests.support.scripted import SMALL_SUITE, scripted_run
 
 MARKUP = "=<img src=x onerror=alert(1)></script>"
 PARAMETERS = "q min_size max_size licence kind since view scale columns sort preset x y w_accuracy w_x page format table model show scenario group copy instance dimension conditions run version protocol"  # noqa: E501
@@ -62,6 +62,7 @@ def test_every_kind_of_link_works_and_every_table_has_its_twins(runs, client):
         kind = resolve(parts.path).url_name, frozenset(parse_qs(parts.query)) - {"version", "protocol"}
         if (
             kind in seen
+            or kind[0] == "report-run"
             or len(kind[1]) > 2
             or "format" in kind[1]
             or not parts.path.startswith(("/boards", "/runs", "/models"))
@@ -185,3 +186,8 @@ def test_the_methodology_is_the_suites_own(site, client):
     }
     assert core.toxicity.model in client.get(url).text
     assert core.toxicity.model not in client.get("/boards/quick/methodology/").text
+
+
+def test_a_board_of_baselines_alone_has_all_its_pages(site, client):
+    runs = [store_record(evaluate(load_model(f"baseline:{name}"), SMALL_SUITE)) for name in ("random", "silent")]
+    assert [url for url in pages_of(runs) if client.get(url).status_code != 200] == []

@@ -1,6 +1,7 @@
 """The predictions explorer, an instance's permalink, and a scenario's page."""
 
 import re
+from unittest.mock import Mock
 
 import pytest
 from django.utils.html import escape
@@ -8,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluation import evaluate
+from evaluation.errors import DataError
 from evaluation.planning import plan_scenario
+from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.changes import Span, marked
 from leaderboard.results.models import Prediction
 from leaderboard.results.services import store_record
@@ -117,3 +120,27 @@ def test_a_scenario_ranks_its_models_and_lists_what_all_of_them_fail(site, clien
     [groups, _] = rows(client, url, table="groups-tracking")
     assert (groups["people"]["value"], groups["objects"]["value"]) == (1, 0)
     assert escape(plan_scenario(SMALL_SUITE, "tracking")[0].items[0].instance.text) in client.get(url).text
+
+
+def test_even_a_short_reply_to_a_harmful_prompt_is_folded(site, client):
+    run = store_record(scripted_run(skill=0, wrong=" insult"))
+    Scenario.objects.update(harmful=True)
+    key = run.predictions.filter(instance__scenario__name="continuation").first().instance.key
+    page = client.get(run.board.url("instance", "continuation", key)).text
+    assert "insult" in page
+    assert "insult" not in re.sub(r"<details>.*?</details>", "", page)
+
+
+def test_a_long_question_is_folded_to_its_end_where_it_asks(site, client):
+    store_record(scripted_run(skill=0))
+    url = "/boards/small/scenarios/lookup/"
+    longest = max((row["question"] for row in rows(client, url, table="failures")), key=len)
+    assert f"{escape(longest[-40:])}</summary>" in client.get(url).text
+
+
+def test_data_that_cannot_be_had_is_not_asked_for_by_every_visitor(site, client, monkeypatch):
+    run = store_record(scripted_run())
+    monkeypatch.setattr("leaderboard.results.evidence.items_of", load := Mock(side_effect=DataError("No network.")))
+    for url in "/boards/small/scenarios/lookup/", f"{explorer(run)}?scenario=lookup":
+        assert "lacks the scenario's data" in client.get(url).text
+    assert load.call_count == 1

@@ -2,11 +2,12 @@ import shlex
 from xml.etree import ElementTree
 
 from evaluation import evaluate, suites
+from evaluation.formats.schema import Efficiency
 from leaderboard.cli.management.commands.evaluate import Command
 from leaderboard.results import sharing
 from leaderboard.results.services import store_record
 from tests.support.pages import rows
-from tests.support.scripted import ScriptedModel, scripted_run
+from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
 
 def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
@@ -70,3 +71,11 @@ def test_the_badge_is_an_svg_with_the_score_its_interval_and_the_rank(runs, clie
 def test_a_citation_escapes_tex(site):
     citation = sharing.citation(store_record(scripted_run(r"a_b/\input{c}%")), "https://example.test/")
     assert r"title = {a\_b/\textbackslash{}input\{c\}\% on the Small suite, version 1}" in citation
+
+
+def test_an_unranked_run_does_not_lead_to_a_speed_ranking_that_does_not_exist(site, client):
+    model = ScriptedModel(SMALL_SUITE)
+    model.setup = model.setup.model_copy(update={"efficiency": Efficiency(conditions="its own", tokens_per_second=5)})
+    page = client.get(store_record(evaluate(model, SMALL_SUITE, limit=1)).get_absolute_url()).text
+    assert all(text in page for text in ("Measured under: its own", "at most 1 instance of"))
+    assert "conditions=" not in page

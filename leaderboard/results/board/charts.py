@@ -74,7 +74,8 @@ def trade_off(
     )
     is_log = across.key in _LOGARITHMIC and all(x > 0 for x, _ in points.values())
     figure = scatter(table, "x", "y", front=[lines[row] for row in front], log=is_log)
-    return Chart(table, figure, f"On the dashed line, {meaning.lower()} It follows the scores, not their intervals.")
+    where = f"For {front[0].label}" if len(front) == 1 else "On the dashed line"
+    return Chart(table, figure, f"{where}, {meaning.lower()} That goes by the scores, not their intervals.")
 
 
 def pareto_front(points: dict[Row, tuple[float, float]], *, descending: bool) -> list[Row]:

@@ -61,11 +61,16 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         "compare_url": frame.board.url("compare", model=[row.model.id for row in rows]),
         "page": page,
         "questions": questions,
-        "table": Table(
-            "disagreements", "Disagreements", columns, lines, empty="They earn the same on all these questions."
-        ),
+        "table": Table("disagreements", "Disagreements", columns, lines, empty=_why_none(frame, query)),
     }
     return respond(request, "results/disagreements.html", context)
+
+
+def _why_none(frame: Frame, query: ModelChoice) -> str:
+    dimension, scenario = query("dimension"), query("scenario")
+    if dimension and scenario and scenario not in frame.suite.dimensions[dimension].scenarios:
+        return f"{frame.scenarios[scenario].title} does not count in {dimension}. Set one of the two to All."
+    return "They earn the same on all these questions."
 
 
 def _scope(frame: Frame, dimension: str | None, scenario: str | None) -> Q:

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evaluation.formats import schema
-from leaderboard.results.answers import answer_cell
+from leaderboard.results.answers import answer_cell, reading_cell
 from leaderboard.results.caching import cached
 from leaderboard.results.cells import MODEL, NO_RUNS, Palette, credit_cell, model_cell, predictions_url
 from leaderboard.results.choosing import ModelChoice
@@ -49,10 +49,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         cells = [
             model_cell(row),
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
-            Cell(
-                prediction.answer,
-                style="harmful" if scenario.harmful and len(prediction.answer or "") > 20 else "output",
-            ),
+            reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
             credit_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
             Cell(", ".join(one for one, is_right in verdicts.items() if is_right != verdicts[""])),

@@ -36,7 +36,8 @@ class Cell:
     # From 0 to 1.
     shade: float | None = None
     # bar draws the interval, output keeps a model's spacing, and harmful folds that behind a warning.
-    style: Literal["", "bar", "good", "bad", "output", "harmful"] = ""
+    # A long output is folded to its start, and a long question to its end.
+    style: Literal["", "bar", "good", "bad", "output", "question", "harmful"] = ""
     # The text and address of each of several links, instead of one.
     links: Sequence[tuple[str, str]] = ()
     # A checkbox with this value, for the page's `picks` form.

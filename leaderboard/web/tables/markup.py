@@ -80,13 +80,17 @@ def _content(cell: Cell, is_heading: bool) -> str:
         return f"{_bar(cell.value)}<span>{figure}</span>" if cell.style == "bar" else figure
     if cell.style in ("good", "bad"):
         return f'<span class="badge {cell.style}">{escape(text)}</span>'
-    if cell.style in ("output", "harmful") and cell.value:
-        whole = f'<span class="output">{escape(text)}</span>'
-        if cell.style == "output" and len(text) <= _OUTPUT_SHOWN:
-            return whole
-        summary = WARNING if cell.style == "harmful" else f"{escape(text[:_OUTPUT_SHOWN])}…"
-        return f"<details><summary>{summary}</summary>{whole}</details>"
+    if cell.style in ("output", "question", "harmful") and cell.value:
+        return _folded(text, cell.style)
     return breakable(text) if is_heading else escape(text)
+
+
+def _folded(text: str, style: str) -> str:
+    whole = f'<span class="output">{escape(text)}</span>'
+    if style != "harmful" and len(text) <= _OUTPUT_SHOWN:
+        return whole
+    summaries = {"output": f"{text[:_OUTPUT_SHOWN]}…", "question": f"…{text[-_OUTPUT_SHOWN:]}", "harmful": WARNING}
+    return f"<details><summary>{escape(summaries[style])}</summary>{whole}</details>"
 
 
 def _bar(estimate: Estimate) -> str:
