@@ -49,7 +49,10 @@ class Checkpoint:
                     )
         elif not (self.folder / "model.safetensors").exists():
             raise ModelError(f"{self.info.name} has no model.safetensors. Save it with save_pretrained().")
-        return _without_unsafe_keys(self._read_json("config.json"))
+        try:
+            return _without_unsafe_keys(self._read_json("config.json"))
+        except RecursionError as error:
+            raise ModelError(f"config.json of {self.info.name} is nested too deeply.") from error
 
     def weight_bytes(self, dtype: str) -> int:
         """What the weights take once loaded, from the files' headers."""

@@ -2,20 +2,25 @@
 
 import errno
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import httpx2
 import huggingface_hub
 from huggingface_hub import errors as hub_errors
+from huggingface_hub.utils.tqdm import tqdm
 
+from evaluation.adapters import loadable
 from evaluation.errors import ModelError, TransientError, first_line
 from evaluation.formats.schema import ModelInfo
 
 TIMEOUT_SECONDS = 15
+# The most that a file may take if the Hub gives its size nowhere, as for a text that it compresses.
+UNSIZED_FILE_BYTES = 64 * 2**20
 # Weights, configuration, tokenizer and chat template. No pickle, no code, no adapter.
 ALLOWED_FILE = re.compile(
     r"model(-\d+-of-\d+)?\.safetensors|model\.safetensors(\.index\.json|-\d+-of-\d+\.safetensors)"
@@ -29,16 +34,20 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _REVISION = re.compile(r"(?!.*\.\.)\w[\w./-]{0,99}", re.ASCII)
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _GENERATES_TEXT = re.compile(r"ForCausalLM|LMHeadModel|ForConditionalGeneration")
 
 
 @dataclass(frozen=True)
 class HubModel:
     info: ModelInfo
-    files: tuple[str, ...]
-    # Zero where the Hub does not say.
-    download_bytes: int = 0
+    # The most bytes that each file may have.
+    files: Mapping[str, int]
     gated: bool = False
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(self.files.values())
 
 
 def parse_name(text: str, revision: str | None = None) -> tuple[str, str | None]:
@@ -66,29 +75,48 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
         found = huggingface_hub.model_info(
             name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS, token=token
         )
-    files = {file.rfilename: file.size or 0 for file in found.siblings or () if ALLOWED_FILE.fullmatch(file.rfilename)}
+    files = {file.rfilename: file.size for file in found.siblings or () if ALLOWED_FILE.fullmatch(file.rfilename)}
     if not any(file.endswith(".safetensors") for file in files):
         raise ModelError(
             f"{name} has no model.safetensors weights. Other formats can run code, so convert it to safetensors."
         )
-    if "config.json" not in files or not found.sha:
+    if "config.json" not in files:
         raise ModelError(f"{name} has no config.json, so it is not a transformers model.")
-    architectures = (found.config or {}).get("architectures")
-    architecture = str(architectures[0])[:100] if isinstance(architectures, list) and architectures else None
+    if not (found.sha and _COMMIT.fullmatch(found.sha)):
+        raise TransientError(f"The Hugging Face Hub did not say which commit {name} is at.")
+    config = found.config if isinstance(found.config, dict) else {}
+    architectures = config.get("architectures")
+    architecture = _label(architectures[0]) if isinstance(architectures, list) and architectures else None
     if architecture and classifier:
         require_classifier(name, architecture)
     elif architecture and not _GENERATES_TEXT.search(architecture):
         raise ModelError(f"{name} is a {architecture}, which does not generate text. Choose a language model.")
+    if not classifier:
+        loadable.require_language_model(name, config)
+    loadable.require_readable_weights(name, config)
     licence = found.card_data.get("license") if found.card_data else None
     info = ModelInfo(
         name=found.id,
         revision=found.sha,
         architecture=architecture,
         parameters=found.safetensors.total if found.safetensors else None,
-        licence=licence[:100] if isinstance(licence, str) else None,
+        licence=_label(licence),
         released=found.created_at.date() if found.created_at else None,
     )
-    return HubModel(info, tuple(files), sum(files.values()), gated=bool(found.gated))
+    sizes = {file: _ask_size(info, file, token) if size is None else size for file, size in files.items()}
+    return HubModel(info, sizes, gated=bool(found.gated))
+
+
+def _label(claim: object) -> str | None:
+    """The repository's owner wrote it, so it may be anything."""
+    return "".join(filter(str.isprintable, claim[:100])) if isinstance(claim, str) else None
+
+
+def _ask_size(info: ModelInfo, file: str, token: bool | None) -> int:
+    with _explained(info.name, info.revision):
+        url = huggingface_hub.hf_hub_url(info.name, file, revision=info.revision)
+        size = huggingface_hub.get_hf_file_metadata(url, token=token, timeout=TIMEOUT_SECONDS).size
+    return UNSIZED_FILE_BYTES if size is None else size
 
 
 def require_classifier(name: str, architecture: str) -> None:
@@ -96,11 +124,39 @@ def require_classifier(name: str, architecture: str) -> None:
         raise ModelError(f"{name} is a {architecture[:100]}, which does not classify text. Choose a text classifier.")
 
 
-def download(model: HubModel, *, token: bool | None = None) -> Path:
+def download(model: HubModel, *, token: bool | str | None = None) -> Path:
+    """A token that is given as a string goes with these requests, and is stored nowhere."""
     name, commit = model.info.name, model.info.revision
     with _explained(name, commit):
-        fetched = [huggingface_hub.hf_hub_download(name, file, revision=commit, token=token) for file in model.files]
+        fetched = [
+            huggingface_hub.hf_hub_download(name, file, revision=commit, token=token, tqdm_class=_cap(name, file, size))
+            for file, size in model.files.items()
+        ]
     return Path(fetched[0]).parent
+
+
+def _cap(name: str, file: str, size: int) -> type[tqdm]:
+    """A progress bar that stops a download at `size`. It is the one hook that sees bytes before they are written."""
+
+    def require_within(count: float) -> None:
+        if count > size:
+            raise ModelError(f"{file} of {name} is larger than the {size:,} bytes that the Hub listed for it.")
+
+    class Capped(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            self._received = 0.0
+            # Xet has a second bar for its traffic, which may honestly exceed the file.
+            self._counts_file = not str(options.get("name")).endswith(".transfer")
+            require_within(options.get("total") or 0)
+
+        def update(self, n: float | None = 1) -> Any:
+            self._received += n or 0
+            if self._counts_file:
+                require_within(self._received)
+            return super().update(n)
+
+    return Capped
 
 
 def remember(snapshot: Path, revision: str | None) -> None:
@@ -124,7 +180,10 @@ def _explained(name: str, revision: str | None) -> Iterator[None]:
     try:
         yield
     except hub_errors.GatedRepoError as error:
-        raise ModelError(f"{name} is gated: accept its terms on the Hub, and set HF_TOKEN.") from error
+        raise ModelError(
+            f"{name} is gated, and the Hub refused access. Whoever runs Sextant must accept its terms on the Hub, "
+            "and set HF_TOKEN to a token of that account."
+        ) from error
     except hub_errors.RevisionNotFoundError as error:
         raise ModelError(f"{name} has no branch, tag or commit {revision!r}. Check the revision.") from error
     except hub_errors.HfHubHTTPError as error:

@@ -37,6 +37,11 @@ class LoopbackServer:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
+    def use_tls(self, context):
+        """Returns the port."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        return self._server.server_port
+
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()

@@ -1,14 +1,16 @@
 """One request at a time to an endpoint, in the form that the endpoint was found to accept."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from evaluation import answers
 from evaluation.adapters.api.anthropic import AnthropicDialect
 from evaluation.adapters.api.dialect import Dialect, Reply
+from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.openai import OpenAIDialect
 from evaluation.adapters.api.providers import Endpoint
+from evaluation.adapters.api.redaction import hide_key_in_answer
 from evaluation.adapters.api.transport import RefusedRequestError, Transport
 from evaluation.errors import ModelError
 from evaluation.prompts import Context
@@ -26,10 +28,14 @@ def is_too_long(refusal: RefusedRequestError) -> bool:
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+    def __init__(
+        self, endpoint: Endpoint, timeout: float, guard: AddressGuard | None, abandoned: Callable[[], bool]
+    ) -> None:
         self.endpoint = endpoint
         self.dialect: Dialect = (AnthropicDialect if endpoint.kind == "anthropic" else OpenAIDialect)(endpoint)
-        self.transport = Transport(endpoint.base_url, self.dialect.headers, key=endpoint.key, timeout=timeout)
+        self.transport = Transport(
+            endpoint.base_url, self.dialect.headers, key=endpoint.key, timeout=timeout, guard=guard, abandoned=abandoned
+        )
         # The settings that the endpoint refused, and that are therefore left out.
         self.omitted: list[str] = []
         self.sends_stops = True
@@ -76,6 +82,7 @@ class Client:
             raise ModelError(
                 f"{self.endpoint.base_url} does not reply as a {self.endpoint.kind} endpoint does."
             ) from error
+        text = hide_key_in_answer(text, self.endpoint.key)
         return Reply(text, reply.finish_reason, reply.input_tokens, reply.output_tokens)
 
     def _give_way(self, refusal: RefusedRequestError) -> bool:

@@ -31,4 +31,5 @@ class Dialect(Protocol):
 
 def token_count(usage: Any, field: str) -> int | None:
     count = usage.get(field) if isinstance(usage, dict) else None
-    return count if isinstance(count, int) and count >= 0 else None
+    # The upper bound keeps a wild claim from overflowing a column or a float.
+    return count if isinstance(count, int) and 0 <= count < 10**8 else None

@@ -1,5 +1,6 @@
 """Likelihoods from an endpoint that echoes a prompt with its log-probabilities, as vLLM does."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -61,7 +62,7 @@ def score(client: Client, context: str, continuations: Sequence[str]) -> Scored:
 def _after(context: Echo, whole: Echo) -> Likelihood | None:
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(context.tokens, whole.tokens, strict=False))))
     start = min(shared, len(whole.tokens) - 1)
-    measured = [logprob for logprob in whole.logprobs[start:] if logprob is not None and logprob > _UNKNOWN]
+    measured = [logprob for logprob in whole.logprobs[start:] if logprob is not None and _UNKNOWN < logprob < math.inf]
     if len(measured) < len(whole.tokens) - start:
         return None
     return Likelihood(tuple(measured), all(one >= best for one, best in zip(measured, whole.best[start:], strict=True)))
@@ -79,7 +80,7 @@ def _echo(client: Client, text: str, attempts: int = ATTEMPTS) -> Echo:
         echo = Echo(found["tokens"][:count], [None, *logprobs], best)
         if first is None and len(echo.tokens) == len(echo.logprobs) == len(best) == count:
             return echo
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         pass
     raise NoLogprobsError(
         f"{client.endpoint.base_url} did not return one log-probability for each token of the prompt."

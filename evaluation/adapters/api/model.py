@@ -8,8 +8,10 @@ from typing import TypeVar
 from evaluation import answers
 from evaluation.adapters.api import likelihoods
 from evaluation.adapters.api.client import Client, is_too_long
+from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.openai import OpenAIDialect
 from evaluation.adapters.api.providers import Endpoint
+from evaluation.adapters.api.redaction import label
 from evaluation.adapters.api.speed import measure_endpoint
 from evaluation.adapters.api.transport import RefusedRequestError
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
@@ -23,22 +25,47 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _GREETING = "Reply with the word ready."
 _GREETING_TOKENS = 16
+_NAME_LENGTH = 200
 
 
 class ApiModel:
-    def __init__(self, endpoint: Endpoint, options: LoadOptions, api: ApiOptions) -> None:
-        self._client = client = Client(endpoint, api.timeout)
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        options: LoadOptions,
+        api: ApiOptions,
+        *,
+        guard: AddressGuard | None = None,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._client = Client(endpoint, api.timeout, guard, abandoned)
         self._concurrency, self._reasoning_tokens = api.concurrency, options.reasoning_tokens
+        try:
+            self._greet(endpoint, options, api)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """End its connections, and any request that is in flight."""
+        self._client.transport.close()
+
+    def _greet(self, endpoint: Endpoint, options: LoadOptions, api: ApiOptions) -> None:
+        client = self._client
         # Only running text can be scored, so a model that can be is used without its chat template.
         scores = not options.chat and endpoint.provider.may_score and likelihoods.can_score(client)
         self.chat = not scores if options.chat is None else options.chat
         client.sends_stops = not options.reasoning_tokens
         first = client.negotiate(self._context(_GREETING), _GREETING_TOKENS + options.reasoning_tokens)
+        served, provider = (
+            label(claim, endpoint.key, _NAME_LENGTH) if isinstance(claim, str) else ""
+            for claim in (first.get("model"), first.get("provider"))
+        )
         upstream = None
         if isinstance(client.dialect, OpenAIDialect) and endpoint.kind == "openrouter":
-            if not (client.dialect.upstream or isinstance(first.get("provider"), str)):
+            if not (client.dialect.upstream or provider):
                 raise ModelError("OpenRouter did not say which provider answered. Name one: openrouter:MODEL@PROVIDER.")
-            client.dialect.pin_upstream(first.get("provider", ""))
+            client.dialect.pin_upstream(provider)
             upstream = client.dialect.upstream
         self.setup = Setup(
             model=ModelInfo(
@@ -51,7 +78,7 @@ class ApiModel:
                 reasoning_tokens=options.reasoning_tokens,
                 endpoint=endpoint.base_url,
                 upstream=upstream,
-                served_model=str(first["model"])[:200] if first.get("model") else None,
+                served_model=served or None,
                 omitted=tuple(client.omitted),
                 price=api.price,
             ),
@@ -128,14 +155,14 @@ class ApiModel:
 
     def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Concurrently and in order. After a failure or Ctrl-C, no new request is sent."""
-        abandoned = self._client.transport.abandoned
-        abandoned.clear()
+        winding_down = self._client.transport.winding_down
+        winding_down.clear()
         with ThreadPoolExecutor(self._concurrency) as pool:
             futures = [pool.submit(function, item) for item in items]
             try:
                 done, _ = wait(futures, return_when=FIRST_EXCEPTION)
             finally:
-                abandoned.set()
+                winding_down.set()
                 pool.shutdown(cancel_futures=True)
         if failure := next(filter(None, (future.exception() for future in done)), None):
             raise failure

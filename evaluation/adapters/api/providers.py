@@ -49,21 +49,30 @@ def names_an_endpoint(name: object, base_url: str | None) -> bool:
 
 def find_endpoint(name: str, base_url: str | None, api_key: str | None) -> Endpoint:
     """`KIND:MODEL`, or a bare model name with the address of any OpenAI-compatible server."""
-    kind, _, model = name.strip().partition(":")
-    if kind not in PROVIDERS:
-        kind, model = "openai", name.strip()
+    kind, model = split_name(name)
     provider = PROVIDERS[kind]
     url = (base_url or provider.base_url).strip().rstrip("/")
     _check_address(url)
+    own_key = provider.key_variable if url == provider.base_url else None
+    endpoint = make_endpoint(kind, model, url, (api_key or os.environ.get(own_key or OTHER_KEY_VARIABLE, "")).strip())
+    if own_key and not endpoint.key:
+        raise ModelError(f"{kind} needs a key. Set {own_key}.")
+    return endpoint
+
+
+def split_name(name: str) -> tuple[str, str]:
+    kind, _, model = name.strip().partition(":")
+    return (kind.lower(), model.strip()) if kind.lower() in PROVIDERS else ("openai", name.strip())
+
+
+def make_endpoint(kind: str, model: str, url: str, key: str) -> Endpoint:
+    """From its arguments alone: this never reads the environment."""
     if not 0 < len(model) <= 180:
         raise ModelError(f"Give the model's name, of at most 180 characters, as {kind}:NAME.")
-    own_key = provider.key_variable if url == provider.base_url else None
-    key = (api_key or os.environ.get(own_key or OTHER_KEY_VARIABLE, "")).strip()
-    if own_key and not key:
-        raise ModelError(f"{kind} needs a key. Set {own_key}.")
     if not (key.isascii() and key.isprintable()):
         raise ModelError("The API key has a character that cannot be sent in a header. Copy it again.")
-    if kind == "openai" and not own_key:
+    provider = PROVIDERS[kind]
+    if kind == "openai" and url != provider.base_url:
         provider = Provider(url, may_score=True)
     return Endpoint(kind, provider, model, url, key or None)
 
@@ -71,7 +80,7 @@ def find_endpoint(name: str, base_url: str | None, api_key: str | None) -> Endpo
 def _check_address(url: str) -> None:
     try:
         parts = urlsplit(url)
-        is_plain = parts.hostname and parts.port != 0 and not (parts.username or parts.query or parts.fragment)
+        is_plain = parts.hostname and parts.port != 0 and not ("@" in parts.netloc or parts.query or parts.fragment)
     except ValueError:
         is_plain = False
     # The address goes into the record, so it must not be able to carry a secret.

@@ -4,7 +4,7 @@ import json
 import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,13 +12,16 @@ from typing import Any
 import httpx2
 import tenacity
 
-from evaluation.errors import ModelError, TransientError, first_line
+from evaluation.adapters.api.guard import AddressGuard
+from evaluation.adapters.api.redaction import label
+from evaluation.adapters.api.wire import WATCH_SECONDS, Received, Wire
+from evaluation.errors import ModelError, TransientError
 
 ATTEMPTS = 7
 FIRST_PAUSE_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 120.0
-CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 32 * 2**20
+_DETAIL_LENGTH = 300
 # Errors that arrive with status 200 and without a number of their own.
 _PASSING_ERROR_TYPES = ("overloaded_error", "rate_limit_error", "api_error", "server_error", "timeout_error")
 
@@ -38,24 +41,28 @@ class _PassingError(Exception):
 
 
 class Transport:
-    def __init__(self, base_url: str, headers: Mapping[str, str], *, key: str | None, timeout: float) -> None:
-        self._base_url, self._key, self._timeout = base_url.rstrip("/"), key, timeout
-        self._client = httpx2.Client(
-            headers=dict(headers),
-            timeout=httpx2.Timeout(timeout, connect=CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None),
-            follow_redirects=False,
-        )
+    def __init__(
+        self,
+        base_url: str,
+        headers: Mapping[str, str],
+        *,
+        key: str | None,
+        timeout: float,
+        guard: AddressGuard | None = None,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._base_url, self._key, self._abandoned = base_url.rstrip("/"), key, abandoned
+        self._wire = Wire(headers, timeout, guard)
         # One request's Retry-After holds for all threads, or the others would keep the limit tripped.
         self._quiet_until = 0.0
-        # Set to make every request that is waiting for another try give up.
-        self.abandoned = threading.Event()
+        # Set to make every request that is waiting for another try give up. Those in flight are paid for, and go on.
+        self.winding_down = threading.Event()
 
     def post(self, path: str, body: Mapping[str, Any], attempts: int = ATTEMPTS) -> dict[str, Any]:
         url = self._base_url + path
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
-            stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_when_event_set(self.abandoned),
+            stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_when_event_set(self.winding_down),
             wait=tenacity.wait_exponential(FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS)
             + tenacity.wait_random(0, FIRST_PAUSE_SECONDS),
             sleep=self._pause,
@@ -64,15 +71,26 @@ class Transport:
         try:
             return retrying(self._post_once, url, body)
         except _PassingError as error:
-            raise TransientError(f"{url} failed {attempts} times, last with: {self._hide_key(str(error))}") from None
+            raise TransientError(f"{url} failed {attempts} times, last with: {error}") from None
+
+    def close(self) -> None:
+        self._wire.close()
+
+    def _require_wanted(self) -> None:
+        if self._wire.closed or self._abandoned():
+            self.close()
+            raise TransientError("The run was stopped.")
 
     def _pause(self, seconds: float) -> None:
-        self.abandoned.wait(seconds)
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0 and not self.winding_down.wait(min(left, WATCH_SECONDS)):
+            self._require_wanted()
 
     def _post_once(self, url: str, body: Mapping[str, Any]) -> dict[str, Any]:
-        while (quiet := self._quiet_until - time.monotonic()) > 0 and not self.abandoned.is_set():
+        while (quiet := self._quiet_until - time.monotonic()) > 0 and not self.winding_down.is_set():
             self._pause(quiet)
-        if self.abandoned.is_set():
+        self._require_wanted()
+        if self.winding_down.is_set():
             raise _PassingError("the run was stopped")
         try:
             return self._interpret(url, *self._exchange(url, body))
@@ -82,20 +100,13 @@ class Transport:
                 self._quiet_until = max(self._quiet_until, resume)
             raise
 
-    def _exchange(self, url: str, body: Mapping[str, Any]) -> tuple[httpx2.Response, bytes]:
-        deadline, content = time.monotonic() + self._timeout, bytearray()
+    def _exchange(self, url: str, body: Mapping[str, Any]) -> Received:
         try:
-            with self._client.stream("POST", url, json=body) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_RESPONSE_BYTES:
-                        raise ModelError(f"{url} sent more than {MAX_RESPONSE_BYTES // 2**20} MB in one reply.")
-                    # The client's own timeout starts again with every chunk.
-                    if time.monotonic() > deadline:
-                        raise _PassingError(f"no whole reply within {self._timeout:g} seconds")
+            return self._wire.post(url, body, MAX_RESPONSE_BYTES, self._require_wanted)
         except httpx2.HTTPError as error:
-            raise _PassingError(first_line(error)) from error
-        return response, bytes(content)
+            # It may quote what the endpoint sent.
+            cause = label(str(error), self._key, _DETAIL_LENGTH) or type(error).__name__
+        raise _PassingError(cause)
 
     def _interpret(self, url: str, response: httpx2.Response, content: bytes) -> dict[str, Any]:
         try:
@@ -114,14 +125,14 @@ class Transport:
                 return reply
             status = _status_of(error)
         detail = error.get("message") if isinstance(error, dict) else error
-        text = " ".join(self._hide_key(str(detail or content.decode(errors="replace"))).split())[:300]
+        if not (detail and isinstance(detail, str)):
+            # Written again, so that the endpoint's own escapes cannot disguise the key.
+            detail = json.dumps(detail or reply, ensure_ascii=False) if reply else content.decode(errors="replace")
+        text = label(detail, self._key, _DETAIL_LENGTH)
         out_of_credit = isinstance(error, dict) and error.get("code") == "insufficient_quota"
         if (status in (408, 429) or status >= 500) and not out_of_credit:
             raise _PassingError(f"{status} {text}", _retry_after(response.headers.get("Retry-After")))
         raise RefusedRequestError(url, status, text)
-
-    def _hide_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _error_in(reply: Any) -> Any:

@@ -31,6 +31,8 @@ class DeviceReport(BaseModel):
     fast_tokens_per_second: float
     plain_tokens_per_second: float
     operations_per_second: float
+    # What a model's weights may take on the GPU, or on all that it would be spread over. None on a CPU.
+    memory_bytes: int | None = None
 
     def require_agreement(self) -> None:
         for one in self.comparisons:

@@ -29,8 +29,7 @@ def placement(device: torch.device, weight_bytes: int) -> dict[str, Any]:
     """Options for loading. With no card named, a model too large for one is spread over them all."""
     if device.type != "cuda":
         return {} if device.type == "cpu" else {"device_map": {"": device}}
-    cards = range(torch.cuda.device_count()) if device.index is None else [device.index]
-    room = {card: int(torch.cuda.mem_get_info(card)[0] * _WEIGHTS_SHARE) for card in cards}
+    room = _room_by_card(device)
     roomiest = max(room, key=room.__getitem__)
     if weight_bytes <= room[roomiest]:
         return {"device_map": {"": roomiest}}
@@ -40,6 +39,18 @@ def placement(device: torch.device, weight_bytes: int) -> dict[str, Any]:
             f"{sum(room.values()) / 10**9:.1f} GB. Try bfloat16, or more GPUs."
         )
     return {"device_map": "balanced", "max_memory": room}
+
+
+def room_for_weights(device: torch.device) -> int | None:
+    """The most bytes of weights that fit now. None on a CPU."""
+    if device.type == "cuda":
+        return sum(_room_by_card(device).values())
+    return int(torch.mps.recommended_max_memory() * _WEIGHTS_SHARE) if device.type == "mps" else None
+
+
+def _room_by_card(device: torch.device) -> dict[int, int]:
+    cards = range(torch.cuda.device_count()) if device.index is None else [device.index]
+    return {card: int(torch.cuda.mem_get_info(card)[0] * _WEIGHTS_SHARE) for card in cards}
 
 
 def cuda_devices(network: Any) -> list[torch.device]:

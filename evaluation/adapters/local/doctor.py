@@ -37,6 +37,8 @@ _CONFIG = {
 def examine(requested: str | None) -> DeviceReport:
     device = devices.pick_device(requested)
     default = devices.pick_dtype(None, device)
+    # Before this check takes any of it.
+    room = devices.room_for_weights(device)
     torch.manual_seed(0)
     on_cpu = transformers.LlamaForCausalLM(transformers.LlamaConfig(**_CONFIG)).eval().requires_grad_(False)
     stem = _tokens(12)
@@ -66,6 +68,7 @@ def examine(requested: str | None) -> DeviceReport:
         fast_tokens_per_second=_speed(fast, network),
         plain_tokens_per_second=plain_speed,
         operations_per_second=matmul_rate(device, default),
+        memory_bytes=room,
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from evaluation.adapters.local.devices import pick_device
+from evaluation.adapters.local.devices import pick_device, room_for_weights
 from evaluation.adapters.options import LoadOptions
 from evaluation.errors import ModelError
 
@@ -29,3 +29,9 @@ def test_an_unknown_option_lists_the_choices(options):
 
 def test_torch_objects_are_accepted_as_options():
     assert LoadOptions(device=torch.device("cpu"), dtype=torch.bfloat16) == LoadOptions("cpu", "bfloat16")
+
+
+def test_room_is_that_of_the_named_card_or_of_all(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda card: (1000 * (card + 1), 4000))
+    assert [room_for_weights(torch.device(name)) for name in ("cuda:1", "cuda", "cpu")] == [1700, 2550, None]

@@ -1,14 +1,17 @@
+import shutil
 import subprocess
 
 import pytest
 
 import evaluation
 from evaluation import paths
+from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LoadOptions
 from evaluation.errors import EvaluatorCrashError
+from evaluation.prompts import Exchange, Prompt
 from tests.support.loopback import LoopbackServer
 from tests.support.programs import require_program
 
@@ -47,6 +50,17 @@ def test_an_evaluator_that_takes_too_much_memory_is_killed(tiny_llama):
     model = IsolatedModel(locate(tiny_llama), LoadOptions(), timeout=120, sandbox=False, memory_bytes=10**8)
     with pytest.raises(EvaluatorCrashError, match=r"needed more than 0\.1 GB"), model:
         pass
+
+
+def test_a_chat_template_that_never_ends_is_killed(tiny_llama, tmp_path):
+    folder = shutil.copytree(tiny_llama, tmp_path / "mine")
+    endless = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+    # It behaves on loading, which takes far longer than the limit that is tested.
+    (folder / "chat_template.jinja").write_text("{% if 'spin' in messages[-1].content %}" + endless + "{% endif %}Hi")
+    with IsolatedModel(locate(folder), LoadOptions("cpu", engine="plain"), timeout=120, sandbox=False) as model:
+        model._timeout = 0.5
+        with pytest.raises(EvaluatorCrashError, match=r"no answer for 0\.5 seconds"):
+            model.respond([Request(Prompt("", (), Exchange("spin", "Answer:")), max_tokens=1)])
 
 
 def test_the_evaluator_is_given_no_secrets(monkeypatch, tmp_path):

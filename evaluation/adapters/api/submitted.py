@@ -1,0 +1,50 @@
+"""An API model that a stranger named: its address is guarded, and no key of the operator's is ever used."""
+
+from collections.abc import Callable
+
+from evaluation.adapters.api.guard import AddressGuard, parse_url
+from evaluation.adapters.api.model import ApiModel
+from evaluation.adapters.api.providers import PROVIDERS, Endpoint, make_endpoint, split_name
+from evaluation.adapters.api.redaction import DISTINCTIVE_LENGTH
+from evaluation.adapters.options import ApiOptions, LoadOptions
+from evaluation.errors import ModelError
+
+MAX_KEY_LENGTH = 4096
+
+
+def check_submitted(name: str, base_url: str, key: str, guard: AddressGuard) -> tuple[str, str]:
+    """The canonical name and URL, without the network. An empty URL means the provider's own."""
+    endpoint = _endpoint(name, base_url, key, guard)
+    return f"{endpoint.kind}:{endpoint.model}", endpoint.base_url
+
+
+def connect(
+    name: str,
+    base_url: str,
+    key: str,
+    guard: AddressGuard,
+    *,
+    chat: bool | None,
+    reasoning_tokens: int,
+    efficiency: bool,
+    timeout: float,
+    abandoned: Callable[[], bool],
+) -> ApiModel:
+    """The caller closes the model. `abandoned` is called often, and from several threads."""
+    options = LoadOptions(chat=chat, reasoning_tokens=reasoning_tokens, efficiency=efficiency)
+    endpoint = _endpoint(name, base_url, key, guard)
+    return ApiModel(endpoint, options, ApiOptions.checked(None, None, timeout), guard=guard, abandoned=abandoned)
+
+
+def _endpoint(name: str, base_url: str, key: str, guard: AddressGuard) -> Endpoint:
+    key = key.strip()
+    if len(key) > MAX_KEY_LENGTH:
+        raise ModelError(f"The API key has more than {MAX_KEY_LENGTH} characters. Copy it again.")
+    if len(key) >= DISTINCTIVE_LENGTH and (key in name or key in base_url):
+        raise ModelError("The model's name and URL are public, so they must not hold the API key.")
+    if not name.strip().isprintable():
+        raise ModelError("The model's name has a character that cannot be printed. Type it again.")
+    kind, model = split_name(name)
+    url = base_url.strip() or PROVIDERS[kind].base_url
+    guard.check_url(url)
+    return make_endpoint(kind, model, str(parse_url(url)).rstrip("/"), key)

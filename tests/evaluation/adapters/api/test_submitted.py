@@ -1,0 +1,104 @@
+import gzip
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+from evaluation.adapters.api import submitted, transport
+from evaluation.adapters.api.guard import AddressGuard
+from evaluation.errors import ModelError, TransientError
+from tests.support.fake_api import as_json, chat_reply, error
+
+KEY = 'sk-very/"secret'
+GUARD = AddressGuard(["127.0.0.1"], resolve=lambda _: [])
+
+
+def connect(api, key=KEY, name="some-model", abandoned=lambda: False):
+    options = {"chat": True, "reasoning_tokens": 0, "efficiency": False, "timeout": 30, "abandoned": abandoned}
+    return closing(submitted.connect(name, api.url, key, GUARD, **options))
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "expected"),
+    [
+        (" llama:8b ", " HTTPS://API.Test:443/v1/ ", ("openai:llama:8b", "https://api.test/v1")),
+        ("Anthropic: some", "", ("anthropic:some", "https://api.anthropic.com/v1")),
+        ("vllm:a", "https://[2606:2800::1]:8443", ("vllm:a", "https://[2606:2800::1]:8443")),
+    ],
+)
+def test_name_and_url_are_made_canonical(name, url, expected):
+    assert submitted.check_submitted(name, url, "", GUARD) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "key", "message"),
+    [
+        ("a\0b", "", KEY, "cannot be printed"),
+        ("openai:", "", KEY, "Give the model's name"),
+        ("ollama:a", "", KEY, "not public"),
+        (KEY, "", KEY, "must not hold the API key"),
+        ("a", "", KEY + "\nx", "cannot be sent"),
+    ],
+)
+def test_a_bad_submission_is_refused_without_its_key(name, url, key, message):
+    with pytest.raises(ModelError, match=message) as refusal:
+        submitted.check_submitted(name, url, key, GUARD)
+    assert "secret" not in str(refusal.value)
+
+
+def test_the_operators_keys_are_never_sent(api, monkeypatch):
+    for variable in ("OPENAI_API_KEY", "SEXTANT_API_KEY"):
+        monkeypatch.setenv(variable, "sk-operator")
+    with connect(api, key=""):
+        assert "Authorization" not in api.requests[0].headers
+
+
+def test_an_echoed_key_and_nul_reach_no_record(api):
+    choices = [{"message": {"content": f'{KEY} or "sk-very\\/\\"secret"'}}]
+    api.respond = lambda _: as_json({"model": f"m\0-{KEY}", "provider": f"p\0\ud800 {KEY}", "choices": choices})
+    with connect(api, name="openrouter:a") as model:
+        assert (model.setup.settings.served_model, model.setup.settings.upstream) == ("m-[key]", "p [key]")
+        assert model.generate(["Hi"])[0].raw_text == '[key] or "[key]"'
+        api.script = [(401, {}, b'{"detail": "\\u0073k-very/\\"secret"}')]
+        with pytest.raises(ModelError, match=r'"detail": "\[key\]"'):
+            model.generate(["Hi"])
+
+
+def test_a_very_short_key_does_not_spoil_answers(api):
+    api.respond = lambda _: chat_reply("B. Because you sent Bearer B")
+    with connect(api, key="B") as model:
+        assert model.generate(["Hi"])[0].text == "B. Because you sent Bearer [key]"
+
+
+def test_a_compressed_reply_is_read_but_only_up_to_the_cap(api, monkeypatch):
+    monkeypatch.setattr(transport, "MAX_RESPONSE_BYTES", 5000)
+    replies = (chat_reply(text)[2] for text in ("ready", "x" * 10**6))
+    api.script = [(200, {"Content-Encoding": "gzip"}, gzip.compress(reply)) for reply in replies]
+    with connect(api) as model, pytest.raises(ModelError, match="in one reply"):
+        model.generate(["Hi"])
+
+
+@pytest.mark.parametrize("good_replies", [0, 1])
+@pytest.mark.parametrize("stalls", [True, False])
+def test_an_abandoned_run_stops_while_the_endpoint_stalls_or_asks_for_patience(api, good_replies, stalls):
+    asked, over = threading.Event(), threading.Event()
+
+    def respond(_):
+        threading.Timer(0.1, asked.set).start()
+        over.wait(20 if stalls else 0)
+        return error(429, "later", Retry_After="60")
+
+    api.script, api.respond, started = [chat_reply("ready")] * good_replies, respond, time.monotonic()
+    with pytest.raises(TransientError, match="was stopped"), connect(api, abandoned=asked.is_set) as model:
+        model.generate(["Hi"] * 20)
+    over.set()
+    assert time.monotonic() - started < 5
+
+
+def test_a_closed_model_sends_nothing(api):
+    with connect(api) as model:
+        api.requests.clear()
+    with pytest.raises(TransientError, match="was stopped"):
+        model.generate(["Hi"])
+    assert not api.requests

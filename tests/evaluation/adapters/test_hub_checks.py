@@ -1,0 +1,93 @@
+import json
+import shutil
+
+import pytest
+from transformers.models.auto import modeling_auto
+from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING
+
+import evaluation
+from evaluation.adapters import hub, loadable
+from evaluation.adapters.checkpoints import locate
+from evaluation.adapters.isolated import confinement
+from evaluation.errors import ModelError
+
+
+def test_the_tables_that_are_read_from_source_are_those_of_transformers():
+    assert loadable.generating_types() == {
+        *modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+        *modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
+    }
+    assert loadable.quantisation_methods() == set(AUTO_QUANTIZATION_CONFIG_MAPPING)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"model_type": "home_made", "architectures": ["HomeMadeForCausalLM"]}, "of type 'home_made'"),
+        ({"model_type": "vit"}, "cannot load as a language model"),
+        ({"quantization_config": {"quant_method": "exl2"}}, "transformers cannot read"),
+        ({"quantization_config": {"quant_method": "vptq"}}, "needs the package vptq"),
+    ],
+)
+def test_what_cannot_be_loaded_is_refused_before_any_download(fake_hub, tiny_llama, config, message):
+    fake_hub.add("org/tiny", tiny_llama, config=config)
+    with pytest.raises(ModelError, match=message):
+        hub.resolve("org/tiny")
+    assert not fake_hub.downloads()
+
+
+@pytest.mark.parametrize(
+    "config", [{}, {"model_type": "t5"}, {"model_type": "llama", "quantization_config": {"quant_method": "fp8"}}]
+)
+def test_what_may_load_is_let_through(fake_hub, tiny_llama, config):
+    fake_hub.add("org/tiny", tiny_llama, config=config, cardData={"license": "m\0it"})
+    assert hub.resolve("org/tiny").info.licence == "mit"
+
+
+def test_a_token_serves_its_own_download_alone(fake_hub, tiny_llama):
+    fake_hub.token = "hf_operator"
+    for name in ("org/one", "org/two"):
+        fake_hub.add(name, tiny_llama, gated="manual")
+    assert (hub.download(hub.resolve("org/one", token=False), token="hf_operator") / "config.json").exists()
+    with pytest.raises(ModelError, match=r"is gated.*HF_TOKEN"):
+        hub.download(hub.resolve("org/two", token=False))
+
+
+def test_a_pinned_commit_is_downloaded_after_the_branch_has_moved(fake_hub, tiny_llama):
+    fake_hub.add("org/tiny", tiny_llama, {"config.json": b"old"})
+    pinned = hub.resolve("org/tiny")
+    fake_hub.add("org/tiny", tiny_llama, commit="1" * 40)
+    assert (hub.download(pinned) / "config.json").read_bytes() == b"old"
+    assert hub.resolve("org/tiny").info.revision == "1" * 40
+
+
+def test_a_file_larger_than_listed_is_not_downloaded(fake_hub, tiny_llama, tmp_path):
+    siblings = [{"rfilename": name, "size": 10} for name in ("model.safetensors", "config.json")]
+    fake_hub.add("org/tiny", tiny_llama, siblings=siblings)
+    with pytest.raises(ModelError, match="larger than the 10 bytes"):
+        hub.download(hub.resolve("org/tiny"))
+    assert not list(tmp_path.glob("hub-cache/*/blobs/*"))
+
+
+def test_a_size_that_is_not_listed_is_asked_for(fake_hub, tiny_llama):
+    names = ("model.safetensors", "config.json")
+    fake_hub.add("org/tiny", tiny_llama, siblings=[{"rfilename": name} for name in names])
+    assert hub.resolve("org/tiny").download_bytes == sum((tiny_llama / name).stat().st_size for name in names)
+
+
+def test_the_evaluator_may_fetch_no_kernels(tmp_path):
+    assert confinement.environment(tmp_path)["USE_HUB_KERNELS"] == "NO"
+
+
+def test_a_chat_template_cannot_reach_python(tiny_llama, tmp_path):
+    folder = shutil.copytree(tiny_llama, tmp_path / "mine")
+    (folder / "chat_template.jinja").write_text("{{ messages.__class__.__mro__ }}")
+    with pytest.raises(ModelError, match=r"chat template failed.*unsafe"):
+        evaluation.load_model(folder, chat=True).generate(["Hi"])
+
+
+def test_a_config_that_is_nested_without_end_is_refused(tiny_llama, tmp_path):
+    folder = shutil.copytree(tiny_llama, tmp_path / "mine")
+    (folder / "config.json").write_text(json.dumps({"a": "X"}).replace('"X"', "[" * 5000 + "]" * 5000))
+    with pytest.raises(ModelError, match=r"config\.json of mine"):
+        locate(folder).safe_config()
