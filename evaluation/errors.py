@@ -34,6 +34,10 @@ class EvaluatorCrashError(EvaluationError):
     """The evaluator subprocess died or hung. The model may be the cause, so retries are limited."""
 
 
+class GradingError(EvaluationError):
+    """Replies could not be marked. The model that gave them is not the cause."""
+
+
 class RecordError(EvaluationError):
     """A run record cannot be read or written."""
 

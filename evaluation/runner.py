@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 from evaluation import scenarios, suites
 from evaluation.adapters import baselines, classifier
 from evaluation.adapters.base import Adapter, Request
-from evaluation.errors import ModelError, SuiteError, unknown_name
+from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, SuiteError, TransientError, unknown_name
 from evaluation.formats.record import RunRecord, require_free, to_lines
 from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
 from evaluation.journal import Journal, journal_file
@@ -118,7 +118,10 @@ def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Predicti
         }
         for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
             turns[index].append(turn)
-    return score_items(shard.items, turns, protocol, chat=chat, classifier=shard.classifier)
+    try:
+        return score_items(shard.items, turns, protocol, chat=chat, classifier=shard.classifier)
+    except (ModelError, TransientError, EvaluatorCrashError) as error:
+        raise GradingError(f"The replies to {shard.scenario_name} could not be marked. {error}") from error
 
 
 def make_record(

@@ -2,7 +2,7 @@
 
 import fcntl
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from evaluation.adapters.cached_revisions import Revision, cache_folder, ledger_folder, locked
@@ -11,11 +11,10 @@ from evaluation.errors import ModelError, TransientError, first_line
 
 
 @contextmanager
-def reserved(model: HubModel, limit_bytes: float, keep: Collection[str] = ()) -> Iterator[None]:
+def reserved(model: HubModel, limit_bytes: float) -> Iterator[None]:
     """Make room for a model, and keep every process from evicting it until the block ends.
 
     Only revisions that were first downloaded in such a block count towards the limit or are evicted.
-    Those of the repositories in `keep` count, and stay.
     """
     if model.download_bytes > limit_bytes:
         raise ModelError(
@@ -30,7 +29,7 @@ def reserved(model: HubModel, limit_bytes: float, keep: Collection[str] = ()) ->
                 _tidy()
                 is_ours = revision.entry.exists() or not revision.snapshot.exists()
                 if is_ours:
-                    _make_room(revision, model.download_bytes, limit_bytes, keep)
+                    _make_room(revision, model.download_bytes, limit_bytes)
                 _require_free_space(model, revision)
                 hold.enter_context(locked(revision.lock, fcntl.LOCK_SH))
                 if is_ours:
@@ -60,10 +59,9 @@ def _tidy() -> None:
             revision.evict()
 
 
-def _make_room(wanted: Revision, size: int, limit_bytes: float, keep: Collection[str]) -> None:
+def _make_room(wanted: Revision, size: int, limit_bytes: float) -> None:
     others = {revision: revision.size() for revision in Revision.owned() if revision != wanted}
-    kept = {name.lower() for name in keep}
-    idle = [revision for revision in others if revision.name.lower() not in kept and not revision.is_held()]
+    idle = [revision for revision in others if not revision.is_held()]
     excess = size + sum(others.values()) - limit_bytes
     if excess > sum(others[revision] for revision in idle):
         raise TransientError(

@@ -13,7 +13,7 @@ from evaluation.planning import Shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.results.models import Run
 from leaderboard.submissions import jobs, watches
-from leaderboard.submissions.fleet import HUB_MODEL
+from leaderboard.submissions.fleet import HUB_MODEL, live_workers
 from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkRow
 from leaderboard.submissions.wakeups import wake_evaluation
 
@@ -75,6 +75,10 @@ def _add_rows(job: Job, shards: list[Shard]) -> None:
         for shard in shards
     }
     last = Job.objects.filter(key=job.key).exclude(pk=job.pk).first()
+    devices = set(live_workers().values_list("device", flat=True))
+    # Its shards would tie this job to a kind of device that the site may no longer have.
+    if last and last.device and devices and last.device not in devices:
+        last = None
     kept = list(last.rows.filter(state=WorkRow.State.DONE, predictions__isnull=False)) if last else []
     rows |= {(row.scenario, row.shard): row for row in kept}
     for row in rows.values():

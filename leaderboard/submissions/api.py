@@ -17,7 +17,8 @@ from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.quotas import QuotaError
 from leaderboard.submissions.reports import Report, reportable
 from leaderboard.submissions.serializers import SubmissionSerializer, SubmitSerializer
-from leaderboard.web.api import ErrorSerializer, SubmitThrottle
+from leaderboard.web.api import ErrorSerializer
+from leaderboard.web.throttles import SubmitThrottle
 
 _ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 429), ErrorSerializer)
 

@@ -17,7 +17,7 @@ OPEN_AT_ONCE = 4
 
 
 def top_up() -> None:
-    room = OPEN_AT_ONCE - Submission.objects.filter(OPEN, earlier_run__isnull=False).count()
+    room = OPEN_AT_ONCE - Submission.objects.filter(OPEN, earlier_run__isnull=False, job__blocked_at=None).count()
     for suite in active_suites().filter(version__gt=1) if room > 0 else ():
         ranked = Run.objects.filter(unranked_reason="")
         done = ranked.filter(board__suite=suite, board__protocol=OuterRef("board__protocol"), model=OuterRef("model"))

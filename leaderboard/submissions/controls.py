@@ -27,9 +27,15 @@ def cancel(submission_id: int) -> None:
         job = jobs.active(this.get().job_id or 0).select_for_update(no_key=True).first()
         if not (job and this.filter(state=Status.QUEUED).update(**ending)):
             raise ControlError("It has ended already, and a result cannot be withdrawn.")
-        if not job.submissions.filter(state=Status.QUEUED).exists():
+        heir = job.submissions.filter(state=Status.QUEUED).order_by("id").first()
+        was_refunded = not job.started_at and this.filter(is_charged=True).update(is_charged=False)
+        if not heir:
             jobs.end(job.pk, Failure.CANCELLED, _CANCELLED)
-            this.filter(job__started_at=None).update(is_charged=False)
+        elif job.user_id == this.get().user_id:
+            # The job now takes the turn of the next who asked for it, and the charge if that was given back.
+            jobs.active(job.pk).update(user=heir.user_id)
+            if was_refunded and heir.user_id:
+                job.submissions.filter(pk=heir.pk).update(is_charged=True)
 
 
 def retry(report: Report, user: User) -> Submission:

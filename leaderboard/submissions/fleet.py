@@ -1,5 +1,6 @@
 """The workers that are alive, and what each can take."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.conf import settings
@@ -28,9 +29,17 @@ def idle_workers() -> QuerySet[WorkerReport]:
     return live_workers().filter(~Exists(WorkRow.objects.filter(state=WorkRow.State.LEASED, worker=OuterRef("name"))))
 
 
+def blockage(workers: Sequence[WorkerReport], job: Job) -> str:
+    """Why none of these workers can take this job. Empty if one can, or if there are none."""
+    obstacles = [obstacle(worker, job) for worker in workers]
+    if not (obstacles and all(obstacles)):
+        return ""
+    return f"No worker that is running can take it. {' '.join(dict.fromkeys(filter(None, obstacles)))}"
+
+
 def obstacle(worker: WorkerReport, job: Job) -> str | None:
     """Why this worker cannot take this job. Workers choose by it, and the queue's page explains by it."""
-    if reason := worker.unable.get(str(job.suite_id)):
+    if reason := worker.trouble or worker.unable.get(str(job.suite_id)):
         return reason
     if job.endpoint:
         return None if not job.sealed_key or job.sealed_key.startswith(worker.secret_id) else OTHER_SECRET

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -41,8 +42,16 @@ class Holding:
     """The lease that a worker holds. It replaces that as it moves from row to row."""
 
     def __init__(self, lease: Lease) -> None:
-        self.lease = lease
         self._lost: Lease | None = None
+        self.take(lease)
+
+    def take(self, lease: Lease) -> None:
+        self.lease, self._since = lease, time.monotonic()
+
+    @property
+    def is_overdue(self) -> bool:
+        """An evaluator has a time limit of its own. An endpoint could drag each reply out, so its shards have one."""
+        return bool(self.lease.job.endpoint) and time.monotonic() - self._since > settings.SEXTANT_EVALUATOR_TIMEOUT
 
     @property
     def is_lost(self) -> bool:

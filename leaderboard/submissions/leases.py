@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Expression, F, OuterRef, QuerySet
+from django.db.models import Exists, Expression, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from evaluation.formats.record import pack, unpack
@@ -59,14 +59,14 @@ class Lease:
         return True
 
     @transaction.atomic
-    def release(self) -> None:
-        """Give the row back through no fault of the model's."""
-        if self._give_back():
+    def release(self, *, forgive: bool = False) -> None:
+        """Give the row back through no fault of the model's. `forgive` forgets its earlier failures too."""
+        if self._held().update(state=WorkRow.State.PENDING, failures=0 if forgive else F("failures")):
             jobs.rest_if_unattended(self.row.job_id)
 
     @transaction.atomic
     def wait_out(self, outage: str) -> None:
-        """Give the row back until an outage has passed."""
+        """Give the row back because of an outage. That may be this worker's alone, so others can take it at once."""
         if not self._give_back():
             return
         job = jobs.active(self.row.job_id)
@@ -74,7 +74,7 @@ class Lease:
         if job.filter(stalled_at__lt=Now() - jobs.GIVE_UP_AFTER).exists():
             jobs.end(self.row.job_id, Failure.OUTAGE, f"{outage} {GAVE_UP}")
         else:
-            jobs.requeue(self.row.job_id, f"{outage} {KEEPS_TRYING}", lease_time() / 2)
+            jobs.requeue(self.row.job_id, f"{outage} {KEEPS_TRYING}")
 
     @transaction.atomic
     def fail(
@@ -105,7 +105,11 @@ class Lease:
 
 def claimable() -> QuerySet[Job]:
     pending = WorkRow.objects.filter(job=OuterRef("pk"), state=WorkRow.State.PENDING)
-    return Job.objects.filter(Exists(pending), status__in=ACTIVE, not_before__lte=Now()).select_related("suite")
+    leased = WorkRow.objects.filter(job=OuterRef("pk"), state=WorkRow.State.LEASED)
+    # An endpoint gets one worker, so that a slow one cannot hold them all.
+    has_room = Q(endpoint="") | ~Exists(leased)
+    due = Job.objects.filter(Exists(pending), has_room, status__in=ACTIVE, not_before__lte=Now())
+    return due.select_related("suite")
 
 
 def claim(worker: str, can_take: Callable[[Job], bool] = lambda job: True) -> Lease | None:
@@ -125,7 +129,7 @@ def claim_from(job_id: int, worker: str) -> Lease | None:
                 ):
                     continue
                 jobs.active(job_id).update(
-                    status=Status.RUNNING, started_at=Coalesce("started_at", Now()), served_at=Now()
+                    status=Status.RUNNING, started_at=Coalesce("started_at", Now()), served_at=Now(), blocked_at=None
                 )
                 return Lease(row, row.attempt + 1)
     return None

@@ -35,6 +35,8 @@ def send(submission_id: int) -> None:
         except smtplib.SMTPRecipientsRefused:
             logger.warning("The mail server refuses the address of submission %s.", submission_id)
         except OSError as error:
-            logger.warning("Could not send mail (%s). It will be tried again.", error)
-            return
+            if not (isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500):
+                logger.warning("Could not send mail (%s). It will be tried again.", error)
+                return
+            logger.warning("The mail server refuses the mail of submission %s (%s).", submission_id, error)
     Submission.objects.filter(pk=submission_id).update(is_owed_mail=False)

@@ -81,6 +81,10 @@ class Job(RunRequest):
     served_at = models.DateTimeField(null=True, blank=True)
     # When the outage that it is waiting out began.
     stalled_at = models.DateTimeField(null=True, blank=True)
+    # Since when no running worker has been able to take it.
+    blocked_at = models.DateTimeField(null=True, blank=True)
+    # How often storing its run was begun.
+    publications = models.PositiveIntegerField(default=0)
     # Says so if its run is significantly worse than the model's previous revision.
     warning = models.TextField(blank=True)
 
@@ -152,6 +156,8 @@ class Submission(RunRequest):
     job = models.ForeignKey(Job, on_delete=models.PROTECT, null=True, blank=True, related_name="submissions")
     # When the sweeper is next to ask for its validation or its mail.
     retry_at = models.DateTimeField(default=timezone.now)
+    # While a worker is waiting for its endpoint's first reply.
+    greeted_until = models.DateTimeField(null=True, blank=True)
     # Whether it counts against its user's quota.
     is_charged = models.BooleanField(default=True)
     wants_watch = models.BooleanField(default=False)
@@ -203,6 +209,8 @@ class WorkerReport(models.Model):
     secret_id = models.CharField(max_length=16)
     # By a suite version's id, why it cannot run that.
     unable = models.JSONField(default=dict)
+    # Why it takes nothing at present.
+    trouble = models.TextField(blank=True)
     seen_at = models.DateTimeField()
 
     class Meta:

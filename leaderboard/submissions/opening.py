@@ -1,8 +1,10 @@
 """Get a job's model ready to answer: download and confine it, or connect to it."""
 
+import math
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager
@@ -26,6 +28,7 @@ from leaderboard.submissions.models import Job
 Result = TypeVar("Result")
 ENDPOINT_SECONDS = 300
 _SCRATCH_BYTES = 10 * 10**6
+_SLOWEST_BYTES_A_SECOND = 10**6
 DISK_IS_FULL = "A worker's disk is full."
 
 
@@ -49,8 +52,6 @@ def opened(
     job: Job, device: str | None, abandoned: Callable[[], bool], stage: Callable[[str], None]
 ) -> Iterator[Adapter]:
     suite = job.suite.suite
-    if disk_is_full():
-        raise OutageError(DISK_IS_FULL)
     if suite.toxicity:
         stage("Getting the toxicity classifier")
         try:
@@ -70,7 +71,8 @@ def opened(
         stack.enter_context(model_cache.reserved(found, settings.SEXTANT_MODEL_CACHE_BYTES))
         # The operator's token is for this call alone, and only for what staff submitted.
         token = settings.SEXTANT_HUB_TOKEN if found.gated else False
-        folder = _unless_abandoned(lambda: hub.download(found, token=token), abandoned)
+        seconds = settings.SEXTANT_EVALUATOR_TIMEOUT + found.download_bytes / _SLOWEST_BYTES_A_SECOND
+        folder = _unless_abandoned(lambda: hub.download(found, token=token), abandoned, seconds)
         stage("Loading the model and measuring its speed")
         yield stack.enter_context(
             IsolatedModel(
@@ -84,9 +86,10 @@ def opened(
         )
 
 
-def _unless_abandoned(work: Callable[[], Result], abandoned: Callable[[], bool]) -> Result:
+def _unless_abandoned(work: Callable[[], Result], abandoned: Callable[[], bool], seconds: float = math.inf) -> Result:
     """A download cannot be interrupted, so it runs in a thread that can be left behind."""
     result: Future[Result] = Future()
+    deadline = time.monotonic() + seconds
 
     def run() -> None:
         try:
@@ -98,4 +101,6 @@ def _unless_abandoned(work: Callable[[], Result], abandoned: Callable[[], bool])
     while not wait([result], timeout=0.2).done:
         if abandoned():
             raise TransientError("The worker was told to stop.")
+        if time.monotonic() > deadline:
+            raise TransientError("The download took too long.")
     return result.result()

@@ -35,14 +35,12 @@ class Outlook:
         for job in listed:
             if job.status == Status.RUNNING:
                 continue
-            obstacles = [fleet.obstacle(worker, job) for worker in self.workers]
-            if obstacles and all(obstacles):
-                reasons = " ".join(dict.fromkeys(filter(None, obstacles)))
-                blocked.append(Place(job, _progress(job), obstacle=f"No worker that is running can take it. {reasons}"))
+            if reason := fleet.blockage(self.workers, job):
+                blocked.append(Place(job, _progress(job), obstacle=reason))
                 continue
-            wait = self._wait(job, ahead, obstacles.count(None))
+            wait = self._wait(job, ahead, sum(not fleet.obstacle(worker, job) for worker in self.workers))
             position = len(ahead) - running + 1
-            self.places.append(Place(job, _progress(job), position, wait, "" if obstacles else NO_WORKER))
+            self.places.append(Place(job, _progress(job), position, wait, "" if self.workers else NO_WORKER))
             ahead.append(job)
         self.places += blocked
 

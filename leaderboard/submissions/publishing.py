@@ -1,10 +1,11 @@
 """Turn a job whose rows are all done into a stored run."""
 
 import logging
+from contextlib import suppress
 from typing import cast
 
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import unpack
@@ -15,10 +16,12 @@ from evaluation.scoring import SCORING_VERSION
 from leaderboard.results.revisions import significant_drop
 from leaderboard.results.services import store_record
 from leaderboard.submissions import jobs
+from leaderboard.submissions.database import DATABASE_AWAY, allow_slow_transaction
 from leaderboard.submissions.failures import OWN_ERROR, Failure
 from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
 
 logger = logging.getLogger(__name__)
+MAX_PUBLICATIONS = 8
 
 
 def publishable() -> QuerySet[Job]:
@@ -30,10 +33,16 @@ def publish(job_id: int) -> None:
     """Store the job's run if every row is done. However often this is called, that happens once."""
     if not (job := publishable().filter(pk=job_id).select_related("suite").first()):
         return
+    # Counted beforehand, since a run that is too large to store ends the process that tries.
+    if not jobs.active(job_id).filter(publications__lt=MAX_PUBLICATIONS).update(publications=F("publications") + 1):
+        jobs.end(job_id, Failure.INTERNAL, f"The run could not be stored in {MAX_PUBLICATIONS} attempts.")
+        return
     try:
         _store(job)
-    except (OperationalError, InterfaceError):
-        # The database is away, full or busy, and the sweeper will ask again.
+    except DATABASE_AWAY:
+        # The database is away, full or busy, which is not the run's fault. The sweeper will ask again.
+        with suppress(*DATABASE_AWAY):
+            jobs.active(job_id).update(publications=0)
         raise
     except Exception as error:
         logger.exception("Could not store %s", job, extra={"job": job_id})
@@ -57,6 +66,7 @@ def _store(job: Job) -> None:
     if any(row.scoring_version != SCORING_VERSION for row in rows):
         record = rescore(record)
     with transaction.atomic():
+        allow_slow_transaction()
         if jobs.active(job.pk).update(status=Status.FINISHED, reason="", sealed_key=""):
             stored = store_record(record)
             # Two requests can turn out to be the same model, and only the first run is ranked.

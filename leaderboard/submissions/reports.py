@@ -85,12 +85,12 @@ class Report:
     @cached_property
     def partial_scores(self) -> dict[str, GroupScore]:
         """By scenario. They stay after a cancellation, so that a poor start cannot be made to vanish."""
-        if self.run:
+        job = self.submission.job
+        if not job or job.run or Job.objects.filter(key=job.key, run__is_hidden=True).exists():
             return {}
-        rows = WorkRow.objects.filter(job=self.submission.job_id or 0, score_so_far__isnull=False)
         found: dict[str, GroupScore] = {}
-        for scenario, score in rows.values_list("scenario", "score_so_far"):
-            if scenario not in found or score["instances"] > found[scenario].instances:
+        for scenario, score in job.rows.values_list("scenario", "score_so_far"):
+            if score and (scenario not in found or score["instances"] > found[scenario].instances):
                 found[scenario] = GroupScore(**score)
         return found
 

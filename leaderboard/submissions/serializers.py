@@ -7,8 +7,10 @@ from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.models import Status
 
 
-def _optional_text(help_text: str | None = None, **options: bool) -> serializers.CharField:
-    return serializers.CharField(required=False, allow_null=True, allow_blank=True, help_text=help_text, **options)
+def _optional_text(help_text: str | None = None, *, write_only: bool = False) -> serializers.CharField:
+    return serializers.CharField(
+        required=False, allow_null=True, allow_blank=True, help_text=help_text, write_only=write_only
+    )
 
 
 class SubmitSerializer(serializers.Serializer):

@@ -102,9 +102,12 @@ def worker_table(outlook: Outlook) -> Table:
     for worker in WorkerReport.objects.all():
         is_live, task = worker in outlook.workers, working.get(worker.name)
         age = (timezone.now() - worker.seen_at).total_seconds()
+        state = Cell("busy" if task else "idle", style="good")
+        if worker.trouble or not is_live:
+            state = Cell("paused", note=worker.trouble, style="bad") if is_live else Cell("silent", style="bad")
         cells = [
             Cell(str(worker).capitalize()),
-            Cell("busy" if task else "idle", style="good") if is_live else Cell("silent", style="bad"),
+            state,
             Cell(task if is_live else None),
             Cell(worker.device, note=worker.device_name),
             Cell(round(worker.memory_bytes), f"{worker.memory_bytes / 10**9:.0f} GB"),

@@ -3,9 +3,10 @@
 from typing import Any
 
 from celery import signals
+from django.db.backends.signals import connection_created
 
 from leaderboard.celery import app
-from leaderboard.submissions import mail, publishing, validation, watches
+from leaderboard.submissions import database, mail, publishing, validation, watches
 from leaderboard.submissions.worker import Worker
 
 # Celery hands tasks no state, so the process's one worker lives here.
@@ -35,6 +36,11 @@ def send_mail(submission_id: int) -> None:
 @app.task(name="sextant.watch")
 def check_watch(watch_id: int) -> None:
     watches.check(watch_id)
+
+
+@signals.worker_init.connect
+def _guard_connections(**_: Any) -> None:
+    connection_created.connect(database.limit_idle_transactions)
 
 
 @signals.worker_shutting_down.connect

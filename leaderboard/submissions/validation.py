@@ -3,9 +3,10 @@
 import logging
 import time
 from contextlib import closing
+from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from evaluation.adapters import hub
@@ -14,16 +15,19 @@ from evaluation.runner import choose_protocol
 from leaderboard.results.models import Run
 from leaderboard.submissions import endpoints, jobs
 from leaderboard.submissions.acceptance import accept
+from leaderboard.submissions.database import DATABASE_AWAY
 from leaderboard.submissions.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
 from leaderboard.submissions.keys import unseal
 from leaderboard.submissions.models import Status, Submission
 
 logger = logging.getLogger(__name__)
-GREETING_SECONDS = 60
+GREETING_SECONDS = 30
 
 
 def validate(submission_id: int) -> None:
     if not (submission := _waiting(submission_id).select_related("suite", "user").first()):
+        return
+    if submission.endpoint and not _claim_greeting(submission):
         return
     try:
         if submission.endpoint:
@@ -42,7 +46,7 @@ def validate(submission_id: int) -> None:
             Failure.UNSUITABLE if isinstance(error, ModelError) else Failure.INTERNAL,
             str(error),
         )
-    except (OperationalError, InterfaceError):
+    except DATABASE_AWAY:
         # The sweeper asks again once the database is back.
         raise
     except Exception:
@@ -52,6 +56,13 @@ def validate(submission_id: int) -> None:
 
 def _waiting(submission_id: int) -> QuerySet[Submission]:
     return Submission.objects.filter(pk=submission_id, state=Status.VALIDATING)
+
+
+def _claim_greeting(submission: Submission) -> bool:
+    """One at a time for a user, whose silent endpoints would otherwise hold up everyone's checks."""
+    greeted = Submission.objects.filter(user=submission.user, state=Status.VALIDATING, greeted_until__gt=Now())
+    until = Now() + timedelta(seconds=GREETING_SECONDS + 5)
+    return bool(_waiting(submission.pk).filter(~Exists(greeted)).update(greeted_until=until))
 
 
 def _postpone(submission: Submission, failure: Failure, cause: str) -> None:
@@ -83,6 +94,12 @@ def _greet(submission: Submission) -> QuerySet[Run]:
     # Every worker must reach the same provider behind a router.
     if setup.settings.upstream and "@" not in submission.model_name:
         submission.model_name = f"{submission.model_name}@{setup.settings.upstream}"[:200]
+        pinned = setup.model.model_copy(update={"name": f"{setup.model.name}@{setup.settings.upstream}"})
+        setup = setup.model_copy(update={"model": pinned})
+    # Its revision is the date, so without this a hidden model would be back the next day.
+    hidden = Run.objects.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)
+    if notice := hidden.values_list("notice", flat=True).first():
+        raise ModelError(f"A moderator hid a run of this model at this endpoint: {notice}")
     return Run.objects.filter(model=setup.model_id)
 
 

@@ -1,6 +1,7 @@
 """Submit each new revision of a Hub model that a user watches."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,13 +18,11 @@ MOST_A_USER = 10
 
 
 def start(submission: Submission) -> None:
-    own = Watch.objects.filter(user=submission.user_id or 0)
-    named = {"model_name": submission.model_name, "suite_name": submission.suite.name, "protocol": submission.protocol}
-    if own.exclude(**named).count() < MOST_A_USER:
-        kept = {name: getattr(submission, name) for name in ("revision", "dtype", "chat")}
-        Watch.objects.update_or_create(
-            user_id=submission.user_id, **named, defaults=kept | {"check_at": timezone.now() + CHECK_EVERY}
-        )
+    user, name, suite_name = submission.user, submission.model_name, submission.suite.name
+    named: dict[str, Any] = {"model_name": name, "suite_name": suite_name, "protocol": submission.protocol}
+    if user and user.watches.exclude(**named).count() < MOST_A_USER:
+        kept = {field: getattr(submission, field) for field in ("revision", "dtype", "chat")}
+        user.watches.update_or_create(**named, defaults=kept | {"check_at": timezone.now() + CHECK_EVERY})
 
 
 def check(watch_id: int) -> None:

@@ -11,19 +11,27 @@ from functools import partial
 from typing import TypeVar, cast
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.db.models.functions import Now
 
 from evaluation import suites
 from evaluation.adapters.base import Adapter
 from evaluation.adapters.isolated.checkup import check_device
-from evaluation.errors import EvaluationError, EvaluatorCrashError, ModelError, OutOfMemoryError, TransientError
+from evaluation.errors import (
+    DataError,
+    EvaluationError,
+    EvaluatorCrashError,
+    ModelError,
+    OutOfMemoryError,
+    TransientError,
+)
 from evaluation.formats.schema import Protocol
 from evaluation.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.submissions import fleet, jobs, keys, leases, publishing, turns
 from leaderboard.submissions.backfill import Reusing
+from leaderboard.submissions.database import DATABASE_AWAY
 from leaderboard.submissions.failures import OWN_ERROR, Failure
 from leaderboard.submissions.heartbeat import Holding, beating
 from leaderboard.submissions.models import Job, Status, WorkerReport
@@ -31,8 +39,8 @@ from leaderboard.submissions.opening import DISK_IS_FULL, OutageError, disk_is_f
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
-_DATABASE_AWAY = (OperationalError, InterfaceError)
-_REPORTED = ("device", "device_name", "memory_bytes", "cache_bytes", "has_hub_token", "secret_id", "unable")
+DEVICE_FAILS = "A worker's device fails its check."
+_REPORTED = ("device", "device_name", "memory_bytes", "cache_bytes", "has_hub_token", "secret_id", "unable", "trouble")
 
 
 class Worker:
@@ -40,6 +48,9 @@ class Worker:
         self.name = f"{socket.gethostname()[:70]}:{os.getpid()}:{os.urandom(3).hex()}"
         self.device = device
         self.stopping = threading.Event()
+        # When to look again at a device that failed, and at each job that met an outage here.
+        self._device_due: float | None = None
+        self._jobs_due: dict[int, float] = {}
         self.report = WorkerReport(
             name=self.name,
             device=(device or "cpu").partition(":")[0],
@@ -65,7 +76,7 @@ class Worker:
             with beating(self.check_in):
                 yield
         finally:
-            with suppress(*_DATABASE_AWAY):
+            with suppress(*DATABASE_AWAY):
                 WorkerReport.objects.filter(name=self.name).delete()
 
     def check_in(self) -> None:
@@ -75,9 +86,7 @@ class Worker:
 
     def drain(self) -> None:
         """Work until no row is left."""
-        while not self.stopping.is_set() and (
-            lease := self._patiently(lambda: leases.claim(self.name, self._can_take))
-        ):
+        while not self.stopping.is_set() and (lease := self._claim()):
             holding = Holding(lease)
             with beating(holding.renew):
                 try:
@@ -86,11 +95,32 @@ class Worker:
                     self._patiently(partial(self._settle, holding, error))
             self._patiently(partial(publishing.publish, lease.job.pk))
 
+    def _claim(self) -> leases.Lease | None:
+        if self._device_due is not None and self._device_due <= time.monotonic():
+            self._device_works()
+        trouble = DISK_IS_FULL if disk_is_full() else DEVICE_FAILS if self._device_due is not None else ""
+        if trouble != self.report.trouble:
+            logger.warning("%s", trouble or "The worker takes work again.")
+            self.report.trouble = trouble
+            self._patiently(self.check_in)
+        self._jobs_due = {job_id: due for job_id, due in self._jobs_due.items() if due > time.monotonic()}
+        return self._patiently(lambda: leases.claim(self.name, self._can_take))
+
+    def _device_works(self) -> bool:
+        try:
+            self.check_device()
+        except EvaluationError as error:
+            logger.error("%s %s", DEVICE_FAILS, error)
+            self._device_due = time.monotonic() + settings.SEXTANT_LEASE_SECONDS
+            return False
+        self._device_due = None
+        return True
+
     def _work(self, holding: Holding) -> None:
         job, started = holding.lease.job, time.monotonic()
         logger.info("Evaluating %s.", job, extra={"job": job.pk, "worker": self.name})
         stage = partial(self._set_stage, job)
-        with opened(job, self.device, partial(self._should_abandon, holding), stage) as model:
+        with opened(job, self.device, lambda: self._should_abandon(holding) or holding.is_overdue, stage) as model:
             if not self._patiently(lambda: jobs.pin_setup(job.pk, model.setup)):
                 self._patiently(holding.lease.release)
                 return
@@ -99,7 +129,7 @@ class Worker:
                 self._run_row(model, holding.lease)
                 if not (lease := self._patiently(lambda: self._next_row(job, time.monotonic() - started))):
                     return
-                holding.lease = lease
+                holding.take(lease)
 
     def _next_row(self, job: Job, seconds_held: float) -> leases.Lease | None:
         """Loading takes time, so a worker stays with its job unless someone else's turn has come."""
@@ -131,11 +161,17 @@ class Worker:
         if disk_is_full():
             lease.wait_out(DISK_IS_FULL)
         elif is_endpoints and isinstance(error, TransientError):
-            lease.fail(Failure.ENDPOINT, str(error), pause=fleet.lease_time())
-        elif isinstance(error, TransientError | OutageError):
+            too_slow = f"The endpoint took more than {settings.SEXTANT_EVALUATOR_TIMEOUT:g} seconds over one shard."
+            lease.fail(Failure.ENDPOINT, too_slow if holding.is_overdue else str(error), pause=fleet.lease_time())
+        elif isinstance(error, TransientError | OutageError | DataError):
+            self._jobs_due[lease.job.pk] = time.monotonic() + settings.SEXTANT_LEASE_SECONDS / 2
             lease.wait_out(str(error))
         elif isinstance(error, EvaluatorCrashError | OutOfMemoryError):
-            lease.fail(Failure.CRASH, str(error))
+            # Before the model is blamed for good: a broken device would crash with every model in the queue.
+            if lease.row.failures + 1 >= leases.MAX_FAILURES and not self._device_works():
+                lease.release(forgive=True)
+            else:
+                lease.fail(Failure.CRASH, str(error))
         elif isinstance(error, ModelError):
             lease.refuse(Failure.ENDPOINT if is_endpoints else Failure.MODEL, str(error))
         else:
@@ -144,7 +180,7 @@ class Worker:
     def _can_take(self, job: Job) -> bool:
         if str(job.suite_id) not in self.report.unable:
             self.report.unable = self.report.unable | {str(job.suite_id): _inability(job.suite)}
-        return fleet.obstacle(self.report, job) is None
+        return job.pk not in self._jobs_due and fleet.obstacle(self.report, job) is None
 
     def _set_stage(self, job: Job, stage: str) -> None:
         self._patiently(lambda: jobs.set_stage(job.pk, stage))
@@ -158,7 +194,7 @@ class Worker:
         while True:
             try:
                 return step()
-            except _DATABASE_AWAY as error:
+            except DATABASE_AWAY as error:
                 if not complained:
                     logger.warning("Waiting for the database: %s", error)
                 complained = True

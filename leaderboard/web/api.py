@@ -8,8 +8,6 @@ from django.http import Http404
 from rest_framework import exceptions, pagination, parsers, serializers, views
 from rest_framework.response import Response
 
-from leaderboard.web.throttles import SubmitThrottle as SubmitThrottle
-
 
 class Pagination(pagination.PageNumberPagination):
     page_size = 50

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
-from rest_framework import permissions, throttling
+from rest_framework import throttling
 
 from leaderboard.web.clients import client_address
 from leaderboard.web.errors import error_response
@@ -38,15 +38,7 @@ class ApiThrottle(throttling.SimpleRateThrottle):
 
 
 class SubmitThrottle(ApiThrottle):
-    """Reading from the same view counts as any other API call does."""
-
     scope = "submit"
-
-    def allow_request(self, request: Any, view: Any) -> bool:
-        if request.method in permissions.SAFE_METHODS:
-            self.scope = ApiThrottle.scope
-            self.num_requests, self.duration = self.parse_rate(self.get_rate())
-        return super().allow_request(request, view)
 
 
 class ExportThrottle(ApiThrottle):

@@ -1,14 +1,19 @@
 """Submitted API models, on a loopback endpoint."""
 
+import json
 import logging
+import time
 from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
+from evaluation import runner
 from evaluation.adapters.api import transport
-from leaderboard.submissions import controls, worker
+from evaluation.errors import ModelError
+from leaderboard.results.models import Run
+from leaderboard.submissions import controls, leases, worker
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Job, Submission
 from leaderboard.submissions.validation import validate
@@ -53,6 +58,8 @@ def test_a_key_is_encrypted_used_never_shown_and_erased(submit_api, api, client,
     board = client.get("/boards/small/?protocol=generated").text
     assert all(text in board for text in ("house-model", "127.0.0.1", "claim"))
     assert submit_api()().run == report().run
+    Run.objects.update(is_hidden=True, notice="It is another model.")
+    assert (report().overall, submit_api()().reason.endswith("It is another model.")) == (None, True)
 
 
 def test_the_operators_own_keys_are_never_sent(submit_api, api, monkeypatch):
@@ -129,3 +136,38 @@ def test_the_form_does_not_send_the_key_back_with_an_error(client, user):
         "/submit/api/", {"model": "house-model", "suite": "quick", "base_url": "nowhere", "api_key": KEY}
     ).text
     assert ('value="nowhere"' in page, KEY in page) == (True, False)
+
+
+def test_a_slow_endpoint_gets_one_worker_and_a_limited_time(submit_api, api, settings):
+    report = submit_api()
+    lease = leases.claim("first")
+    assert leases.claim("second") is None
+    lease.release()
+    settings.SEXTANT_EVALUATOR_TIMEOUT = 0.2
+    api.respond = lambda body: time.sleep(0.5) or chat_reply("A")
+    worker.Worker("cpu").drain()
+    assert "took more than 0.2 seconds over one shard" in report().reason
+
+
+def test_a_users_endpoints_are_greeted_one_at_a_time(submit_api, api, other_user):
+    first = submit_api()().submission
+    Submission.objects.filter(pk=first.pk).update(state="validating")
+    assert (submit_api()().status, submit_api(by=other_user)().status) == ("validating", "queued")
+
+
+def test_an_endless_reply_is_cut(submit_api, api):
+    api.respond = lambda body: chat_reply("B " * 20_000)
+    report = submit_api()
+    worker.Worker("cpu").drain()
+    turn = json.loads(report().run.predictions.first().record)["turns"][0]
+    assert (len(turn["output"]), turn["finish_reason"]) == (8192, "length")
+
+
+def test_a_fault_in_marking_is_not_blamed_on_the_endpoint(submit_api, monkeypatch):
+    def fail(*_, **__):
+        raise ModelError("The classifier cannot be loaded.")
+
+    report = submit_api()
+    monkeypatch.setattr(runner, "score_items", fail)
+    worker.Worker("cpu").drain()
+    assert (report().failure, report().submission.is_charged) == ("internal", False)

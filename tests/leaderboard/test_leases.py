@@ -1,18 +1,20 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.results.models import Run
-from leaderboard.submissions import jobs, leases, publishing
+from leaderboard.submissions import controls, jobs, leases, publishing
 from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.fleet import obstacle
-from leaderboard.submissions.models import Submission, WorkRow
+from leaderboard.submissions.models import Job, Submission, WorkRow
 from leaderboard.submissions.sweeper import sweep
 from leaderboard.submissions.worker import Worker
-from tests.support.queue import MODEL, complete, let_leases_run_out
+from tests.support.queue import MODEL, complete, finish, let_leases_run_out
 
 
 def test_workers_that_claim_together_never_share_a_row(transactional_db, submit):
@@ -108,3 +110,49 @@ def test_the_sweeper_makes_up_for_every_kind_of_lost_message(transactional_db, s
     messages.clear()
     sweep()
     assert messages == [("sextant.evaluate",), ("sextant.publish", done.pk), ("sextant.validate", unchecked.pk)]
+
+
+def test_a_run_whose_storing_kills_every_worker_is_given_up(submit, monkeypatch):
+    def die(record):
+        raise SystemExit
+
+    report = submit()
+    while lease := leases.claim("worker"):
+        complete(lease)
+    monkeypatch.setattr(publishing, "store_record", die)
+    for _ in range(publishing.MAX_PUBLICATIONS):
+        with pytest.raises(SystemExit):
+            publishing.publish(report().submission.job_id)
+    publishing.publish(report().submission.job_id)
+    assert (report().failure, report().submission.is_charged) == ("internal", False)
+
+
+def test_a_job_that_no_worker_fits_ends_after_a_day_at_no_charge(submit, settings):
+    report = submit()
+    settings.SEXTANT_EVALUATOR_MEMORY = 1
+    Worker("cpu").check_in()
+    sweep()
+    assert report().status == "queued"
+    Job.objects.update(blocked_at=F("blocked_at") - timedelta(hours=25))
+    sweep()
+    assert (report().failure, report().submission.is_charged) == ("outage", False)
+    assert "It needs about" in report().reason
+
+
+def test_a_shared_job_passes_to_whoever_still_wants_it(submit, other_user):
+    first, second = submit(), submit(by=other_user)
+    controls.cancel(first().submission.pk)
+    assert [one().submission.is_charged for one in (first, second)] == [False, True]
+    assert Job.objects.get().user == other_user
+    controls.cancel(second().submission.pk)
+    assert not second().submission.is_charged
+
+
+def test_an_earlier_attempt_does_not_show_a_hidden_runs_scores(submit):
+    first = submit()
+    complete(leases.claim("worker"))
+    controls.cancel(first().submission.pk)
+    finish(submit())
+    assert first().partial_scores
+    Run.objects.update(is_hidden=True)
+    assert first().partial_scores == {}

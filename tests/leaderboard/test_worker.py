@@ -13,8 +13,9 @@ import pytest
 from django.utils import timezone
 
 import evaluation
+from evaluation.errors import DataError, EvaluatorCrashError, TransientError
 from evaluation.formats.schema import Prediction
-from leaderboard.submissions import controls, opening, worker
+from leaderboard.submissions import controls, leases, opening, worker
 from leaderboard.submissions.models import Job, WorkRow
 from tests.support.scripted import SMALL_SUITE
 
@@ -144,3 +145,33 @@ def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
     worker.Worker("cpu").drain()
     assert (report().status, Job.objects.get().status) == ("cancelled", "cancelled")
     assert not evaluators()
+
+
+def test_a_broken_device_pauses_its_worker_and_fails_nobody(submit, monkeypatch, settings, client):
+    def crash(*_, **__):
+        raise EvaluatorCrashError("The evaluator died.")
+
+    report, broken = submit(), worker.Worker("cpu")
+    with monkeypatch.context() as patch:
+        patch.setattr(opening, "IsolatedModel", crash)
+        patch.setattr(worker, "check_device", crash)
+        settings.SEXTANT_LEASE_SECONDS = 3
+        broken.drain()
+    assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
+    assert "device fails its check" in report().reason
+    assert "paused" in client.get("/queue/").text
+    time.sleep(3)
+    broken.drain()
+    assert report().status == "finished"
+
+
+@pytest.mark.parametrize("outage", [TransientError("The Hub is away."), DataError("The data is missing.")])
+def test_one_workers_outage_holds_no_other_worker_up(submit, monkeypatch, outage):
+    def fail(*_, **__):
+        raise outage
+
+    report = submit()
+    monkeypatch.setattr(opening.hub, "download", fail)
+    worker.Worker("cpu").drain()
+    assert ("keeps trying" in report().reason, WorkRow.objects.first().attempt) == (True, 1)
+    assert leases.claim("healthy")

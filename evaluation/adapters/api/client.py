@@ -18,6 +18,7 @@ from evaluation.prompts import Context
 # A mistyped address should be reported in seconds.
 FIRST_CONTACT_ATTEMPTS = 3
 _MOST_CHARACTERS_A_TOKEN = 7
+_LONGEST_TOKEN, _ALWAYS_KEPT = 32, 8192
 _TOO_LONG = re.compile(
     r"context.{0,12}(length|window|size)|(prompt|input) is too long|max(imum|_)? ?model.len", re.IGNORECASE
 )
@@ -63,6 +64,9 @@ class Client:
         reply = self._read(self.transport.post(*request))
         if self._was_cut(context, reply):
             raise RefusedRequestError(self.endpoint.base_url, 413, "it cut the prompt to fit its window. Enlarge that.")
+        # No honest reply is this long, and an endpoint must not be able to fill the site's memory.
+        if len(reply.text) > (most := max(_ALWAYS_KEPT, max_tokens * _LONGEST_TOKEN)):
+            return Reply(reply.text[:most], "length", reply.input_tokens, reply.output_tokens)
         return reply
 
     def _was_cut(self, context: Context, reply: Reply) -> bool:

@@ -11,7 +11,7 @@ import httpx2
 from evaluation.adapters.api.addresses import is_public, literal
 from evaluation.errors import ModelError
 
-MAX_URL_LENGTH = 500
+MAX_URL_LENGTH = 300
 _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _NOT_PUBLIC = "The endpoint's address is not public. Give a public one, or ask the operator to allow its host."

@@ -9,11 +9,14 @@ from evaluation.adapters.api.redaction import DISTINCTIVE_LENGTH
 from evaluation.adapters.options import ApiOptions, LoadOptions
 from evaluation.errors import ModelError
 
-MAX_KEY_LENGTH = 4096
+# Room is left for the provider that a router adds.
+MAX_NAME_LENGTH = 150
 
 
 def check_submitted(name: str, base_url: str, key: str, guard: AddressGuard) -> tuple[str, str]:
     """The canonical name and URL, without the network. An empty URL means the provider's own."""
+    if len(name) > MAX_NAME_LENGTH:
+        raise ModelError(f"The model's name has more than {MAX_NAME_LENGTH} characters.")
     endpoint = _endpoint(name, base_url, key, guard)
     return f"{endpoint.kind}:{endpoint.model}", endpoint.base_url
 
@@ -38,8 +41,6 @@ def connect(
 
 def _endpoint(name: str, base_url: str, key: str, guard: AddressGuard) -> Endpoint:
     key = key.strip()
-    if len(key) > MAX_KEY_LENGTH:
-        raise ModelError(f"The API key has more than {MAX_KEY_LENGTH} characters. Copy it again.")
     if len(key) >= DISTINCTIVE_LENGTH and (key in name or key in base_url):
         raise ModelError("The model's name and URL are public, so they must not hold the API key.")
     if not name.strip().isprintable():

@@ -100,8 +100,9 @@ def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions:
         run__is_hidden=False,
     ).exclude(run__in=[row.run.pk for row in frame.standings.baselines])
     # As a value and not as a filter, so that the database stops at each instance's first right answer.
-    instances = scenario.instances.annotate(is_solved=Exists(right)) if ranked else []
-    failed = [one for one in instances if not one.is_solved]
+    failed = (
+        [one for one in scenario.instances.annotate(is_solved=Exists(right)) if not one.is_solved] if ranked else []
+    )
     lines = [
         Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
         for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])

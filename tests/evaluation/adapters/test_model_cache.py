@@ -26,9 +26,9 @@ def publish(fake_hub, tmp_path):
     return publish
 
 
-def use(*models, limit=ROOM_FOR_TWO, keep=()):
+def use(*models, limit=ROOM_FOR_TWO):
     for model in models:
-        with reserved(model, limit, keep):
+        with reserved(model, limit):
             hub.download(model)
 
 
@@ -67,13 +67,11 @@ def test_evicting_a_revision_spares_the_files_that_another_shares(publish):
     assert len(list(cache_folder().glob("models--org--a/blobs/*"))) == 2
 
 
-def test_kept_and_reserved_models_stay_and_nothing_goes_in_vain(publish):
+def test_reserved_models_stay_and_nothing_goes_in_vain(publish):
     a, b, c = map(publish, "abc")
     use(a, b)
-    with reserved(b, ROOM_FOR_TWO):
-        for options in {"keep": ["ORG/a"]}, {"limit": 1500}:
-            with pytest.raises(TransientError, match="no room"):
-                use(c, **options)
+    with reserved(b, ROOM_FOR_TWO), pytest.raises(TransientError, match="no room"):
+        use(c, limit=1500)
     assert cached() == ["a", "b"]
 
 

@@ -61,7 +61,7 @@ def test_public_addresses_pass_in_either_family():
         https://127.0.0.1. https://%31.test https://a..test http://box:81""".split(),
         "",
         "https://api.test/\0",
-        "https://api.test/" + "v" * 500,
+        "https://api.test/" + "v" * 300,
     ],
 )
 def test_a_bad_url_is_refused_without_a_look_up(url):

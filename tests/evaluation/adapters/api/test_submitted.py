@@ -35,6 +35,7 @@ def test_name_and_url_are_made_canonical(name, url, expected):
     ("name", "url", "key", "message"),
     [
         ("a\0b", "", KEY, "cannot be printed"),
+        ("a" * 151, "", KEY, "more than 150 characters"),
         ("openai:", "", KEY, "Give the model's name"),
         ("ollama:a", "", KEY, "not public"),
         (KEY, "", KEY, "must not hold the API key"),

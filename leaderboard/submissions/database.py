@@ -1,0 +1,31 @@
+"""How workers behave towards a database that is away, and what it does about a worker that freezes."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import InterfaceError, InternalError, OperationalError
+from django.db import connection as default_connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from leaderboard.submissions.fleet import lease_time
+
+# PostgreSQL reports a read-only standby, and a transaction that it timed out, as internal errors.
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
+
+
+def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """For each new connection of a worker. One that froze inside a transaction would keep its locks for ever."""
+    _set_idle_limit(connection, lease_time(), for_this_transaction=False)
+
+
+def allow_slow_transaction() -> None:
+    _set_idle_limit(default_connection, timedelta(minutes=10), for_this_transaction=True)
+
+
+def _set_idle_limit(connection: BaseDatabaseWrapper, limit: timedelta, *, for_this_transaction: bool) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT set_config('idle_in_transaction_session_timeout', %s, %s)",
+                [f"{round(limit.total_seconds() * 1000)}ms", for_this_transaction],
+            )
