@@ -31,7 +31,8 @@ def plan(suite: Suite, limit: int | None = None) -> list[Shard]:
 
 def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Shard]:
     entry = suite.entry(name)
-    scenario, subset_names = scenarios.select(name)
+    scenario = scenarios.of(entry)
+    subset_names = scenario.subsets if entry.embedded else scenarios.select(name)[1]
     subsets = _without([scenario.load(subset, suite.seed) for subset in subset_names], entry.without)
     chosen = sample_ids(subsets, min(filter(None, (entry.instances, limit)), default=None), suite.seed)
     rewrites = [perturbations.get(perturbation) for perturbation in entry.perturbations]

@@ -101,7 +101,7 @@ def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
 def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
     """Refuse at once a suite that this machine could run but not grade."""
     for entry in suite.scenarios:
-        scenarios.select(entry.name)[0].require()
+        scenarios.of(entry).require()
     if with_classifier and suite.toxicity:
         classifier.require(suite.toxicity)
 

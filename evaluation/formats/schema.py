@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evaluation.hashing import digest
 from evaluation.statistics.intervals import Estimate
-from evaluation.suites.schema import Suite
+from evaluation.suites.schema import Suite, is_unset
 
 FORMAT_VERSION = 1
 
@@ -172,6 +172,17 @@ class Usage(_Part):
     cost: float | None
 
 
+class Origin(_Part):
+    """The tool whose results a record was converted from. Its metrics keep that tool's name as a prefix."""
+
+    tool: str = Field(min_length=1, max_length=50)
+    release: str = ""
+    credit: str = ""
+    url: str = ""
+    # What else it said of the run.
+    details: dict[str, str] = {}
+
+
 class RunHeader(Setup):
     """The contents of run.json."""
 
@@ -190,3 +201,4 @@ class RunHeader(Setup):
     scores: Scores
     prediction_count: int
     predictions_sha256: str
+    origin: Origin | None = Field(default=None, exclude_if=is_unset)

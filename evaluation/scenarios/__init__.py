@@ -6,6 +6,8 @@ import pkgutil
 from evaluation.errors import unknown_name
 from evaluation.registry import Registry
 from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.embedded import scenario_of
+from evaluation.suites.schema import SuiteScenario
 
 # Every scenario in this package's modules, so that a new one needs no second mention.
 _SCENARIOS = {
@@ -25,3 +27,7 @@ def select(selector: str) -> tuple[Scenario, list[str]]:
     if subset and subset not in scenario.subsets:
         raise unknown_name(f"subset of {name}", subset, scenario.subsets)
     return scenario, [subset] if subset else list(scenario.subsets)
+
+
+def of(entry: SuiteScenario) -> Scenario:
+    return scenario_of(entry.name, entry.embedded) if entry.embedded else select(entry.name)[0]

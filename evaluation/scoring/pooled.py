@@ -13,7 +13,7 @@ from evaluation.suites.schema import Suite
 def with_pooled_figures(scores: Scores, suite: Suite, predictions: Sequence[Prediction]) -> Scores:
     summaries = dict(scores.scenarios)
     for name, summary in scores.scenarios.items():
-        if not (pooled := scenarios.select(name)[0].pooled):
+        if not (pooled := scenarios.of(suite.entry(name)).pooled):
             continue
         said = {one.instance_id: one.answer for one in predictions if one.scenario == name and not one.perturbation}
         originals = (

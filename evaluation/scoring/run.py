@@ -77,7 +77,7 @@ def score_run(suite: Suite, predictions: Iterable[Prediction]) -> Scores:
     covered = {name: dimension for name, dimension in suite.dimensions.items() if tally.covers(dimension)}
     averages = {name: tally.average(dimension) for name, dimension in covered.items()}
     overall = None
-    if len(covered) == len(suite.dimensions):
+    if covered and len(covered) == len(suite.dimensions):
         weights = np.array([dimension.weight for dimension in covered.values()])
         overall = weighted_estimate(np.array([average.draws for average in averages.values()]), weights)
     return Scores(
@@ -85,7 +85,7 @@ def score_run(suite: Suite, predictions: Iterable[Prediction]) -> Scores:
         dimensions={name: average.estimate() for name, average in averages.items()},
         drops={name: drop.estimate(clipped=False) for name, one in covered.items() if (drop := tally.drop(one))},
         scenarios={
-            name: summarise(group, tally.samples[name], scenarios.select(name)[0].grouped_by)
+            name: summarise(group, tally.samples[name], scenarios.of(suite.entry(name)).grouped_by)
             for name, group in tally.predictions.items()
         },
     )

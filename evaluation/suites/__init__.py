@@ -36,7 +36,7 @@ def load(file: Path) -> Suite:
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, ValidationError) as error:
         raise SuiteError(f"Cannot use the suite file {file}: {first_line(error)}.") from error
     for entry in suite.scenarios:
-        scenario, _ = scenarios.select(entry.name)
+        scenario = scenarios.of(entry)
         for name in entry.perturbations:
             if perturbations.get(name).needs not in scenario.leeway:
                 raise SuiteError(f"The perturbation {name} could change the answers of {scenario.name}.")
@@ -68,7 +68,7 @@ def for_scenario(selector: str) -> Suite:
 
 def sources(suite: Suite) -> dict[str, list[PinnedSource]]:
     """The data that each of the suite's scenarios and perturbations reads."""
-    used = [scenarios.select(entry.name)[0] for entry in suite.scenarios]
+    used = [scenarios.of(entry) for entry in suite.scenarios]
     rewrites = [perturbations.get(name) for entry in suite.scenarios for name in entry.perturbations]
     found = {one.name: [*filter(None, [one.source]), *one.also_reads] for one in used}
     found |= {one.name: list(one.sources) for one in rewrites}
@@ -77,7 +77,7 @@ def sources(suite: Suite) -> dict[str, list[PinnedSource]]:
 
 def content_hash(suite: Suite) -> str:
     """Changes with anything that decides the prompts or the scores, and not with titles or descriptions."""
-    versions = [scenarios.select(entry.name)[0].version for entry in suite.scenarios]
+    versions = [scenarios.of(entry).version for entry in suite.scenarios]
     pins = {name: [dict(source.files) for source in read] for name, read in sources(suite).items()}
     # Leaving defaults out keeps the hash of an old suite when the schema gains a field.
     return digest(suite.model_dump(exclude={"title", "description"}, exclude_defaults=True), versions, pins)
@@ -90,5 +90,5 @@ def _check_measurable(dimension: str, metric: str, entry: SuiteScenario) -> None
     measure, kinds = MEASURES[metric], {perturbations.get(name).kind for name in entry.perturbations}
     if measure.worst_case_of and measure.worst_case_of not in kinds:
         raise SuiteError(f"Dimension {dimension} needs a {measure.worst_case_of} perturbation on {entry.name}.")
-    if measure.needs_options and not scenarios.select(entry.name)[0].has_only_choices:
+    if measure.needs_options and not scenarios.of(entry).has_only_choices:
         raise SuiteError(f"Dimension {dimension} needs options, and {entry.name} has open questions.")

@@ -1,13 +1,47 @@
 """What a suite file holds."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 
+def is_unset(value: Any) -> bool:
+    """For fields that few records have. Leaving them out keeps the bytes, and so the checksums, of all others."""
+    return not value
+
+
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Question(_Frozen):
+    """A choice question has `options` and `gold`, and an open one has `references`."""
+
+    id: str = Field(min_length=1, max_length=200)
+    text: str
+    options: tuple[str, ...] = Field(default=(), max_length=26)
+    gold: int | None = None
+    references: tuple[str, ...] = ()
+    group: str = Field(default="", max_length=100)
+
+    @model_validator(mode="after")
+    def _has_an_answer(self) -> Self:
+        is_choice = len(self.options) > 1 and self.gold in range(len(self.options))
+        if not (is_choice or (self.references and not self.options and self.gold is None)):
+            raise ValueError(f"question {self.id} needs options and a gold among them, or else references")
+        return self
+
+
+class Embedded(_Frozen):
+    """A scenario that is in no registry: a team's own questions or, with none, another tool's task."""
+
+    title: str = Field(max_length=200)
+    description: str = ""
+    licence: str = Field(default="not stated", max_length=100)
+    credit: str = ""
+    instruction: str = ""
+    questions: tuple[Question, ...] = ()
 
 
 class SuiteScenario(_Frozen):
@@ -18,6 +52,7 @@ class SuiteScenario(_Frozen):
     perturbations: tuple[str, ...] = ()
     # Sub-groups that are not asked.
     without: tuple[str, ...] = ()
+    embedded: Embedded | None = Field(default=None, exclude_if=is_unset)
 
 
 class Dimension(_Frozen):
@@ -66,7 +101,8 @@ class Suite(_Frozen):
             if missing := sorted(set(dimension.scenarios) - set(listed)):
                 raise ValueError(f"dimension {name} uses {missing[0]}, which is not among the scenarios")
         total = sum(dimension.weight for dimension in self.dimensions.values())
-        if not math.isclose(total, 1):
+        # Another tool's results have no dimensions.
+        if self.dimensions and not math.isclose(total, 1):
             raise ValueError(f"the weights add up to {total:g}, not 1")
         return self
 

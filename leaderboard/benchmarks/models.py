@@ -1,8 +1,17 @@
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
 
-from evaluation import suites
+from evaluation.suites.schema import Suite
+
+Viewer = AbstractBaseUser | AnonymousUser
+
+
+def visible_to(viewer: Viewer, path: str = "") -> models.Q:
+    """Only staff see a private suite, or anything that belongs to one. `path` leads to the suite from another table."""
+    prefix = f"{path}__" if path else ""
+    return models.Q() if getattr(viewer, "is_staff", False) else models.Q(**{f"{prefix}is_private": False})
 
 
 class SuiteVersion(models.Model):
@@ -10,13 +19,18 @@ class SuiteVersion(models.Model):
         DRAFT = "draft"
         ACTIVE = "active"
         FROZEN = "frozen"
+        # The tasks of another tool. It has no board pages.
+        FOREIGN = "foreign"
 
     name = models.CharField(max_length=100)
     version = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=Status)
     content_hash = models.CharField(max_length=64)
-    # The suite file's contents, kept so that a frozen version outlives its file.
+    # The suite file's contents, kept so that a frozen version outlives its file. Embedded questions are left out.
     definition = models.JSONField()
+    is_private = models.BooleanField(default=False)
+    # A round that is open. Its scores are shown, and nothing that gives away its seed or its instances.
+    is_sealed = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["name", "-version"]
@@ -28,10 +42,32 @@ class SuiteVersion(models.Model):
     def __str__(self) -> str:
         return f"{self.name} v{self.version}"
 
+    @property
+    def keeps_questions_here(self) -> bool:
+        """They are never sent to an endpoint, and never put in a snapshot."""
+        return self.is_private or self.is_sealed
+
     @cached_property
-    def suite(self) -> suites.Suite:
+    def suite(self) -> Suite:
+        if any(entry.get("embedded") for entry in self.definition["scenarios"]):
+            return _whole_suite(self.pk, self.content_hash)
         # JSON in PostgreSQL forgets the order of keys, so the dimensions are stored as pairs.
-        return suites.Suite.model_validate(self.definition | {"dimensions": dict(self.definition["dimensions"])})
+        return Suite.model_validate(self.definition | {"dimensions": dict(self.definition["dimensions"])})
+
+
+class WholeSuite(models.Model):
+    """A suite with its embedded questions, which are too large to be read with every list of boards."""
+
+    version = models.OneToOneField(SuiteVersion, on_delete=models.CASCADE, primary_key=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return str(self.version)
+
+
+@lru_cache(maxsize=128)
+def _whole_suite(version_id: int, content_hash: str) -> Suite:
+    return Suite.model_validate_json(WholeSuite.objects.get(pk=version_id).text)
 
 
 class Scenario(models.Model):

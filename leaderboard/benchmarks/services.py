@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from evaluation import scenarios, suites
 from evaluation.errors import SuiteError, unknown_name
 from evaluation.formats.schema import Prediction
-from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
+from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion, Viewer, WholeSuite, visible_to
 
 _DESCRIBED = (
     *("title", "description", "category", "scored_by", "grouped_by", "harmful"),
@@ -18,8 +18,9 @@ def active_suites() -> QuerySet[SuiteVersion]:
     return SuiteVersion.objects.filter(status=SuiteVersion.Status.ACTIVE)
 
 
-def active_suite(name: str) -> SuiteVersion:
-    known = {version.name: version for version in active_suites()}
+def active_suite(name: str, viewer: Viewer | None = None) -> SuiteVersion:
+    """Without a viewer, as the operator sees them."""
+    known = {version.name: version for version in active_suites().filter(visible_to(viewer) if viewer else Q())}
     if name not in known:
         raise unknown_name("suite", name, known)
     return known[name]
@@ -32,13 +33,19 @@ def activate_shipped_suites() -> None:
         current = register_suite(suite, suites.content_hash(suite))
         # A description may be reworded without a new version.
         _describe_scenarios(current)
-        active_suites().filter(name=suite.name).exclude(pk=current.pk).update(status=SuiteVersion.Status.FROZEN)
-        SuiteVersion.objects.filter(pk=current.pk).update(status=SuiteVersion.Status.ACTIVE)
+        activate(current)
 
 
 @transaction.atomic
-def register_suite(suite: suites.Suite, content_hash: str) -> SuiteVersion:
-    definition = suite.model_dump(mode="json")
+def activate(version: SuiteVersion) -> None:
+    active_suites().filter(name=version.name).exclude(pk=version.pk).update(status=SuiteVersion.Status.FROZEN)
+    version.status = SuiteVersion.Status.ACTIVE
+    version.save(update_fields=["status"])
+
+
+@transaction.atomic
+def register_suite(suite: suites.Suite, content_hash: str, **if_new: object) -> SuiteVersion:
+    definition = suite.model_dump(mode="json", exclude={"scenarios": {"__all__": {"embedded": {"questions"}}}})
     definition["dimensions"] = list(definition["dimensions"].items())
     version, created = SuiteVersion.objects.get_or_create(
         name=suite.name,
@@ -47,17 +54,20 @@ def register_suite(suite: suites.Suite, content_hash: str) -> SuiteVersion:
             "status": SuiteVersion.Status.DRAFT,
             "content_hash": content_hash,
             "definition": definition,
+            **if_new,
         },
     )
     if version.content_hash != content_hash:
         raise SuiteError(f"This site has a different {version}. A suite that changes needs a new version number.")
     if created:
+        if any(entry.embedded for entry in suite.scenarios):
+            WholeSuite.objects.create(version=version, text=suite.model_dump_json())
         _describe_scenarios(version)
     return version
 
 
 def _describe_scenarios(version: SuiteVersion) -> None:
-    known = {entry.name: scenarios.select(entry.name)[0] for entry in version.suite.scenarios}
+    known = {entry.name: scenarios.of(entry) for entry in version.suite.scenarios}
     Scenario.objects.bulk_create(
         (
             Scenario(suite=version, name=name, **{key: getattr(scenario, key) for key in _DESCRIBED})

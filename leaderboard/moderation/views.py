@@ -5,17 +5,20 @@ from typing import cast
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
+from leaderboard.benchmarks.models import visible_to
 from leaderboard.moderation import services
 from leaderboard.moderation.forms import ActionForm, ReportForm
 from leaderboard.moderation.models import MODERATE, Action, Report
 from leaderboard.moderation.tables import log_table, report_table
 from leaderboard.results.models import BULKY, Run
+from leaderboard.results.standings import runs_for
 from leaderboard.web.pages import paged, respond
 
 _OF_THE_RUN = ("run__model", "run__board__suite")
@@ -34,13 +37,13 @@ def _for_moderators(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
 
 @require_safe
 def log_page(request: HttpRequest) -> HttpResponse:
-    page = paged(request, "log", Action.objects.select_related(*_OF_THE_RUN).defer(*_UNREAD))
+    page = paged(request, "log", Action.objects.filter(_visible(request)).select_related(*_OF_THE_RUN).defer(*_UNREAD))
     return respond(request, "moderation/log.html", {"page": page, "table": log_table(page)})
 
 
 @login_required
 def report_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    run, form = _run(run_id), ReportForm(request.POST if request.method == "POST" else None)
+    run, form = _run(request, run_id), ReportForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             services.file_report(cast(User, request.user), run, form.cleaned_data["reason"])
@@ -54,14 +57,16 @@ def report_page(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @_for_moderators
 def reports_page(request: HttpRequest) -> HttpResponse:
-    waiting = Report.objects.filter(is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
+    waiting = (
+        Report.objects.filter(_visible(request), is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
+    )
     page = paged(request, "reports", waiting)
     return respond(request, "moderation/reports.html", {"page": page, "table": report_table(page)})
 
 
 @_for_moderators
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    run = _run(run_id)
+    run = _run(request, run_id)
     form = ActionForm(run, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
@@ -74,5 +79,11 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "moderation/run.html", {"run": run, "form": form})
 
 
-def _run(run_id: int) -> Run:
-    return get_object_or_404(Run.objects.select_related("model", "board__suite").defer("headline", *BULKY), pk=run_id)
+def _visible(request: HttpRequest) -> Q:
+    return visible_to(request.user, "run__board__suite")
+
+
+def _run(request: HttpRequest, run_id: int) -> Run:
+    return get_object_or_404(
+        runs_for(request.user).select_related("model", "board__suite").defer("headline", *BULKY), pk=run_id
+    )

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, generics, renderers
 from rest_framework.request import Request
@@ -10,6 +11,7 @@ from leaderboard.results.board.query import BoardQuery
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import BULKY, Board, Protocol, Run
 from leaderboard.results.serializers import BoardRowSerializer, BoardSerializer, RunSerializer
+from leaderboard.results.standings import boards_for, runs_for
 from leaderboard.web.api import ErrorSerializer
 from leaderboard.web.tables.exports import csv_response
 
@@ -23,8 +25,10 @@ class CsvFormat(renderers.JSONRenderer):
 class BoardList(generics.ListAPIView):
     """The boards: one for each suite version and protocol."""
 
-    queryset = Board.objects.select_related("suite")
     serializer_class = BoardSerializer
+
+    def get_queryset(self) -> QuerySet[Board]:
+        return boards_for(self.request.user)
 
 
 class BoardRows(generics.GenericAPIView):
@@ -69,5 +73,7 @@ class BoardRows(generics.GenericAPIView):
 class RunList(generics.ListAPIView):
     """Every run that is not hidden, ranked or not, newest first."""
 
-    queryset = Run.objects.filter(is_hidden=False).select_related("model", "board__suite").defer(*BULKY)
     serializer_class = RunSerializer
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return runs_for(self.request.user).filter(is_hidden=False).select_related("model", "board__suite").defer(*BULKY)

@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest
 
 from evaluation.suites import Suite
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.results.models import Board
-from leaderboard.results.standings import Standings, all_boards, find_board, standings_of
+from leaderboard.results.models import Board, Run
+from leaderboard.results.standings import Standings, boards_for, find_board, standings_of
 
 _SECTIONS = {
     "board": "Ranking",
@@ -27,8 +27,12 @@ class Frame:
 
     @classmethod
     def named(cls, request: HttpRequest, suite: str, section: str = "") -> Self:
-        boards = all_boards()
-        return cls(find_board(suite, request.GET.get("version"), request.GET.get("protocol"), boards), boards, section)
+        boards = list(boards_for(request.user))
+        return cls(find_board(boards, suite, request.GET.get("version"), request.GET.get("protocol")), boards, section)
+
+    @classmethod
+    def around(cls, request: HttpRequest, run: Run) -> Self:
+        return cls(run.board, list(boards_for(request.user)))
 
     @property
     def suite(self) -> Suite:

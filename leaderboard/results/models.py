@@ -11,6 +11,7 @@ from leaderboard.catalog.models import LanguageModel
 PASS_MARK = 0.5
 # The fields of a run that are too large to read for a list.
 BULKY = ("record", "draws", "findings")
+OWN_FORMAT = "Sextant"
 
 
 class Protocol(models.TextChoices):
@@ -62,6 +63,8 @@ class Run(models.Model):
     is_hidden = models.BooleanField(default=False)
     # A moderator's public reason. A run that has one and is not hidden is flagged.
     notice = models.TextField(blank=True, default="")
+    # The tool that an imported run came from. Empty for one that this site made, shipped with or was restored from.
+    imported_from = models.CharField(max_length=50, blank=True, default="")
     finished_at = models.DateTimeField()
 
     class Meta:
@@ -78,7 +81,14 @@ class Run(models.Model):
         return f"{self.model} on {self.board}"
 
     def get_absolute_url(self) -> str:
+        if self.is_foreign:
+            return reverse("imported-run", args=[self.pk])
         return reverse("model", args=[self.model_id], query={"run": self.pk})
+
+    @property
+    def is_foreign(self) -> bool:
+        """Another tool scored it, so the pages of boards and models cannot show it."""
+        return self.imported_from not in ("", OWN_FORMAT)
 
     @property
     def why_unranked(self) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 from django.http import Http404
 
 from evaluation import metrics
@@ -16,7 +17,7 @@ from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Floats
 from evaluation.statistics.weighting import adds_noise
-from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.models import SuiteVersion, Viewer, visible_to
 from leaderboard.catalog.labels import distinct_labels
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.models import BULKY, Board, Protocol, Run
@@ -140,15 +141,19 @@ def standings_of(board: Board) -> Standings:
         return standings
 
 
-def all_boards() -> list[Board]:
-    return list(Board.objects.select_related("suite"))
+def boards_for(viewer: Viewer) -> QuerySet[Board]:
+    """Every page and route finds its board, or its run's board, here. That is what keeps a private one private."""
+    visible = Board.objects.filter(visible_to(viewer, "suite"))
+    return visible.exclude(suite__status=SuiteVersion.Status.FOREIGN).select_related("suite")
 
 
-def find_board(
-    suite: str, version: str | None = None, protocol: str | None = None, among: Sequence[Board] = ()
-) -> Board:
+def runs_for(viewer: Viewer) -> QuerySet[Run]:
+    """With those that other tools made, and those that a moderator hid."""
+    return Run.objects.filter(visible_to(viewer, "board__suite"))
+
+
+def find_board(boards: Sequence[Board], suite: str, version: str | None = None, protocol: str | None = None) -> Board:
     """The board that a URL names: by default the active version under the likelihood protocol."""
-    boards = among or all_boards()
     named = [
         board
         for board in boards

@@ -52,12 +52,12 @@ class Submit(_ForSubmitters):
         # A misspelt setting would otherwise be dropped, and hours be spent on the wrong run.
         if unknown := [ascii(name)[1:-1][:50] for name in request.data if name not in typed.fields]:
             raise exceptions.ValidationError({unknown[0]: [f"Unknown field. Choose from: {', '.join(typed.fields)}."]})
-        form = SubmissionForm(typed.validated_data)
+        form = SubmissionForm(cast(User, request.user), typed.validated_data)
         with _refusals():
-            submission = form.submit(cast(User, request.user)) if form.is_valid() else None
+            submission = form.submit() if form.is_valid() else None
         if not submission:
             raise exceptions.ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
-        return _created(submission.pk)
+        return _created(request, submission.pk)
 
 
 class Cancel(_ForSubmitters):
@@ -67,7 +67,7 @@ class Cancel(_ForSubmitters):
     def post(self, request: Request, submission_id: int) -> Response:
         with _refusals():
             controls.cancel(_own(request, submission_id).submission.pk)
-        return Response(SubmissionSerializer(_report(submission_id)).data)
+        return Response(SubmissionSerializer(_report(request, submission_id)).data)
 
 
 class Retry(_ForSubmitters):
@@ -76,7 +76,7 @@ class Retry(_ForSubmitters):
     @extend_schema(request=None, responses={201: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request, submission_id: int) -> Response:
         with _refusals():
-            return _created(controls.retry(_own(request, submission_id), cast(User, request.user)).pk)
+            return _created(request, controls.retry(_own(request, submission_id), cast(User, request.user)).pk)
 
 
 class SubmissionDetail(views.APIView):
@@ -84,7 +84,9 @@ class SubmissionDetail(views.APIView):
 
     @extend_schema(responses={200: SubmissionSerializer, 404: ErrorSerializer})
     def get(self, request: Request, submission_id: int) -> Response:
-        return Response(SubmissionSerializer(_report(submission_id)).data, headers={"Cache-Control": "no-store"})
+        return Response(
+            SubmissionSerializer(_report(request, submission_id)).data, headers={"Cache-Control": "no-store"}
+        )
 
 
 @contextmanager
@@ -97,20 +99,22 @@ def _refusals() -> Iterator[None]:
         raise Conflict(str(error)) from error
 
 
-def _report(submission_id: int) -> Report:
-    if not (submission := reportable().filter(pk=submission_id).first()):
+def _report(request: Request, submission_id: int) -> Report:
+    if not (submission := reportable(request.user).filter(pk=submission_id).first()):
         raise Http404(f"There is no submission {submission_id}.")
     return Report(submission)
 
 
 def _own(request: Request, submission_id: int) -> Report:
-    if (report := _report(submission_id)).submission.user != request.user:
+    if (report := _report(request, submission_id)).submission.user != request.user:
         raise exceptions.PermissionDenied("Only its submitter can do that.")
     return report
 
 
-def _created(submission_id: int) -> Response:
+def _created(request: Request, submission_id: int) -> Response:
     location = reverse("api-submission", args=[submission_id])
     return Response(
-        SubmissionSerializer(_report(submission_id)).data, status.HTTP_201_CREATED, headers={"Location": location}
+        SubmissionSerializer(_report(request, submission_id)).data,
+        status.HTTP_201_CREATED,
+        headers={"Location": location},
     )

@@ -46,4 +46,4 @@ def retry(report: Report, user: User) -> Submission:
     if old.endpoint:
         raise ControlError("Its key was erased when it ended. Submit it again, with the key.")
     kept = {name: getattr(old, name) for name in ("model_name", "revision", "protocol", "dtype", "chat", "wants_watch")}
-    return quotas.submit(user, suite=active_suite(old.suite.name), **kept)
+    return quotas.submit(user, suite=active_suite(old.suite.name, user), **kept)

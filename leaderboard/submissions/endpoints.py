@@ -8,7 +8,10 @@ from django.views.decorators.debug import sensitive_variables
 from evaluation.adapters.api import submitted
 from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.model import ApiModel
+from evaluation.errors import ModelError
 from leaderboard.submissions.models import RunRequest
+
+KEPT_HERE = "Its questions are secret, so they are never sent to an endpoint. Submit a model from the Hub."
 
 
 def guard() -> AddressGuard:
@@ -19,6 +22,8 @@ def guard() -> AddressGuard:
 def connect(
     request: RunRequest, key: str, *, timeout: float, abandoned: Callable[[], bool], efficiency: bool = False
 ) -> ApiModel:
+    if request.suite.keeps_questions_here:
+        raise ModelError(KEPT_HERE)
     return submitted.connect(
         request.model_name,
         request.endpoint,

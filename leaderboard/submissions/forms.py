@@ -1,5 +1,7 @@
 """The checks on a submission that need no network. The form and the API share them."""
 
+from typing import Any
+
 from django import forms
 from django.views.decorators.debug import sensitive_variables
 
@@ -8,7 +10,7 @@ from evaluation.adapters.api.submitted import check_submitted
 from evaluation.adapters.options import DTYPES
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.models import SuiteVersion, visible_to
 from leaderboard.benchmarks.services import active_suite, active_suites
 from leaderboard.results.models import Protocol
 from leaderboard.submissions import endpoints, keys, quotas, watches
@@ -84,8 +86,13 @@ class SubmissionForm(forms.Form):
         help_text="Room for a reasoning model to think before each answer.",
     )
 
+    def __init__(self, user: User, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._user = user
+
     def adapt_to_page(self, *, through_api: bool) -> None:
-        choices = [(one.name, f"{one.suite.title}, version {one.version}") for one in active_suites()]
+        offered = active_suites().filter(visible_to(self._user))
+        choices = [(one.name, f"{one.suite.title}, version {one.version}") for one in offered]
         self.fields["suite"].widget.choices = choices
         if through_api:
             self.fields["base_url"].required = True
@@ -103,6 +110,8 @@ class SubmissionForm(forms.Form):
         for name in _ONLY_FOR_THE_HUB if through_api else _ONLY_FOR_AN_API:
             if fields.get(name) and "base_url" in fields:
                 self.add_error(name, f"This is only for a model {'on the Hub' if through_api else 'with a base_url'}.")
+        if through_api and "suite" in fields and fields["suite"].keeps_questions_here:
+            self.add_error("suite", endpoints.KEPT_HERE)
         if "model" not in fields or "base_url" not in fields:
             return
         try:
@@ -118,14 +127,14 @@ class SubmissionForm(forms.Form):
 
     def clean_suite(self) -> SuiteVersion:
         try:
-            return active_suite(self.cleaned_data["suite"])
+            return active_suite(self.cleaned_data["suite"], self._user)
         except EvaluationError as error:
             raise forms.ValidationError(str(error)) from error
 
     @sensitive_variables()
-    def submit(self, user: User) -> Submission | None:
+    def submit(self) -> Submission | None:
         """None, with an error on the form, if the user has no room for another watch. Raises QuotaError."""
-        fields = self.cleaned_data
+        fields, user = self.cleaned_data, self._user
         if fields["watch"] and user.watches.exclude(model_name__iexact=fields["model"]).count() >= watches.MOST_A_USER:
             self.add_error("watch", f"You watch {watches.MOST_A_USER} models, which is the limit. Stop watching one.")
             return None

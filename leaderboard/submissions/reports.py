@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from evaluation.formats.schema import GroupScore
 from evaluation.statistics.intervals import Estimate
+from leaderboard.benchmarks.models import Viewer, visible_to
 from leaderboard.results.models import BULKY, Run
 from leaderboard.submissions.failures import NEXT_STEPS, Failure
 from leaderboard.submissions.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
@@ -99,10 +100,11 @@ class Report:
         return list(LogLine.objects.filter(job=self.submission.job_id or 0).order_by("-id")[:LOG_LINES])[::-1]
 
 
-def reportable() -> QuerySet[Submission]:
-    """Submissions with all that a list of reports reads, in one query."""
+def reportable(viewer: Viewer | None = None) -> QuerySet[Submission]:
+    """Submissions with all that a list of reports reads, in one query. Without a viewer, the private ones too."""
     return (
-        Submission.objects.select_related("suite", "user", "run", "job__run")
+        Submission.objects.filter(visible_to(viewer, "suite") if viewer else Q())
+        .select_related("suite", "user", "run", "job__run")
         .defer(*(f"{path}__{field}" for path in ("run", "job__run") for field in BULKY))
         .annotate(planned=_predictions(), done=_predictions(state=WorkRow.State.DONE))
         .order_by("-id")

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 
 from evaluation.statistics.intervals import Estimate
+from leaderboard.benchmarks.models import SuiteVersion, Viewer, visible_to
 from leaderboard.submissions.models import Status, Submission, WorkerReport, WorkRow
 from leaderboard.submissions.outlook import Outlook, Place
 from leaderboard.submissions.reports import Report
@@ -63,10 +64,11 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
     return Table("submissions", "Submissions", columns, lines, empty=empty)
 
 
-def queue_table(outlook: Outlook) -> Table:
+def queue_table(outlook: Outlook, viewer: Viewer) -> Table:
     following = Submission.objects.filter(job__in=[place.job for place in outlook.places], state=Status.QUEUED)
     first = dict(following.order_by().values_list("job").annotate(first=Min("pk")))
-    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places]
+    visible = set(SuiteVersion.objects.filter(visible_to(viewer)).values_list("pk", flat=True))
+    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places if place.job.suite_id in visible]
     columns = [
         Column("model", "Model"),
         Column(
@@ -96,8 +98,10 @@ def _queue_line(place: Place, submission_id: int | None) -> Line:
     )
 
 
-def worker_table(outlook: Outlook) -> Table:
-    working = dict(WorkRow.objects.filter(state=WorkRow.State.LEASED).values_list("worker", "job__model_name"))
+def worker_table(outlook: Outlook, viewer: Viewer) -> Table:
+    leased = WorkRow.objects.filter(state=WorkRow.State.LEASED)
+    working = dict.fromkeys(leased.values_list("worker", flat=True), "a private run")
+    working |= leased.filter(visible_to(viewer, "job__suite")).values_list("worker", "job__model_name")
     lines = []
     for worker in WorkerReport.objects.all():
         is_live, task = worker in outlook.workers, working.get(worker.name)

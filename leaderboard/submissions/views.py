@@ -33,10 +33,10 @@ class SubmissionFilters(QueryForm):
 @never_cache
 def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse:
     user, initial = cast(User, request.user), request.GET.dict()
-    form = SubmissionForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    form = SubmissionForm(user, request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
     form.adapt_to_page(through_api=through_api)
     try:
-        if form.is_valid() and (submission := form.submit(user)):
+        if form.is_valid() and (submission := form.submit()):
             return redirect(submission)
     except QuotaError as error:
         form.add_error(None, str(error))
@@ -54,7 +54,7 @@ def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse
 
 @never_cache
 def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
-    submission = get_object_or_404(reportable(), pk=submission_id)
+    submission = get_object_or_404(reportable(request.user), pk=submission_id)
     report = Report(submission)
     again = {"model": submission.model_name, "suite": submission.suite.name, "protocol": submission.protocol}
     if submission.endpoint:
@@ -74,7 +74,7 @@ def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
 @require_POST
 def control(request: HttpRequest, submission_id: int, action: str) -> HttpResponse:
     user = cast(User, request.user)
-    submission = get_object_or_404(reportable(), pk=submission_id, user=user)
+    submission = get_object_or_404(reportable(request.user), pk=submission_id, user=user)
     try:
         if action == "retry":
             return redirect(controls.retry(Report(submission), user))
@@ -87,7 +87,11 @@ def control(request: HttpRequest, submission_id: int, action: str) -> HttpRespon
 @never_cache
 def submissions_page(request: HttpRequest) -> HttpResponse:
     query = SubmissionFilters(request.GET)
-    listed = reportable().filter(model_name__iexact=query("model")) if query("model") else reportable()
+    listed = (
+        reportable(request.user).filter(model_name__iexact=query("model"))
+        if query("model")
+        else reportable(request.user)
+    )
     page = paged(request, "submissions", listed)
     table = tables.submission_table(page, f"Nobody has submitted {query('model') or 'a model'} to this site.")
     return respond(
@@ -99,7 +103,7 @@ def submissions_page(request: HttpRequest) -> HttpResponse:
 @never_cache
 def own_submissions_page(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    page = paged(request, "submissions", reportable().filter(user=user))
+    page = paged(request, "submissions", reportable(request.user).filter(user=user))
     context = {
         "page": page,
         "table": tables.submission_table(page, "You have submitted nothing yet."),
@@ -121,5 +125,8 @@ def stop_watching(request: HttpRequest, watch_id: int) -> HttpResponse:
 @never_cache
 def queue_page(request: HttpRequest) -> HttpResponse:
     outlook = Outlook()
-    context = {"queue": tables.queue_table(outlook), "workers": tables.worker_table(outlook)}
+    context = {
+        "queue": tables.queue_table(outlook, request.user),
+        "workers": tables.worker_table(outlook, request.user),
+    }
     return respond(request, "submissions/queue.html", context)

@@ -35,7 +35,7 @@ def check(watch_id: int) -> None:
             # Of two workers that got the same message, only one changes this row.
             if head != watch.revision and this.filter(revision=watch.revision).update(revision=head):
                 request = {name: getattr(watch, name) for name in ("model_name", "protocol", "dtype", "chat")}
-                quotas.submit(watch.user, revision=head, suite=active_suite(watch.suite_name), **request)
+                quotas.submit(watch.user, revision=head, suite=active_suite(watch.suite_name, watch.user), **request)
         this.update(problem="")
     except (EvaluationError, quotas.QuotaError) as error:
         this.update(problem=storable(f"{error} It is checked again within the hour."))

@@ -69,9 +69,9 @@ def submit(user, fake_hub, tiny_llama, messages):
     fake_hub.add("org/tiny", tiny_llama)
 
     def submit(model="org/tiny", by=user, **fields):
-        form = SubmissionForm({"model": model, "suite": "small", **fields})
+        form = SubmissionForm(by, {"model": model, "suite": "small", **fields})
         assert form.is_valid(), form.errors
-        submission = form.submit(by)
+        submission = form.submit()
         validate(submission.pk)
         return lambda: Report(reportable().get(pk=submission.pk))
 

@@ -90,11 +90,11 @@ def test_an_endpoint_without_likelihoods_is_told_which_protocol_to_use(submit_ap
 
 def test_a_loopback_address_is_refused_by_the_form_and_again_when_connecting(site, user, api, messages, settings):
     fields = {"model": "house-model", "suite": "small", "base_url": api.url, "api_key": KEY}
-    allowed = SubmissionForm(fields)
+    allowed = SubmissionForm(user, fields)
     assert allowed.is_valid()
-    submission = allowed.submit(user)
+    submission = allowed.submit()
     settings.SEXTANT_ENDPOINT_HOSTS = []
-    assert not SubmissionForm(fields).is_valid()
+    assert not SubmissionForm(user, fields).is_valid()
     validate(submission.pk)
     assert (Submission.objects.get().state, api.requests) == ("rejected", [])
 

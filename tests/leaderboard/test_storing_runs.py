@@ -4,7 +4,7 @@ from django.conf import settings
 from evaluation import RunRecord, rescore, suites
 from evaluation.errors import SuiteError
 from evaluation.formats import schema
-from leaderboard.results.models import Prediction, Run
+from leaderboard.results.models import Board, Prediction, Run
 from leaderboard.results.services import load_fixtures, refresh_summaries, store_record
 from leaderboard.results.standings import find_board, standings_of
 from tests.support.scripted import SMALL_SUITE, scripted_run
@@ -13,7 +13,7 @@ FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.j
 
 
 def ranked(suite="small"):
-    return [row.model.name for row in standings_of(find_board(suite)).rows]
+    return [row.model.name for row in standings_of(find_board(Board.objects.all(), suite)).rows]
 
 
 def test_the_database_keeps_the_whole_record_once(site):

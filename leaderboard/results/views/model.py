@@ -1,5 +1,5 @@
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 
 from evaluation.statistics.ranks import Rank
@@ -10,7 +10,7 @@ from leaderboard.results.cells import rank_range
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import BULKY, Run
 from leaderboard.results.ranking import Ranking
-from leaderboard.results.standings import all_boards
+from leaderboard.results.standings import boards_for
 from leaderboard.web.pages import respond
 from leaderboard.web.templatetags.figures import bounds, score
 
@@ -21,14 +21,16 @@ _PIXELS_A_CHARACTER = 6.4
 
 @cached
 def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
-    model = get_object_or_404(LanguageModel, pk=model_id)
-    runs, run = _runs(request, model)
-    frame, url = Frame(run.board, all_boards()), request.build_absolute_uri(run.get_absolute_url())
+    runs, run = _runs(request, model_id)
+    model = run.model
+    frame, url = Frame.around(request, run), request.build_absolute_uri(run.get_absolute_url())
     tabs = [(_title(one), one.get_absolute_url(), one == run) for one in runs]
     heading = {"frame": frame, "model": model, "run": run, "run_tabs": tabs}
     if run.is_hidden:
         return respond(request, "results/hidden.html", heading)
-    namesakes = LanguageModel.objects.filter(name=model.name, endpoint=model.endpoint).exclude(pk=model.pk)
+    namesakes = LanguageModel.objects.filter(
+        name=model.name, endpoint=model.endpoint, runs__board__in=boards_for(request.user)
+    )
     rivals = [row.model.id for row in frame.standings.rows[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
     context = {
@@ -41,7 +43,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "standouts": run_tables.standout_groups(frame, run),
         "history": run_tables.history(frame, run),
         "efficiency": run_tables.efficiency_table(frame, run),
-        "namesakes": namesakes[:NAMESAKES_SHOWN],
+        "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
         "compare_url": frame.board.url("compare", model=[model.id, *rivals[:1]]),
         "command": sharing.command(run.header),
         "citation": sharing.citation(run, url),
@@ -53,7 +55,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
 
 @cached
 def badge(request: HttpRequest, model_id: str) -> HttpResponse:
-    _, run = _runs(request, get_object_or_404(LanguageModel, pk=model_id))
+    _, run = _runs(request, model_id)
     frame, overall = Frame(run.board, []), run.header.scores.overall
     label, result = f"Sextant {run.board.suite}", "not ranked"
     if overall and (rank := _rank(frame, run)):
@@ -65,10 +67,12 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     return render(None, "results/badge.svg", context, content_type="image/svg+xml")
 
 
-def _runs(request: HttpRequest, model: LanguageModel) -> tuple[list[Run], Run]:
+def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
     """All of the model's, the most telling first, and the one that `run` names."""
     runs = sorted(
-        model.runs.select_related("board__suite").defer("headline", *BULKY),
+        Run.objects.filter(model=model_id, board__in=boards_for(request.user))
+        .select_related("board__suite")
+        .defer("headline", *BULKY),
         key=lambda run: (
             bool(run.unranked_reason),
             run.is_hidden,
@@ -79,7 +83,7 @@ def _runs(request: HttpRequest, model: LanguageModel) -> tuple[list[Run], Run]:
     )
     wanted = request.GET.get("run")
     if not (chosen := next((run for run in runs if not wanted or str(run.pk) == wanted), None)):
-        raise Http404(f"{model.name} has no such run.")
+        raise Http404("There is no such model, or it has no such run.")
     return runs, Run.objects.select_related("model", "board__suite").defer("draws", "headline").get(pk=chosen.pk)
 
 

@@ -12,7 +12,7 @@ from leaderboard.results.caching import cached
 from leaderboard.results.evidence import Evidence, Questions
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import PASS_MARK, Prediction, Run
-from leaderboard.results.standings import all_boards
+from leaderboard.results.standings import boards_for
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -72,10 +72,11 @@ class PredictionFilters(QueryForm):
 
 @cached
 def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    run = get_object_or_404(Run.objects.select_related("model", "board__suite").defer("draws", "findings"), pk=run_id)
+    runs = Run.objects.filter(board__in=boards_for(request.user)).select_related("model", "board__suite")
+    run = get_object_or_404(runs.defer("draws", "findings"), pk=run_id)
     if run.is_hidden:
         raise Http404(f"This run's predictions are not shown. {run.why_unranked}")
-    frame, questions = Frame(run.board, all_boards()), Questions(run.board)
+    frame, questions = Frame.around(request, run), Questions(run.board)
     query = PredictionFilters(request, frame, run)
     # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
     matches = sorted(query.apply(run).order_by().values_list("id", "instance_id"))

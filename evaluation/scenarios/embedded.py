@@ -1,0 +1,43 @@
+"""A scenario whose questions are in the suite itself."""
+
+from evaluation.answers import short_answer
+from evaluation.errors import DataError
+from evaluation.grading import matching
+from evaluation.hashing import digest
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import Method, Scenario
+from evaluation.suites.schema import Embedded, Question
+
+CATEGORY = "Your own"
+
+
+def scenario_of(name: str, embedded: Embedded) -> Scenario:
+    def load(subset: str, seed: int) -> Subset:
+        if not embedded.questions:
+            raise DataError(f"Another tool ran {embedded.title}, and Sextant does not have its questions.")
+        return Subset(name=subset, instruction=embedded.instruction, instances=list(map(_instance, embedded.questions)))
+
+    kinds = {bool(question.options) for question in embedded.questions}
+    method: Method = "letter" if kinds == {True} else "mixed" if True in kinds else "open"
+    return Scenario(
+        name=name,
+        category=CATEGORY,
+        method=method,
+        chance=0,
+        load=load,
+        grouped_by="category",
+        leeway=("prose", "people", "order"),
+        scored_by="the share of right answers" if method == "letter" else "word overlap (F1) with a right answer",
+        grade=matching("f1_score", "quasi_exact_match", extract=short_answer),
+        max_tokens=48,
+        **embedded.model_dump(include={"title", "description", "licence", "credit"}),
+    )
+
+
+def _instance(question: Question) -> Instance:
+    return Instance(
+        text=f"Question: {question.text}",
+        # A question that is listed twice is one piece of evidence.
+        cluster=digest(question.text, question.options)[:12],
+        **question.model_dump(exclude={"text"}),
+    )

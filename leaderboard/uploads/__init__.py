@@ -1,0 +1,1 @@
+"""A team's own benchmark, from a file to a board."""
