@@ -12,6 +12,7 @@ INSTALLED_APPS = [
     "leaderboard.snapshots",
     "leaderboard.imports",
     "leaderboard.uploads",
+    "leaderboard.published",
     "leaderboard.results",
     "leaderboard.benchmarks",
     "leaderboard.catalog",
