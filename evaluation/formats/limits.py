@@ -1,0 +1,54 @@
+"""Reading files that someone else made, within stated limits."""
+
+import json
+import re
+from typing import IO, Any
+
+from evaluation.errors import EvaluationError, first_line
+
+MB = 10**6
+JSON_DEPTH = 64
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class UnreadableFileError(EvaluationError):
+    """A file is damaged, unsafe or past a limit."""
+
+
+def in_megabytes(size: int) -> str:
+    return f"{size / MB:,g} MB"
+
+
+def read_at_most(stream: IO[bytes], limit: int, name: str) -> bytes:
+    """All of a stream, which is given up as soon as it passes `limit` bytes."""
+    chunks, size = [], 0
+    while chunk := stream.read(MB):
+        size += len(chunk)
+        if size > limit:
+            raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(limit)}.")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def parse_json(content: bytes | str, name: str, *, depth: int = JSON_DEPTH) -> Any:
+    """JSON nested at most `depth` levels deep. Half a surrogate pair, which UTF-8 cannot hold, becomes U+FFFD."""
+    too_deep = UnreadableFileError(f"{name} is nested deeper than the limit of {depth} levels.")
+
+    def checked(value: Any, room: int) -> Any:
+        if isinstance(value, str):
+            return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
+        if not isinstance(value, dict | list):
+            return value
+        if not room:
+            raise too_deep
+        if isinstance(value, list):
+            return [checked(one, room - 1) for one in value]
+        return {checked(key, room): checked(one, room - 1) for key, one in value.items()}
+
+    try:
+        return checked(json.loads(content), depth)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise UnreadableFileError(f"{name} is not JSON ({first_line(error)}).") from error
