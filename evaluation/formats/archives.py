@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Self
 
 from evaluation.errors import first_line
@@ -41,7 +42,9 @@ class Archive:
         self._limits = limits
         with ExitStack() as opened:
             try:
-                file = opened.enter_context(open(source, "rb")) if isinstance(source, str | os.PathLike) else source
+                file = (
+                    opened.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
+                )
                 self._require_short_index(file)
                 self._zip = opened.enter_context(zipfile.ZipFile(file))
             except _DAMAGE as error:
