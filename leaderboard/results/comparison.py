@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 
 from django.utils.text import get_text_list
 
-from evaluation.statistics.ranks import Contest
+from evaluation.statistics.ranks import Contest, Difference
 from leaderboard.results.cells import Palette, difference_cell, predictions_url, score_cell
 from leaderboard.results.frame import Frame
 from leaderboard.results.ranking import Ranking
-from leaderboard.results.scenario_scores import contests_of, summaries_of
+from leaderboard.results.scenario_scores import Summaries, contests_of, summaries_of
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -20,10 +21,25 @@ from leaderboard.web.templatetags.figures import with_interval
 class Comparison:
     """Each model against the first."""
 
-    def __init__(self, frame: Frame, rows: Sequence[Row]) -> None:
+    def __init__(self, frame: Frame, rows: Sequence[Row], *, is_linked: bool = True) -> None:
         self._frame, self.rows, self.reference = frame, rows, rows[0]
+        self._link_hint = " It leads to those in dispute." if is_linked else ""
         self._palette, self._overall = Palette(rows), Ranking(frame.standings).contest(rows)
         self._dimensions = {name: Ranking(frame.standings, {name: 1}).contest(rows) for name in frame.suite.dimensions}
+
+    @cached_property
+    def overall(self) -> dict[Row, Difference]:
+        return self._from_reference(self._overall, self._pairs)
+
+    @cached_property
+    def dimensions(self) -> dict[str, dict[Row, Difference]]:
+        return {name: self._from_reference(one, self._dimension_tests) for name, one in self._dimensions.items()}
+
+    @cached_property
+    def scenarios(self) -> dict[str, dict[Row, Difference]]:
+        clusters = {one: self._summaries[self.reference, one].clusters for one in self._frame.scenarios.values()}
+        contests = contests_of(self.rows, clusters)
+        return {one.name: self._from_reference(contests[one], self._pairs * len(contests)) for one in contests}
 
     def verdicts(self) -> list[tuple[str, str]]:
         """For every pair, a sentence on the overall score and one on the dimensions."""
@@ -47,26 +63,21 @@ class Comparison:
 
     def by_dimension(self) -> Chart:
         overall = [score_cell(row.estimate_of("overall"), row.url) for row in self.rows]
-        lines = [
-            Line([Cell("overall", "Overall"), *overall, *self._differences(self._overall, self._pairs)], css="total")
-        ]
-        for name, contest in self._dimensions.items():
+        lines = [Line([Cell("overall", "Overall"), *overall, *self._cells(self.overall)], css="total")]
+        for name, differences in self.dimensions.items():
             scores = [score_cell(row.estimate_of(name), f"{row.url}#dimension-{name}") for row in self.rows]
             heading = Cell(name, name.capitalize(), url=self._frame.board.url("dimension", name))
-            lines.append(Line([heading, *scores, *self._differences(contest, self._dimension_tests, dimension=name)]))
+            lines.append(Line([heading, *scores, *self._cells(differences, dimension=name)]))
         return self._chart("dimension", lines, "Difference in the chance-corrected score")
 
     def by_scenario(self) -> Chart:
-        scenarios = self._frame.scenarios.values()
-        summaries = summaries_of(self.rows, scenarios)
-        contests = contests_of(self.rows, {one: summaries[self.reference, one].clusters for one in scenarios})
-        lines = []
-        for one in scenarios:
+        summaries, lines = self._summaries, []
+        for one in self._frame.scenarios.values():
             scores = [
                 score_cell(summaries[row, one].metrics["accuracy"], predictions_url(row.run.pk, scenario=one.name))
                 for row in self.rows
             ]
-            differences = self._differences(contests[one], self._pairs * len(scenarios), scenario=one.name)
+            differences = self._cells(self.scenarios[one.name], scenario=one.name)
             heading = Cell(one.name, one.title, url=self._frame.board.url("scenario", one.name))
             lines.append(Line([heading, *scores, *differences], section=one.category))
         return self._chart("scenario", lines, "Difference in the raw score")
@@ -80,13 +91,17 @@ class Comparison:
     def _dimension_tests(self) -> int:
         return self._pairs * len(self._dimensions)
 
-    def _differences(self, contest: Contest, comparisons: int, **query: str) -> list[Cell]:
+    @cached_property
+    def _summaries(self) -> Summaries:
+        return summaries_of(self.rows, self._frame.scenarios.values())
+
+    def _from_reference(self, contest: Contest, comparisons: int) -> dict[Row, Difference]:
+        return {row: contest.difference(index, 0, comparisons) for index, row in enumerate(self.rows) if index}
+
+    def _cells(self, differences: dict[Row, Difference], **query: str) -> list[Cell]:
         return [
-            difference_cell(
-                contest.difference(index, 0, comparisons), self.disagreements_url([self.reference, row], **query)
-            )
-            for index, row in enumerate(self.rows)
-            if index
+            difference_cell(one, self.disagreements_url([self.reference, row], **query))
+            for row, one in differences.items()
         ]
 
     def _chart(self, part: str, lines: list[Line], axis_title: str) -> Chart:
@@ -94,7 +109,7 @@ class Comparison:
             Column(
                 f"{row.model.id}_difference",
                 f"{row.label}, difference",
-                f"Its score less that of {self.reference.label}, on the same questions. It leads to those in dispute.",
+                f"Its score less that of {self.reference.label}, on the same questions.{self._link_hint}",
                 "score",
                 extras=(f"{row.model.id}_verdict",),
                 css="difference",

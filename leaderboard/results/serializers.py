@@ -1,7 +1,11 @@
+"""Fields that several of the API's routes share."""
+
+from typing import Any
+
 from drf_spectacular.utils import extend_schema_field
+from pydantic import BaseModel
 from rest_framework import serializers
 
-from leaderboard.results.models import Board, Run
 from leaderboard.results.standings import Row
 
 
@@ -25,14 +29,15 @@ class EfficiencySerializer(serializers.Serializer):
     cost_per_thousand_instances = serializers.FloatField(allow_null=True)
 
 
-class BoardSerializer(serializers.ModelSerializer):
-    suite = serializers.CharField(source="suite.name")
-    version = serializers.IntegerField(source="suite.version")
-    suite_status = serializers.CharField(source="suite.status")
+def record_part(kind: type[BaseModel], **options: Any) -> serializers.Field:
+    """A part of a run record, written and described as the record's own schema has it."""
 
-    class Meta:
-        model = Board
-        fields = ["suite", "version", "suite_status", "protocol", "scoring_version"]
+    @extend_schema_field(kind)  # type: ignore[arg-type]
+    class Part(serializers.Field):
+        def to_representation(self, value: BaseModel) -> dict[str, Any]:
+            return value.model_dump(mode="json")
+
+    return Part(**options)
 
 
 class BoardRowSerializer(serializers.Serializer):
@@ -72,33 +77,3 @@ class BoardRowSerializer(serializers.Serializer):
     def get_dimensions(self, row: Row) -> dict[str, dict[str, float]]:
         # In the suite's order, which PostgreSQL's JSON forgets.
         return {name: row.headline["dimensions"][name] for name in self.context["ranking"].standings.dimensions}
-
-
-class RunSerializer(serializers.ModelSerializer):
-    model = serializers.CharField(source="model.name")
-    model_id = serializers.CharField()
-    revision = serializers.CharField(source="model.revision")
-    endpoint = serializers.CharField(source="model.endpoint")
-    suite = serializers.CharField(source="board.suite.name")
-    version = serializers.IntegerField(source="board.suite.version")
-    protocol = serializers.CharField(source="board.protocol")
-    overall = EstimateSerializer(source="headline.overall", allow_null=True)
-    dimensions = serializers.DictField(source="headline.dimensions", child=EstimateSerializer())
-
-    class Meta:
-        model = Run
-        fields = [
-            "id",
-            "model",
-            "model_id",
-            "revision",
-            "endpoint",
-            "suite",
-            "version",
-            "protocol",
-            "overall",
-            "dimensions",
-            "unranked_reason",
-            "notice",
-            "finished_at",
-        ]

@@ -1,6 +1,5 @@
 from django.urls import include, path, re_path
 
-from leaderboard.results import api
 from leaderboard.results.views import (
     board,
     compare,
@@ -34,7 +33,5 @@ urlpatterns = [
     re_path(r"^models/(?P<model_id>[0-9a-f]{12})/$", model.model_page, name="model"),
     re_path(r"^models/(?P<model_id>[0-9a-f]{12})/badge\.svg$", model.badge, name="badge"),
     path("runs/<int:run_id>/predictions/", predictions.predictions_page, name="predictions"),
-    path("api/v1/boards/", api.BoardList.as_view(), name="api-boards"),
-    path("api/v1/boards/<str:suite>/", api.BoardRows.as_view(), name="api-board"),
-    path("api/v1/runs/", api.RunList.as_view(), name="api-runs"),
+    path("api/v1/", include("leaderboard.results.api.urls")),
 ]

@@ -10,17 +10,31 @@ SEXTANT_RATES = {
 # Nothing that the site accepts is large.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["leaderboard.accounts.authentication.BearerAuthentication"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "leaderboard.web.formats.Negotiation",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_PAGINATION_CLASS": "leaderboard.web.api.Pagination",
-    "DEFAULT_PARSER_CLASSES": ["leaderboard.web.api.JSONParser", "rest_framework.parsers.FormParser"],
+    "DEFAULT_PARSER_CLASSES": ["leaderboard.web.formats.JSONParser", "rest_framework.parsers.FormParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "leaderboard.web.openapi.AutoSchema",
     "DEFAULT_THROTTLE_CLASSES": ["leaderboard.web.throttles.ApiThrottle"],
     "EXCEPTION_HANDLER": "leaderboard.web.api.handle_error",
 }
+# Only for reading under /api/: see ReadingCors. Cookies count for nothing there.
+CORS_ALLOW_ALL_ORIGINS = True
+CORS_ALLOW_METHODS = ["GET", "HEAD"]
+CORS_ALLOW_HEADERS = ["accept", "authorization", "content-type", "if-none-match"]
+CORS_EXPOSE_HEADERS = ["Content-Disposition", "ETag", "Retry-After"]
 SPECTACULAR_SETTINGS = {
     "TITLE": "Sextant",
-    "DESCRIPTION": "Boards, runs and submissions. Reading needs no token.",
+    "DESCRIPTION": (
+        "Boards, models, scenarios, runs, predictions, comparisons, submissions and snapshots. "
+        "Reading needs no token. With a token, staff also see private boards."
+    ),
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_AUTHENTICATION": [],
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -37,6 +37,8 @@ MIDDLEWARE = [
     "leaderboard.web.request_log.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "leaderboard.web.security.content_security_policy",
+    "leaderboard.web.api_middleware.ReadingCors",
+    "leaderboard.web.api_middleware.api_conventions",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -5,22 +5,23 @@ from typing import cast
 from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, permissions, status, views
+from rest_framework import exceptions, generics, permissions, status, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.errors import EvaluationError
-from leaderboard.accounts.authentication import BearerAuthentication
 from leaderboard.accounts.models import User
 from leaderboard.submissions import controls
 from leaderboard.submissions.forms import SubmissionForm
+from leaderboard.submissions.listing import SubmissionFilters, reports_of
+from leaderboard.submissions.models import Submission
 from leaderboard.submissions.quotas import QuotaError
 from leaderboard.submissions.reports import Report, reportable
-from leaderboard.submissions.serializers import SubmissionSerializer, SubmitSerializer
+from leaderboard.submissions.serializers import SubmissionSerializer, SubmissionSummarySerializer, SubmitSerializer
 from leaderboard.web.api import ErrorSerializer
-from leaderboard.web.throttles import SubmitThrottle
+from leaderboard.web.throttles import ApiThrottle, SubmitThrottle
 
-_ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 429), ErrorSerializer)
+_ERRORS = dict.fromkeys((403, 409, 415), ErrorSerializer)
 
 
 class OverQuota(exceptions.APIException):
@@ -37,16 +38,25 @@ class Conflict(exceptions.APIException):
 
 
 class _ForSubmitters(views.APIView):
-    authentication_classes = [BearerAuthentication]
     permission_classes = [permissions.IsAuthenticated]
     throttle_classes = [SubmitThrottle]
 
 
-class Submit(_ForSubmitters):
-    """Ask for a model to be evaluated. It is checked in the background."""
+class Submissions(generics.GenericAPIView):
+    queryset = Submission.objects.none()
+    filterset_class = SubmissionFilters
+    permission_classes = [permissions.IsAuthenticatedOrReadOnly]
+    throttle_classes = [ApiThrottle, SubmitThrottle]
+
+    @extend_schema(responses=SubmissionSummarySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Every submission, newest first."""
+        page = self.paginate_queryset(self.filter_queryset(reportable(request.user))) or []
+        return self.get_paginated_response(SubmissionSummarySerializer(reports_of(page), many=True).data)
 
     @extend_schema(request=SubmitSerializer, responses={201: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request) -> Response:
+        """Ask for a model to be evaluated. It is checked in the background."""
         typed = SubmitSerializer(data=request.data)
         typed.is_valid(raise_exception=True)
         # A misspelt setting would otherwise be dropped, and hours be spent on the wrong run.
@@ -82,11 +92,9 @@ class Retry(_ForSubmitters):
 class SubmissionDetail(views.APIView):
     """Where a submission stands."""
 
-    @extend_schema(responses={200: SubmissionSerializer, 404: ErrorSerializer})
+    @extend_schema(responses=SubmissionSerializer)
     def get(self, request: Request, submission_id: int) -> Response:
-        return Response(
-            SubmissionSerializer(_report(request, submission_id)).data, headers={"Cache-Control": "no-store"}
-        )
+        return Response(SubmissionSerializer(_report(request, submission_id)).data)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class LogLineSerializer(serializers.Serializer):
     text = serializers.CharField()
 
 
-class SubmissionSerializer(serializers.Serializer):
+class SubmissionSummarySerializer(serializers.Serializer):
     id = serializers.IntegerField(source="submission.id")
     status = serializers.ChoiceField(Status.choices)
     progress = serializers.FloatField(min_value=0, max_value=1)
@@ -58,6 +58,9 @@ class SubmissionSerializer(serializers.Serializer):
     run_id = serializers.IntegerField(source="run.id", allow_null=True)
     model_id = serializers.CharField(source="run.model_id", allow_null=True)
     warning = serializers.CharField(help_text="Says so if the run is significantly worse than the previous revision's.")
+
+
+class SubmissionSerializer(SubmissionSummarySerializer):
     partial_scores = serializers.DictField(
         child=PartialScoreSerializer(), help_text="Raw, by scenario, until it finishes."
     )

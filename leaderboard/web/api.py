@@ -1,18 +1,41 @@
-"""Paging, parsing and the one error shape of the API."""
+"""What the API's views share: paging and the one error shape."""
 
 from typing import Any
 
+from django import forms
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
-from django.http import Http404
-from rest_framework import exceptions, pagination, parsers, serializers, views
-from rest_framework.response import Response
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.http import Http404, JsonResponse
+from rest_framework import exceptions, pagination, serializers, views
+from rest_framework.request import Request
+
+from leaderboard.web.pages import QueryForm
+
+
+class _Paging(QueryForm):
+    page = forms.IntegerField(required=False, min_value=1)
+    page_size = forms.IntegerField(required=False, min_value=1)
 
 
 class Pagination(pagination.PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 200
+    page_size_query_description = f"{page_size} by default, and {max_page_size} at most."
+    invalid_page_message = "This list has no page {page_number}."
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        require_valid(_Paging(request.query_params))
+        return super().paginate_queryset(queryset, request, view)
+
+
+def require_valid(query: QueryForm) -> None:
+    """A page ignores a bad parameter and says so. A program would not read that, and is refused."""
+    fields: dict[str, Any] = {}
+    for name, _, text in (one.partition(": ") for one in query.problems):
+        fields.setdefault(name, []).append(text)
+    if fields:
+        raise exceptions.ValidationError(fields)
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -25,27 +48,23 @@ class ErrorSerializer(serializers.Serializer):
         return super().get_fields() | {"fields": serializers.DictField(child=messages)}
 
 
-class JSONParser(parsers.JSONParser):
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return super().parse(*args, **kwargs)
-        except RecursionError as error:
-            raise exceptions.ParseError("The JSON is nested too deeply.") from error
-
-
-def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+def handle_error(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
+    """Always as JSON, whichever format was asked for."""
     if isinstance(error, Http404):
         error = exceptions.NotFound(*error.args[:1])
+    if isinstance(error, PermissionDenied):
+        error = exceptions.PermissionDenied(*error.args[:1])
     if isinstance(error, RequestDataTooBig):
         error = exceptions.ParseError(f"The request is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.")
-    response = views.exception_handler(error, context)
-    if response is None or not isinstance(error, exceptions.APIException):
-        return response
+    usual = views.exception_handler(error, context)
+    if usual is None or not isinstance(error, exceptions.APIException):
+        return None
     fields = error.detail if isinstance(error.detail, dict) else {}
-    problems = [f"{name}: {' '.join(map(str, messages))}" for name, messages in fields.items()]
-    response.data = {
-        "code": error.default_code,
-        "detail": " ".join(problems) or error.detail,
-        "fields": fields,
-    }
-    return response
+    detail = " ".join(f"{name}: {_joined(messages)}" for name, messages in fields.items()) or _joined(error.detail)
+    headers = {name: usual[name] for name in ("WWW-Authenticate", "Retry-After") if name in usual}
+    body = {"code": error.default_code, "detail": detail, "fields": fields}
+    return JsonResponse(body, status=usual.status_code, headers=headers)
+
+
+def _joined(messages: object) -> str:
+    return " ".join(map(str, messages)) if isinstance(messages, list) else str(messages)

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
-from rest_framework import throttling
+from rest_framework import permissions, throttling
 
 from leaderboard.web.clients import client_address
 from leaderboard.web.errors import error_response
@@ -38,7 +38,12 @@ class ApiThrottle(throttling.SimpleRateThrottle):
 
 
 class SubmitThrottle(ApiThrottle):
+    """Counts only what changes something, so that following a submission cannot use the rate up."""
+
     scope = "submit"
+
+    def allow_request(self, request: Any, view: Any) -> bool:
+        return request.method in permissions.SAFE_METHODS or super().allow_request(request, view)
 
 
 class ExportThrottle(ApiThrottle):

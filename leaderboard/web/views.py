@@ -13,6 +13,10 @@ from leaderboard.web.errors import error_response
 _RETRY_SECONDS = 10
 
 
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     try:
@@ -28,6 +32,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         return server_error(request)
     # Only Sextant's own refusals are worded for a visitor.
     cause = str(exception) if isinstance(exception, BadRequest) else ""
+    if is_api(request):
+        return error_response(400, "bad_request", cause or "The request is malformed, or names an unknown host.")
     return render(None, "400.html", {"cause": cause}, status=400)
 
 
@@ -36,13 +42,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
     The pages are rendered without the request, because naming its user takes the database.
     """
-    is_api = request.path.startswith("/api/")
     if not _is_outage(sys.exception()):
-        if is_api:
+        if is_api(request):
             return error_response(500, "server_error", "Something went wrong on our side. The cause is in the log.")
         return render(None, "500.html", status=500)
     cause = "The database does not answer, or the disk is full. Accepted submissions are kept. Try again shortly."
-    if is_api:
+    if is_api(request):
         return error_response(503, "unavailable", cause, _RETRY_SECONDS)
     response = render(None, "503.html", {"cause": cause}, status=503)
     response["Retry-After"] = _RETRY_SECONDS

@@ -2,9 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A sign, or its full-width twin, after anything that a spreadsheet may trim.
+_AT_THE_START = r"^(?= *[\t\r\n]|[\s\x00-\x1f\u200b-\u200f\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20])"
+# Where semicolons or tabs separate cells, as in much of Europe, one inside a text starts a new cell.
+_AFTER_A_SEPARATOR = r'(?<=[;\t])(?=[ "]*[-=+@])'
+_FORMULA_STARTS = re.compile(f"{_AT_THE_START}|{_AFTER_A_SEPARATOR}")
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
@@ -14,5 +19,4 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    return _FORMULA_STARTS.sub("'", cell) if isinstance(cell, str) else cell

@@ -1,0 +1,1 @@
+"""The routes that read results: one module for each resource, with its filters and its fields."""

@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.http import Http404
+from rest_framework import generics
+
+
+class DetailView(generics.RetrieveAPIView):
+    """Says the same of what is private as of what does not exist."""
+
+    lookup_field = "id"
+
+    def get_object(self) -> Any:
+        if found := self.get_queryset().filter(pk=self.kwargs["id"]).first():
+            return found
+        raise Http404(f"There is no {self.get_queryset().model._meta.verbose_name} {self.kwargs['id']}.")

@@ -1,0 +1,62 @@
+"""What holds for every answer under /api/, whichever view or middleware made it."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+
+from corsheaders.middleware import CorsMiddleware
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response, patch_cache_control, patch_vary_headers, set_response_etag
+
+from leaderboard.web.errors import error_response
+from leaderboard.web.views import is_api, unknown_route
+
+_READING = ("GET", "HEAD")
+_KEPT_HEADERS = ("Allow", "Retry-After", "WWW-Authenticate")
+
+
+class ReadingCors(CorsMiddleware):
+    """CORS_ALLOW_METHODS is not enough: a browser lets POST through whenever its headers are allowed."""
+
+    def is_enabled(self, request: HttpRequest) -> bool:
+        is_preflight = request.method == "OPTIONS"
+        method = request.headers.get("Access-Control-Request-Method") if is_preflight else request.method
+        return is_api(request) and method in _READING
+
+
+def api_conventions(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not is_api(request):
+            return answer(request)
+        if request.method not in _READING and not request.path.endswith("/"):
+            # Redirected, it would come back as a GET, and seem to have succeeded.
+            return error_response(404, "not_found", "There is no such route. Its address must end with a slash.")
+        response = _with_cache_headers(request, answer(request))
+        if request.method in _READING and response.status_code == 200 and not response.streaming:
+            if "ETag" not in response:
+                set_response_etag(response)
+            response = get_conditional_response(request, etag=response.get("ETag"), response=response) or response
+        if response.status_code >= 400 and response.get("Content-Type") != "application/json":
+            return _with_cache_headers(request, _in_error_shape(request, response))
+        return response
+
+    return middleware
+
+
+def _with_cache_headers(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    # A cache must ask each time, so that a run which is hidden goes at once.
+    response.headers.setdefault("Cache-Control", "no-cache")
+    patch_vary_headers(response, ["Authorization"])
+    if "Authorization" in request.headers:
+        patch_cache_control(response, private=True)
+    return response
+
+
+def _in_error_shape(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    status = HTTPStatus(response.status_code)
+    if status == HTTPStatus.NOT_FOUND:
+        return unknown_route(request)
+    shaped = error_response(status, status.name.lower(), f"{status.description or status.phrase}.")
+    for name in _KEPT_HEADERS:
+        if name in response:
+            shaped[name] = response[name]
+    return shaped
