@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 from pydantic import ValidationError
 
 from evaluation.errors import RecordError, first_line
+from evaluation.formats.limits import MB, UnreadableFileError, read_at_most
 from evaluation.formats.schema import FORMAT_VERSION, Prediction, RunHeader, Scores
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 HEADER_FILE = "run.json"
 PREDICTIONS_FILE = "predictions.jsonl.gz"
+UNPACKED_BYTES = 1000 * MB
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,25 +85,32 @@ class RunRecord:
         folder = Path(folder)
         header = read_header(folder)
         try:
-            lines = gzip.decompress((folder / PREDICTIONS_FILE).read_bytes())
+            with gzip.open(folder / PREDICTIONS_FILE) as stream:
+                lines = read_at_most(cast(IO[bytes], stream), UNPACKED_BYTES, "it")
             if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
                 raise RecordError(f"{folder / PREDICTIONS_FILE} does not match the checksum in {HEADER_FILE}.")
             return cls(header, from_lines(lines))
-        except (OSError, EOFError, zlib.error, ValidationError) as error:
-            raise RecordError(f"Cannot read {folder / PREDICTIONS_FILE}: {first_line(error)}.") from error
+        except (OSError, EOFError, zlib.error, ValidationError, UnreadableFileError) as error:
+            raise RecordError(f"Cannot read {folder / PREDICTIONS_FILE}: {first_line(error).rstrip('.')}.") from error
 
 
 def read_header(folder: Path) -> RunHeader:
     file = folder / HEADER_FILE
     try:
-        fields = json.loads(file.read_bytes())
-        version = fields.get("format_version") if isinstance(fields, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise RecordError(
-                f"{file} has format version {version}, and this Sextant reads up to {FORMAT_VERSION}. Upgrade it."
-            )
+        return parse_header(json.loads(file.read_bytes()), str(file))
+    except (OSError, ValueError, RecursionError) as error:
+        raise RecordError(f"Cannot read {file}: {first_line(error)}.") from error
+
+
+def parse_header(fields: Any, file: str) -> RunHeader:
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise RecordError(
+            f"{file} has format version {version}, and this Sextant reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    try:
         return RunHeader.model_validate(fields)
-    except (OSError, ValueError) as error:
+    except ValidationError as error:
         raise RecordError(f"Cannot read {file}: {first_line(error)}.") from error
 
 

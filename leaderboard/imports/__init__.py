@@ -1,1 +1,1 @@
-"""Results that other tools made, and boards that others published."""
+"""Results that were made elsewhere, and runs exported for other tools."""

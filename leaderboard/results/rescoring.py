@@ -13,8 +13,12 @@ from leaderboard.results.services import lock_board, record_of, write_run
 
 
 def rescore_board(board: Board) -> int:
-    """Rescore every run, and count those that changed. The board switches at once, or not at all."""
-    run_ids = list(board.runs.order_by("id").values_list("id", flat=True))
+    """Rescore every run, and count those that changed. The board switches at once, or not at all.
+
+    An imported run stays as it came. It is never ranked, and must not hold up those that are.
+    """
+    own = board.runs.filter(imported_from="")
+    run_ids = list(own.order_by("id").values_list("id", flat=True))
     changed = 0
     # Scoring can take minutes, so it is done first, with the board unlocked and the results on disk.
     with tempfile.TemporaryDirectory(prefix="sextant-rescore-") as folder:
@@ -28,7 +32,7 @@ def rescore_board(board: Board) -> int:
             changed += after.header != before.header
         with transaction.atomic():
             lock_board(board)
-            if board.runs.count() != len(run_ids):
+            if own.count() != len(run_ids):
                 raise RecordError(f"A run joined {board} in the meantime, so nothing was changed. Try again.")
             board.scoring_version = SCORING_VERSION
             board.save(update_fields=["scoring_version"])

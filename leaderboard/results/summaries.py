@@ -28,6 +28,9 @@ def unpack_floats(packed: bytes | memoryview) -> Floats:
 
 def summarise(run: Run, record: RunRecord) -> None:
     """Save the run, with its scenario scores and its predictions."""
+    if record.header.origin:
+        _summarise_foreign(run, record)
+        return
     header, tally = record.header, Tally(record.predictions)
     scenarios = {one.name: one for one in run.board.suite.scenarios.all() if one.name in tally.samples}
     averages = {name: tally.average(header.suite.dimensions[name]) for name in header.scores.dimensions}
@@ -46,6 +49,14 @@ def summarise(run: Run, record: RunRecord) -> None:
         )
         for name, scenario in scenarios.items()
     )
+    _store_predictions(run, record)
+
+
+def _summarise_foreign(run: Run, record: RunRecord) -> None:
+    """No board shows another tool's run, so there is nothing to derive."""
+    run.headline = {**record.header.scores.model_dump(mode="json", exclude={"scenarios"}), "efficiency": None}
+    run.draws, run.summary_version = b"", SUMMARY_VERSION
+    run.save()
     _store_predictions(run, record)
 
 
@@ -76,17 +87,20 @@ def _headline(
 
 def _store_predictions(run: Run, record: RunRecord) -> None:
     run.predictions.all().delete()
-    instance_ids = register_instances(run.board.suite, record.predictions)
+    is_foreign = bool(record.header.origin)
+    # Another tool may have run a perturbed copy without its original.
+    originals = [one.model_copy(update={"perturbation": None}) for one in record.predictions] if is_foreign else None
+    instance_ids = register_instances(run.board.suite, originals or record.predictions)
     Prediction.objects.bulk_create(
         (
             Prediction(
                 run_id=run.pk,
                 instance_id=instance_ids[one.scenario, one.instance_id],
                 perturbation=one.perturbation or "",
-                accuracy=one.scores["accuracy"],
+                accuracy=next(iter(one.scores.values()), 0) if is_foreign else one.scores["accuracy"],
                 confidence=one.scores.get("confidence"),
                 unparsed=bool(one.scores.get("unparsed")),
-                refused=was_refused(one),
+                refused=not is_foreign and was_refused(one),
                 record=one.model_dump_json(),
             )
             for one in record.predictions

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from evaluation.formats.exchange.eee_export import Export
+from evaluation.formats.exchange.eee_samples import Items
+from evaluation.formats.record import RunRecord
+from leaderboard.cli.base import SextantCommand
+from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.imports.exporting import export_of
+from leaderboard.results.models import Run
+
+
+class Command(SextantCommand):
+    help = "Write runs as Every Eval Ever 0.3: for each, an aggregate record and its samples."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("runs", nargs="+", metavar="RUN", help="a run's id on this site, or a record's folder")
+        parser.add_argument(
+            "--out", type=Path, default=Path(), metavar="DIR", help="where to put data/ (default: here)"
+        )
+
+    def handle(self, *, runs: list[str], out: Path, **options: Any) -> None:
+        if any(map(str.isdecimal, runs)):
+            with preparation_lock():
+                prepare_database()
+        for named in runs:
+            export = self._stored(named) if named.isdecimal() else _recorded(Path(named))
+            items = Items(export.header)
+            try:
+                paths = export.write(partial(_create, out), items)
+            except OSError as error:
+                raise CommandError(f"Cannot write to {out} ({error.strerror}).") from error
+            for path in paths:
+                self.stdout.write(str(out / path))
+            for scenario, cause in items.missing.items():
+                self.stderr.write(f"The samples of {scenario} have no input or reference. {cause}")
+
+    def _stored(self, run_id: str) -> Export:
+        if len(run_id) > 18 or not (run := Run.objects.filter(pk=int(run_id)).first()):
+            raise CommandError(f"This site has no run {run_id}. For a folder of that name, write ./{run_id}.")
+        if run.is_hidden:
+            raise CommandError(f"Run {run_id} is not exported. {run.why_unranked}")
+        if run.board.suite.is_sealed:
+            self.stderr.write(f"The round of run {run_id} is open, so its samples are left out.")
+        return export_of(run)
+
+
+def _recorded(path: Path) -> Export:
+    return Export(RunRecord.load(path.parent if path.is_file() else path))
+
+
+@contextmanager
+def _create(folder: Path, path: str) -> Iterator[IO[bytes]]:
+    """A file appears only when it is whole."""
+    unfinished = folder / f"{path}.partial"
+    unfinished.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+        unfinished.replace(folder / path)
+    finally:
+        unfinished.unlink(missing_ok=True)

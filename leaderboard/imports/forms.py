@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from evaluation.errors import EvaluationError
+from evaluation.formats.archives import Archive
+from evaluation.formats.exchange.files import LIMITS, Files
+from evaluation.formats.exchange.finding import Found, find_in, is_zip
+from evaluation.formats.limits import MB, in_megabytes
+from leaderboard.imports.services import Outcome, import_results
+
+UPLOAD_BYTES = 100 * MB
+TOO_LARGE = (
+    f"The upload is larger than the limit of {in_megabytes(UPLOAD_BYTES)}. "
+    "Zip the files, or use `sextant import_results` on the server."
+)
+
+
+class _SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    widget = _SeveralFiles
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        clean_one = super().clean
+        return [clean_one(one) for one in data or [None]]
+
+
+class ImportForm(forms.Form):
+    files = _FilesField(
+        allow_empty_file=True,
+        error_messages={"required": "Choose at least one file."},
+        help_text=f"A zip of a folder, or all the files of a run together. At most {in_megabytes(UPLOAD_BYTES)}.",
+    )
+
+    def clean_files(self) -> list[UploadedFile]:
+        files = self.cleaned_data["files"]
+        if sum(one.size for one in files) > UPLOAD_BYTES:
+            raise forms.ValidationError(TOO_LARGE)
+        if len({one.name for one in files}) < len(files):
+            raise forms.ValidationError("Two of the files have the same name. Zip their folders instead.")
+        return files
+
+    def save(self) -> Outcome | None:
+        try:
+            return import_results(self._results(), "The upload")
+        except EvaluationError as error:
+            self.add_error("files", f"{error} Nothing was imported.")
+            return None
+
+    def _results(self) -> Iterator[Found]:
+        uploads = {one.name: one for one in self.cleaned_data["files"]}
+        for name in filter(is_zip, uploads):
+            with Archive(uploads[name], LIMITS, name) as archive:
+                yield from find_in(Files.in_archive(archive))
+        sizes = {name: one.size for name, one in uploads.items()}
+        # `open` rewinds an upload. Django closes it when the request ends.
+        yield from find_in(Files(sizes, lambda name: nullcontext(uploads[name].open())))

@@ -1,0 +1,96 @@
+"""Import results, all or none."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+
+from evaluation.errors import RecordError
+from evaluation.formats.exchange.checking import as_foreign, regraded
+from evaluation.formats.exchange.finding import KNOWN, Found, blaming
+from evaluation.formats.record import RunRecord, pack, unpack
+from evaluation.formats.schema import RunHeader
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.catalog.models import LanguageModel
+from leaderboard.catalog.services import catalog_fields
+from leaderboard.results.models import OWN_FORMAT, Run
+from leaderboard.results.services import own_suite, store_record, stored_run
+
+RESULTS = 2000
+PREDICTIONS = 1_000_000
+
+
+@dataclass
+class Outcome:
+    # Each with whether it is new to the site.
+    runs: list[tuple[Run, bool]] = field(default_factory=list)
+    # JSON files that hold no results.
+    skipped: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        new = sum(is_new for _, is_new in self.runs)
+        old, skipped = len(self.runs) - new, len(self.skipped)
+        sentences = [
+            f"Imported {new:,} run{pluralize(new)}.",
+            old and f"{old:,} {pluralize(old, 'was,were')} already here.",
+            skipped
+            and f"Skipped {skipped:,} JSON file{pluralize(skipped)} with no results, such as {self.skipped[0]}.",
+        ]
+        return " ".join(one for one in sentences if one)
+
+
+def import_results(results: Iterable[Found], source: str) -> Outcome:
+    """Everything is read and checked first, so that the database is locked only while it is written to."""
+    outcome, ready, predictions = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
+    for found in results:
+        if not found.record:
+            outcome.skipped.append(found.name)
+            continue
+        predictions += len(found.record.predictions)
+        for count, limit, what in (len(ready) + 1, RESULTS, "results"), (predictions, PREDICTIONS, "predictions"):
+            if count > limit:
+                raise RecordError(f"{source} holds more than the limit of {limit:,} {what}. Import it in parts.")
+        with blaming(found.name):
+            record = _checked(found.record) if found.is_own else found.record
+        ready.append((found.name, record.header, pack(record.predictions)))
+    if not ready:
+        raise RecordError(f"{source} holds no results that can be imported. {KNOWN}")
+    with transaction.atomic():
+        for name, header, packed in ready:
+            if not (run := (known := stored_run(header))):
+                with blaming(name):
+                    run = store_record(RunRecord(header, unpack(packed)), imported_from=OWN_FORMAT)
+            outcome.runs.append((run, not known))
+    return outcome
+
+
+def _checked(record: RunRecord) -> RunRecord:
+    header = record.header
+    if not header.origin and stored_run(header):
+        return record
+    if own_suite(header):
+        _require_storable(header)
+        return regraded(record)
+    if any(one.keeps_questions_here for one in SuiteVersion.objects.filter(name=header.suite.name)):
+        raise RecordError(
+            f"Its {header.suite.name} is not quite the private or sealed suite of that name here, "
+            "so importing it would make its outputs public."
+        )
+    return as_foreign(record)
+
+
+def _require_storable(header: RunHeader) -> None:
+    """SQLite takes values that PostgreSQL, or a model's page, would fail on."""
+    if r"\u0000" in header.model_dump_json(exclude={"suite"}):
+        raise RecordError("Its header holds a NUL character.")
+    try:
+        LanguageModel(**catalog_fields(header)).clean_fields(exclude=["id"])
+        urlsplit(header.settings.endpoint or "")
+    except ValidationError as error:
+        name, messages = next(iter(error.message_dict.items()))
+        raise RecordError(f"Its model's {name} cannot be stored. {messages[0]}") from error
+    except ValueError as error:
+        raise RecordError("Its endpoint is not a URL.") from error

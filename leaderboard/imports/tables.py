@@ -1,0 +1,102 @@
+"""Imported runs, and the figures and predictions of one that another tool scored."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.template.defaultfilters import pluralize
+
+from evaluation.formats import schema
+from evaluation.formats.exchange.tasks import Task
+from evaluation.formats.exchange.values import UNKNOWN_TIME
+from leaderboard.results.models import Run
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+_TASKS_NAMED = 3
+# HELM marks a reply in dozens of ways.
+_SCORES_SHOWN = 4
+
+
+def date_cell(moment: datetime) -> Cell:
+    return Cell(note="not stated") if moment == UNKNOWN_TIME else Cell(moment.date())
+
+
+def run_table(runs: Iterable[Run]) -> Table:
+    columns = [
+        Column("model", "Model", "As its source names it.", extras=("run_id",)),
+        Column("source", "Source", "The tool or format that the result came from."),
+        Column("tasks", "Tasks", css="prose"),
+        Column("finished", "Date", "When it was run or, failing that, recorded.", "number"),
+    ]
+    lines = [
+        Line(
+            [
+                Cell(run.model.title, url=run.get_absolute_url(), extras=(run.pk,), flag=run.notice),
+                Cell(run.imported_from),
+                Cell(_tasks(run)),
+                date_cell(run.finished_at),
+            ]
+        )
+        for run in runs
+    ]
+    return Table("runs", "Imported runs", columns, lines, empty="There is no such run. Staff can import results.")
+
+
+def figure_table(figures: Iterable[tuple[Task, str]]) -> Table:
+    columns = [
+        Column(
+            "metric",
+            "Metric",
+            "It keeps its source's prefix, since tools define one name in different ways.",
+            extras=("task", "instances"),
+        ),
+        Column("value", "Value", "As the source reported it, with a 95% interval where one is known.", "score"),
+    ]
+    lines = [
+        Line(
+            [
+                Cell(
+                    metric,
+                    note="lower is better" if metric in task.lower_is_better else "",
+                    extras=(task.name, task.instances or None),
+                ),
+                Cell(task.metrics[metric]),
+            ],
+            section=f"{task.name} · {task.instances:,} instance{pluralize(task.instances)}"
+            if task.instances
+            else task.name,
+        )
+        for task, metric in figures
+    ]
+    return Table("figures", "Figures", columns, lines)
+
+
+def prediction_table(predictions: Sequence[schema.Prediction]) -> Table:
+    names = list(dict.fromkeys(name for one in predictions for name in one.scores))[:_SCORES_SHOWN]
+    columns = [
+        Column("instance", "Instance", "Its id in the source.", extras=("task", "perturbation", "trial", "scores")),
+        Column("output", "Output", "What the model wrote, or each option's log-probability.", css="prose"),
+        Column("answer", "Read as", "The answer that was found in the output, or the likeliest option."),
+        *(Column(name, name, kind="number") for name in names),
+    ]
+    lines = []
+    for one in predictions:
+        turn, extras = one.turns[0], (one.scenario, one.perturbation, one.trial, json.dumps(one.scores))
+        said = ", ".join(f"{value:.3f}" for value in turn.logprobs) if turn.finish_reason == "scored" else turn.output
+        note = ", ".join(filter(None, [one.perturbation, f"trial {one.trial + 1}" if one.trial else None]))
+        cells = [
+            Cell(one.instance_id, note=note, extras=extras),
+            Cell(said or None, style="output"),
+            Cell(one.answer, style="output"),
+            *(Cell(one.scores.get(name)) for name in names),
+        ]
+        lines.append(Line(cells, section=one.scenario))
+    return Table("predictions", "Predictions", columns, lines, empty="Its source came with no such predictions.")
+
+
+def _tasks(run: Run) -> str:
+    if not run.is_foreign:
+        return str(run.board)
+    names = [entry["name"] for entry in run.board.suite.definition["scenarios"]]
+    more = len(names) - _TASKS_NAMED
+    return "; ".join(names[:_TASKS_NAMED]) + (f"; and {more:,} more" if more > 0 else "")

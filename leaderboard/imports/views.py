@@ -1,0 +1,130 @@
+import tempfile
+import zipfile
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_safe
+
+from evaluation.formats import schema
+from evaluation.formats.exchange.tasks import DIRECTIONS, tasks_of
+from evaluation.formats.exchange.values import UNKNOWN_TIME
+from leaderboard.imports import tables
+from leaderboard.imports.exporting import export_of
+from leaderboard.imports.forms import TOO_LARGE, UPLOAD_BYTES, ImportForm
+from leaderboard.results.caching import cached
+from leaderboard.results.evidence import Questions
+from leaderboard.results.models import BULKY, Run
+from leaderboard.results.standings import runs_for
+from leaderboard.web.pages import QueryForm, choice, paged, respond
+
+
+class _RunFilters(QueryForm):
+    q = forms.CharField(label="Model", required=False, max_length=200)
+
+
+@cached
+def runs_page(request: HttpRequest) -> HttpResponse:
+    runs = runs_for(request.user).exclude(imported_from="").filter(is_hidden=False)
+    sources = sorted(runs.order_by().values_list("imported_from", flat=True).distinct())
+    query = _RunFilters(request.GET)
+    query.fields["source"] = choice(((one, one) for one in sources), "Source", blank="Any")
+    if query("source"):
+        runs = runs.filter(imported_from=query("source"))
+    runs = runs.filter(model__name__icontains=query("q") or "").select_related("model", "board__suite")
+    page = paged(request, "runs", runs.defer("headline", *BULKY).order_by("-id"))
+    return respond(request, "imports/list.html", {"query": query, "page": page, "table": tables.run_table(page)})
+
+
+@cached
+def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = _run(request, run_id)
+    if not (origin := run.header.origin):
+        return redirect(run)
+    if run.is_hidden:
+        return respond(request, "imports/hidden.html", {"run": run})
+    tasks, query = tasks_of(run.header), QueryForm(request.GET)
+    query.fields["task"] = choice(((one.name, one.name) for one in tasks), "Task", blank="All")
+    shown = [(task, metric) for task in tasks if query("task") in (None, "", task.name) for metric in task.metrics]
+    page = paged(request, "figures", shown)
+    context = {
+        "run": run,
+        "header": run.header,
+        "is_dated": run.finished_at != UNKNOWN_TIME,
+        "details": [(name.replace("_", " "), text) for name, text in origin.details.items() if name != DIRECTIONS],
+        "query": query,
+        "page": page,
+        "table": tables.figure_table(page),
+    }
+    return respond(request, "imports/run.html", context)
+
+
+@cached
+def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, query = _shown_run(request, run_id), QueryForm(request.GET)
+    if not run.is_foreign:
+        return redirect("predictions", run.pk)
+    query.fields["task"] = choice(((name, name) for name in run.header.scores.scenarios), "Task", blank="All")
+    stored = run.predictions.filter(instance__scenario__name=query("task")) if query("task") else run.predictions.all()
+    page = paged(request, "predictions", stored.values_list("record", flat=True))
+    table = tables.prediction_table([schema.Prediction.model_validate_json(line) for line in page])
+    return respond(request, "imports/predictions.html", {"run": run, "query": query, "page": page, "table": table})
+
+
+@require_safe
+def export(request: HttpRequest, run_id: int) -> HttpResponseBase:
+    """`format` is required, since that is how the throttle knows an export."""
+    if (file_format := request.GET.get("format")) not in ("zip", "json"):
+        raise BadRequest("format: Choose from: zip, json.")
+    run = _shown_run(request, run_id)
+    exported = export_of(run, request.build_absolute_uri("/"), samples=file_format == "zip")
+    if file_format == "json":
+        return JsonResponse(exported.aggregate(), json_dumps_params={"indent": 1})
+    questions, scenarios = Questions(run.board), {one.name: one for one in run.board.suite.scenarios.all()}
+    # The response closes it.
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        exported.write(
+            lambda path: archive.open(path, "w"),
+            lambda one: questions.item(scenarios[one.scenario], one.instance_id, one.perturbation or ""),
+        )
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"sextant-run-{run.pk}-every-eval-ever.zip")
+
+
+# The token is checked by `_upload`. The middleware would first read the whole body, whoever sent it.
+@csrf_exempt
+@never_cache
+@login_required
+def upload_page(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_staff:
+        return render(request, "imports/forbidden.html", status=403)
+    length = request.META.get("CONTENT_LENGTH", "")
+    if length.isdecimal() and int(length[:20]) > UPLOAD_BYTES:
+        return render(request, "imports/upload.html", {"form": ImportForm(), "refusal": TOO_LARGE}, status=413)
+    return _upload(request)
+
+
+@csrf_protect
+def _upload(request: HttpRequest) -> HttpResponse:
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid() and (outcome := form.save()):
+        messages.success(request, str(outcome))
+        return redirect(outcome.runs[0][0] if len(outcome.runs) == 1 else "imported-runs")
+    return render(request, "imports/upload.html", {"form": form})
+
+
+def _run(request: HttpRequest, run_id: int) -> Run:
+    runs = runs_for(request.user).select_related("model", "board__suite")
+    return get_object_or_404(runs.defer("draws", "findings"), pk=run_id)
+
+
+def _shown_run(request: HttpRequest, run_id: int) -> Run:
+    if (run := _run(request, run_id)).is_hidden:
+        raise Http404(f"This run is not shown. {run.why_unranked}")
+    return run
