@@ -24,6 +24,19 @@ TIMEOUT = httpx2.Timeout(20, connect=5)
 MAX_FILE_BYTES = 256 * 2**20
 
 
+class DownloadError(DataError):
+    def __init__(self, url: str, cause: str) -> None:
+        super().__init__(url, cause)
+        self.problem = f"Cannot download {url} ({cause})."
+
+    def __str__(self) -> str:
+        return f"{self.problem} Check the network, or set SEXTANT_DATA_MIRROR to a local copy."
+
+
+class NoConnectionError(DownloadError):
+    """The download host does not answer, so no other file would arrive either."""
+
+
 @dataclass(frozen=True)
 class PinnedSource:
     """Files of one GitHub repository at one commit. `files` maps each path to its SHA-256."""
@@ -32,13 +45,22 @@ class PinnedSource:
     commit: str
     files: Mapping[str, str]
     fallback_repos: Sequence[str] = ()
+    may_download: bool = True
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether the mirror, or else the cache, has every file. It reads none, so one may still be damaged."""
+        # Unlike Path.is_file, this takes a folder that may not be read for one that lacks the file.
+        return all(os.path.isfile(self._local_file(path)) for path in self.files)  # noqa: PTH113
 
     def read(self, path: str) -> bytes:
-        if mirror := os.environ.get("SEXTANT_DATA_MIRROR"):
-            return self._read_mirror(Path(mirror).expanduser(), path)
-        cached = paths.home() / "datasets" / self.files[path]
+        if _mirror():
+            return self._read_mirror(path)
+        cached = self._local_file(path)
         if cached.is_file() and _sha256(content := cached.read_bytes()) == self.files[path]:
             return content
+        if not self.may_download:
+            raise DataError(f"The cache has no sound copy of {self.repo}/{path}. Run `sextant fetch`.")
         content = self._download(path)
         _write_atomically(cached, content)
         return content
@@ -62,8 +84,22 @@ class PinnedSource:
         """The rows of a CSV or TSV file with a header."""
         return list(csv.DictReader(io.StringIO(self.text(path)), delimiter="\t" if path.endswith(".tsv") else ","))
 
-    def _read_mirror(self, mirror: Path, path: str) -> bytes:
-        file = mirror / self.repo / path
+    def addresses(self, path: str) -> list[str]:
+        """Where a file can be downloaded, in the order in which they are tried."""
+        return [f"{DOWNLOAD_HOST}/{repo}/{self.commit}/{quote(path)}" for repo in (self.repo, *self.fallback_repos)]
+
+    def download_from(self, url: str, path: str) -> bytes:
+        """From one of the file's addresses, whatever the mirror and the cache hold."""
+        try:
+            return self._checked(_get(url), path, origin=url)
+        except httpx2.HTTPError as error:
+            raise NoConnectionError(url, first_line(error)) from error
+
+    def _local_file(self, path: str) -> Path:
+        return mirror / self.repo / path if (mirror := _mirror()) else paths.home() / "datasets" / self.files[path]
+
+    def _read_mirror(self, path: str) -> bytes:
+        file = self._local_file(path)
         try:
             return self._checked(file.read_bytes(), path, origin=str(file))
         except OSError as error:
@@ -73,15 +109,14 @@ class PinnedSource:
 
     def _download(self, path: str) -> bytes:
         failures = []
-        for repo in (self.repo, *self.fallback_repos):
-            url = f"{DOWNLOAD_HOST}/{repo}/{self.commit}/{quote(path)}"
+        for url in self.addresses(path):
             try:
-                return self._checked(_get(url), path, origin=url)
+                return self.download_from(url, path)
+            except NoConnectionError:
+                # The fallbacks are on the same host, so waiting for each would only delay the message.
+                raise
             except DataError as error:
                 failures.append(error)
-            except httpx2.HTTPError as error:
-                # The fallbacks are on the same host, so waiting for each would only delay the message.
-                raise _download_failed(url, first_line(error)) from error
         raise failures[0]
 
     def _checked(self, content: bytes, path: str, origin: str) -> bytes:
@@ -97,25 +132,36 @@ def pinned(name: str) -> PinnedSource:
     return PinnedSource(**_pins()[name])
 
 
+def every_pin() -> dict[str, PinnedSource]:
+    return {name: pinned(name) for name in _pins()}
+
+
+def _mirror() -> Path | None:
+    folder = os.environ.get("SEXTANT_DATA_MIRROR")
+    return Path(folder).expanduser() if folder else None
+
+
 @functools.cache
 def _pins() -> dict[str, Any]:
     return json.loads(Path(__file__).with_name("pins.json").read_bytes())
 
 
+@functools.cache
+def _client() -> httpx2.Client:
+    """Most files are small, and cost less than a new client and its connection would."""
+    return httpx2.Client(timeout=TIMEOUT, follow_redirects=True)
+
+
 def _get(url: str) -> bytes:
-    with httpx2.stream("GET", url, timeout=TIMEOUT, follow_redirects=True) as response:
+    with _client().stream("GET", url) as response:
         if response.status_code != httpx2.codes.OK:
-            raise _download_failed(url, f"HTTP {response.status_code}")
+            raise DownloadError(url, f"HTTP {response.status_code}")
         content = bytearray()
         for chunk in response.iter_bytes():
             content += chunk
             if len(content) > MAX_FILE_BYTES:
-                raise _download_failed(url, f"larger than {MAX_FILE_BYTES // 2**20} MB")
+                raise DownloadError(url, f"larger than {MAX_FILE_BYTES // 2**20} MB")
         return bytes(content)
-
-
-def _download_failed(url: str, cause: str) -> DataError:
-    return DataError(f"Cannot download {url} ({cause}). Check the network, or set SEXTANT_DATA_MIRROR to a local copy.")
 
 
 def _write_atomically(file: Path, content: bytes) -> None:

@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 
 import pytest
 
@@ -79,3 +80,20 @@ def test_the_mirror_replaces_downloads_and_is_checked_too(host, monkeypatch, tmp
     file.write_bytes(CONTENT)
     assert SOURCE.read(PATH) == CONTENT
     assert not host.requests
+
+
+def test_a_source_that_may_not_download_reads_only_the_cache(host):
+    host.files["/org/repo/abc/data/a%20file.csv"] = CONTENT
+    offline = replace(SOURCE, may_download=False)
+    with pytest.raises(DataError, match="Run `sextant fetch`"):
+        offline.read(PATH)
+    assert (SOURCE.is_at_hand, host.requests) == (False, [])
+    SOURCE.read(PATH)
+    assert (SOURCE.is_at_hand, offline.read(PATH)) == (True, CONTENT)
+
+
+def test_every_pin_names_a_commit_and_a_checksum_for_each_file():
+    pins = data.every_pin()
+    assert {"mmlu", "published_promptbench"} <= set(pins)
+    assert {len(one.commit) for one in pins.values()} == {40}
+    assert {len(sha256) for one in pins.values() for sha256 in one.files.values()} == {64}

@@ -33,6 +33,10 @@ class Site:
         self._options = options or ("--device", "cpu")
         self.home = folder / "home"
         self.environment = {"SEXTANT_HOME": str(self.home), "SEXTANT_FIXTURES": f"{FIXTURES}/quick/gpt2", **environment}
+        # Without a mirror, `up` would download the published boards. One that lacks every file forbids that.
+        self.environment.setdefault(
+            "SEXTANT_DATA_MIRROR", os.environ.get("SEXTANT_DATA_MIRROR") or str(folder / "none")
+        )
         self._log = folder / "up.log"
 
     def __enter__(self):

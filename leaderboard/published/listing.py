@@ -1,0 +1,90 @@
+"""The tables of the page that lists the published boards."""
+
+from collections.abc import Iterator, Mapping
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from evaluation.published import PublishedBoard
+from evaluation.published.sheets import Entry, Sheet
+from leaderboard.published.cells import attribution, written
+from leaderboard.published.names import NameQuery
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+LEADERS = 10
+Shelf = Mapping[PublishedBoard, list[Sheet]]
+
+
+def sheet_url(board: PublishedBoard, sheet: Sheet | None = None, **query: str) -> str:
+    path = reverse("published-board", args=[board.name, sheet.key] if sheet else [board.name])
+    return f"{path}?{urlencode(query)}" if query else path
+
+
+def boards_table(shelf: Shelf) -> Table:
+    columns = [
+        Column("board", "Board", extras=("url", "credit", "licence")),
+        Column("description", "What it measures", css="prose roomy"),
+        Column("models", "Models", kind="number"),
+        Column("publisher", "Published by"),
+        Column("release", "Release", css="roomy"),
+    ]
+    lines = [
+        Line(
+            [
+                Cell(
+                    board.title,
+                    url=sheet_url(board),
+                    extras=(board.url, board.publisher.credit, board.publisher.licence),
+                ),
+                Cell(board.description),
+                Cell(len(list(_models(board, sheets)))) if sheets else Cell(text="not loaded"),
+                Cell(board.publisher.name),
+                Cell(board.release),
+            ]
+        )
+        for board, sheets in shelf.items()
+    ]
+    return Table("boards", "Boards", columns, lines)
+
+
+def models_table(shelf: Shelf, query: NameQuery) -> Table:
+    """The models that a search finds on any board, or else the leaders of the first."""
+    columns = [
+        Column("model", "Model", extras=("id", "source")),
+        Column("figure", "Headline figure", kind="number", extras=("measure",)),
+        Column("place", "Place", kind="number", css="roomy"),
+        Column("board", "Board"),
+    ]
+    if query("q"):
+        lines = [
+            line for board, sheets in shelf.items() for entry, line in _models(board, sheets) if query.finds(entry)
+        ]
+        return Table("models", "Models found", columns, lines, empty="No loaded board has a model of that name.")
+    board, sheets = next(iter(shelf.items()))
+    return Table(
+        "models", f"At the top of {board.title}", columns, [line for _, line in _models(board, sheets)][:LEADERS]
+    )
+
+
+def _models(board: PublishedBoard, sheets: list[Sheet]) -> Iterator[tuple[Entry, Line]]:
+    for sheet in sheets:
+        if sheet.model:
+            yield _found(board, Entry(sheet.model, {}), sheet_url(board, sheet), Cell(), Cell())
+        elif sheet is sheets[0]:
+            headline = sheet.measures[0]
+            ranked = sheet.best_first(headline) if sheet.has_headline else []
+            meaning = headline.title if headline.unit == "score" else f"{headline.title} {headline.unit}"
+            for place, entry in ranked:
+                value = entry.figures[headline.key].value
+                figure = Cell(value, written(value, headline), note=meaning, extras=(meaning,))
+                yield _found(
+                    board, entry, sheet_url(board, q=entry.name), figure, Cell(place, f"{place} of {len(ranked)}")
+                )
+            for entry in sheet.entries:
+                if not (sheet.has_headline and headline.key in entry.figures):
+                    yield _found(board, entry, sheet_url(board, q=entry.name), Cell(), Cell())
+
+
+def _found(board: PublishedBoard, entry: Entry, url: str, figure: Cell, place: Cell) -> tuple[Entry, Line]:
+    name = Cell(entry.name, note=entry.identifier, url=url, extras=(entry.identifier or None, attribution(board)))
+    return entry, Line([name, figure, place, Cell(board.title, url=sheet_url(board))])

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from evaluation.published import BOARDS
+from leaderboard.published.charts import Charts
+from leaderboard.published.listing import boards_table, models_table, sheet_url
+from leaderboard.published.names import NameQuery
+from leaderboard.published.query import SheetQuery
+from leaderboard.published.shelf import sheets_of
+from leaderboard.web.pages import respond
+
+
+@require_safe
+def list_page(request: HttpRequest) -> HttpResponse:
+    shelf, query = {board: sheets_of(board) for board in BOARDS.values()}, NameQuery(request.GET)
+    boards, models = boards_table(shelf), models_table(shelf, query)
+    context = {
+        "query": query,
+        "tables": [models, boards] if query("q") else [boards, *([models] if models.lines else [])],
+        "has_any": any(shelf.values()),
+        "has_all": all(shelf.values()),
+    }
+    return respond(request, "published/list.html", context)
+
+
+@require_safe
+def board_page(request: HttpRequest, name: str, key: str = "") -> HttpResponse:
+    if not (board := BOARDS.get(name)):
+        raise Http404
+    context: dict[str, Any] = {"board": board}
+    if sheets := sheets_of(board):
+        if not (sheet := {one.key: one for one in sheets}.get(key or sheets[0].key)):
+            raise Http404
+        query = SheetQuery(board, sheet, request.GET)
+        # A search for a model goes along to the other sheets that list models.
+        search = {"q": query("q")} if query("q") else {}
+        tabs = [
+            (one.title, sheet_url(board, one, **(search if one.heading == sheet.heading else {})), one is sheet)
+            for one in sheets
+        ]
+        context |= {"sheet": sheet, "query": query, "table": query.table(), "tabs": tabs}
+        if any(not entry.is_average for _, entry in query.rows):
+            charts = Charts(query)
+            context["charts"] = [charts.ranking(), *([charts.profile()] if sheet.profile else [])]
+            context["trade_off"] = charts.trade_off() if sheet.against else None
+    return respond(request, "published/board.html", context)
