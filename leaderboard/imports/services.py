@@ -1,5 +1,6 @@
 """Import results, all or none."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -84,8 +85,10 @@ def _checked(record: RunRecord) -> RunRecord:
 
 def _require_storable(header: RunHeader) -> None:
     """SQLite takes values that PostgreSQL, or a model's page, would fail on."""
-    if r"\u0000" in header.model_dump_json(exclude={"suite"}):
+    text = header.model_dump_json(exclude={"suite"})
+    if r"\u0000" in text:
         raise RecordError("Its header holds a NUL character.")
+    json.loads(text, parse_int=_require_modest, parse_float=_require_modest)
     try:
         LanguageModel(**catalog_fields(header)).clean_fields(exclude=["id"])
         urlsplit(header.settings.endpoint or "")
@@ -94,3 +97,8 @@ def _require_storable(header: RunHeader) -> None:
         raise RecordError(f"Its model's {name} cannot be stored. {messages[0]}") from error
     except ValueError as error:
         raise RecordError("Its endpoint is not a URL.") from error
+
+
+def _require_modest(number: str) -> None:
+    if abs(float(number)) >= 2**63:
+        raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")

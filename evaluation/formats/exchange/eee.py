@@ -59,7 +59,7 @@ class _Figures:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
         # The task and metric of each result that has an id.
-        self.by_id: dict[str | None, tuple[Task, str]] = {}
+        self._by_id: dict[str | None, tuple[Task, str]] = {}
         self._uses: Counter[tuple[str, str]] = Counter()
 
     def add(self, result: Result) -> None:
@@ -73,7 +73,7 @@ class _Figures:
         if (value := number(scored.score)) is not None and not (is_marked and value == _MISSING):
             task.add(metric, _estimate(value, result), config.lower_is_better)
             if result.evaluation_result_id:
-                self.by_id[result.evaluation_result_id] = task, metric
+                self._by_id[result.evaluation_result_id] = task, metric
             if (error := number(((uncertainty and uncertainty.standard_error) or {}).get("value"))) is not None:
                 task.add(metric + STDERR, Estimate(value=error), config.lower_is_better)
         counts = (uncertainty and uncertainty.num_samples, result.source_data_field("samples_number"))
@@ -82,6 +82,13 @@ class _Figures:
         for key, detail in (scored.details or {}).items():
             if isinstance(detail, dict) and (value := number(detail.get("score"))) not in (None, _MISSING):
                 task.add(self._distinct(task, key.removeprefix(f"{name} - ")), Estimate(value=value))
+
+    def of(self, row: Row) -> tuple[Task, str]:
+        """The task and metric that a row's score belongs to. Without an id, that is its task's first."""
+        if row.evaluation_result_id in self._by_id:
+            return self._by_id[row.evaluation_result_id]
+        task = self.tasks.setdefault(row.evaluation_name, Task(row.evaluation_name))
+        return task, next(iter(task.metrics), "score")
 
     def _distinct(self, task: Task, metric: str) -> str:
         self._uses[task.name, (metric := metric or "score")] += 1
@@ -112,7 +119,7 @@ def _add_samples(files: Files, path: str, stated: Aggregate, figures: _Figures) 
         if not line.strip():
             continue
         row, rows = shaped(_ROW, parse_json(line, name), name), rows + 1
-        task, metric = figures.by_id.get(row.evaluation_result_id) or _task_named(row, figures, name)
+        task, metric = figures.of(row)
         scores = {} if (score := number(row.evaluation.get("score"))) is None else {metric: score}
         earlier = latest.get((task.name, row.sample_id))
         if earlier and metric not in earlier.scores:
@@ -124,14 +131,6 @@ def _add_samples(files: Files, path: str, stated: Aggregate, figures: _Figures) 
         raise RecordError(f"It says that {files.name(samples)} has {detailed.total_rows} rows, and it has {rows}.")
     if detailed and detailed.checksum and detailed.hash_algorithm and detailed.checksum.lower() != hashed.hexdigest():
         raise RecordError(f"Its checksum is not that of {files.name(samples)}.")
-
-
-def _task_named(row: Row, figures: _Figures, place: str) -> tuple[Task, str]:
-    scored = figures.tasks
-    task = scored.get(row.evaluation_name) or (next(iter(scored.values())) if len(scored) == 1 else None)
-    if not task:
-        raise RecordError(f"{place} is of {row.evaluation_name[:100]!r}, which is not among its results.")
-    return task, next(iter(task.metrics), "score")
 
 
 def _prediction(row: Row, scores: dict[str, float], trial: int) -> Prediction:

@@ -143,14 +143,15 @@ class Export:
         }
 
     def _row(self, task: Task, prediction: Prediction, find_item: FindItem) -> dict[str, Any]:
-        metric = next((one for one in prediction.scores if one in task.metrics), None)
+        metric = next(iter(prediction.scores), "")
+        # A perturbed copy does not count towards the result.
+        counts = metric in task.metrics and not prediction.perturbation
         return {
             "schema_version": SCHEMA_VERSION,
             "evaluation_id": self._evaluation_id,
             "model_id": self.header.model.name,
             "evaluation_name": task.name,
-            # A perturbed copy does not count towards that result.
-            **({"evaluation_result_id": _result_id(task, metric)} if metric and not prediction.perturbation else {}),
+            **({"evaluation_result_id": _result_id(task, metric)} if counts else {}),
             **sample_fields(self.header, prediction, metric, find_item),
         }
 

@@ -37,8 +37,8 @@ class Items:
         return {(item.instance.id, item.perturbation): item for shard in shards for item in shard.items}
 
 
-def sample_fields(header: RunHeader, prediction: Prediction, metric: str | None, find_item: FindItem) -> dict[str, Any]:
-    turn, score = prediction.turns[0], prediction.scores.get(metric or "", 0.0)
+def sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_item: FindItem) -> dict[str, Any]:
+    turn, score = prediction.turns[0], prediction.scores.get(metric, 0.0)
     asked = None if header.origin else _asked(header, prediction, find_item(prediction))
     is_scored = turn.finish_reason == "scored"
     stated = {
@@ -46,7 +46,9 @@ def sample_fields(header: RunHeader, prediction: Prediction, metric: str | None,
         **turn.model_dump(include={"prompt_hash", "finish_reason", "logprobs"}, exclude_defaults=True),
         "scores": prediction.scores,
         "later_outputs": [one.output for one in prediction.turns[1:]],
+        # The format requires both.
         "input_missing": not asked,
+        "score_missing": not prediction.scores,
     }
     fields = {
         "sample_id": prediction.instance_id + (f"#{prediction.perturbation}" if prediction.perturbation else ""),

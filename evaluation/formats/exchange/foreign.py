@@ -42,8 +42,8 @@ def foreign_record(
     def prefixed(metric: str) -> str:
         return label(prefix + metric.removeprefix(prefix), 200)
 
-    named = {label(task.name, 100): task for task in tasks if task.metrics}
-    if not named:
+    named = {label(task.name, 100): task for task in tasks if task.metrics or task.predictions}
+    if not any(task.metrics for task in tasks):
         raise RecordError("It holds no score.")
     require_few(len(named), sum(len(task.metrics) for task in tasks))
     predictions = [_storable(one, name, prefixed) for name, task in named.items() for one in task.predictions]

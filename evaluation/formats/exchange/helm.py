@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from evaluation.formats.exchange.files import Files, beside
 from evaluation.formats.exchange.foreign import HELM, add_intervals, foreign_record, require_few
 from evaluation.formats.exchange.tasks import Task, foreign_prediction, foreign_turn
-from evaluation.formats.exchange.values import Loose, facts, moment, number, numbers, shaped, whole
+from evaluation.formats.exchange.values import Loose, facts, label, moment, number, numbers, shaped, whole
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
 from evaluation.hashing import digest
@@ -93,7 +93,8 @@ class _Run:
         if (split, sub_split) not in self.tasks:
             require_few(len(self.tasks) + 1)
             parts = ", ".join(filter(None, [split, sub_split]))
-            self.tasks[split, sub_split] = Task(f"{self._name} ({parts})" if parts else self._name)
+            ending = f" ({label(parts, 40)})" if parts else ""
+            self.tasks[split, sub_split] = Task(label(self._name, 100 - len(ending)) + ending)
         return self.tasks[split, sub_split]
 
     def perturbation(self, description: Description) -> str | None:
