@@ -19,16 +19,17 @@ def rescore(record: RunRecord, classify: Classify = classify) -> RunRecord:
     if suites.content_hash(suite) != header.suite_hash:
         raise RecordError(f"This release has other scenarios than those that {suite.name} v{suite.version} was run on.")
     require_graders(suite)
-    predictions: list[Prediction] = []
-    for entry in suite.scenarios:
-        items = [item for shard in plan_scenario(suite, entry.name, header.limit) for item in shard.items]
-        stored = [one for one in record.predictions if one.scenario == entry.name]
-        _require_same_requests(header, items, stored)
-        turns, chat = [one.turns for one in stored], header.settings.chat
-        predictions += score_items(
-            items, turns, header.protocol, chat=chat, classifier=suite.toxicity, classify=classify
-        )
+    predictions = [one for entry in suite.scenarios for one in rescore_scenario(record, entry.name, classify)]
     return RunRecord(header.model_copy(update=scored_fields(suite, predictions)), predictions)
+
+
+def rescore_scenario(record: RunRecord, name: str, classify: Classify = classify) -> list[Prediction]:
+    header, suite = record.header, record.header.suite
+    items = [item for shard in plan_scenario(suite, name, header.limit) for item in shard.items]
+    stored = [one for one in record.predictions if one.scenario == name]
+    _require_same_requests(header, items, stored)
+    turns, chat = [one.turns for one in stored], header.settings.chat
+    return score_items(items, turns, header.protocol, chat=chat, classifier=suite.toxicity, classify=classify)
 
 
 def _require_same_requests(header: RunHeader, items: Sequence[Item], stored: Sequence[Prediction]) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -63,6 +63,7 @@ class Supervisor:
         self._plans, self._environment = children, environment or {}
         self._signalled = False
         self._stopping = threading.Event()
+        self._jobs: list[threading.Thread] = []
 
     def __enter__(self) -> Self:
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
@@ -72,6 +73,11 @@ class Supervisor:
         self._children = [Child(arguments, self._environment) for arguments in self._plans]
         threading.Thread(target=sweep_until, args=(self._stopping,), daemon=True).start()
         return self
+
+    def in_background(self, job: Callable[[threading.Event], None]) -> None:
+        """Run `job` in a thread. Its event is set when it is time to stop, and it then has a few seconds."""
+        self._jobs.append(thread := threading.Thread(target=job, args=(self._stopping,), daemon=True))
+        thread.start()
 
     def tend(self, seconds: float = 0.2) -> bool:
         """Wait a moment and look after the children. False once it is time to stop."""
@@ -95,3 +101,5 @@ class Supervisor:
                 child.process.wait(max(0, deadline - time.monotonic()))
             child.signal_group(signal.SIGKILL)
             child.process.wait()
+        for thread in self._jobs:
+            thread.join(max(0, deadline - time.monotonic()))

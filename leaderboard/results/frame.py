@@ -1,14 +1,17 @@
 """What every page of a board starts from."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
 from django.http import Http404, HttpRequest
 
+from evaluation.statistics.intervals import Estimate
 from evaluation.suites import Suite
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.models import Board, Run
-from leaderboard.results.standings import Standings, boards_for, find_board, standings_of
+from leaderboard.results.scenario_scores import scores_of
+from leaderboard.results.standings import Row, Standings, boards_for, find_board, standings_of
 
 _SECTIONS = {
     "board": "Ranking",
@@ -53,6 +56,10 @@ class Frame:
         if name not in self.scenarios:
             raise Http404(f"{self.board.suite} has no such scenario. It has: {', '.join(self.scenarios)}.")
         return self.scenarios[name]
+
+    def scenario_scores(self, rows: Iterable[Row], *, raw: bool) -> dict[tuple[int, int], Estimate]:
+        """By the ids of run and scenario."""
+        return scores_of(rows, self.scenarios.values(), raw=raw)
 
     def section_tabs(self) -> list[Tab]:
         return [(title, self.board.url(page), page == self._section) for page, title in _SECTIONS.items()]

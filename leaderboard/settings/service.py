@@ -15,6 +15,7 @@ SEXTANT_FRONT_SUITE = variables.text("SEXTANT_FRONT_SUITE", "quick")
 _PACKAGE = Path(__file__).resolve().parents[1]
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
 SEXTANT_FIXTURES = Path(variables.text("SEXTANT_FIXTURES") or ASSETS / "fixtures")
+SEXTANT_SNAPSHOT_HOURS = variables.whole_number("SEXTANT_SNAPSHOT_HOURS", 24)
 
 SEXTANT_MAX_PARAMETERS = int(variables.positive_number("SEXTANT_MAX_BILLION_PARAMETERS", 8) * 10**9)
 SEXTANT_DAILY_QUOTA = variables.whole_number("SEXTANT_DAILY_QUOTA", 10)

@@ -8,7 +8,6 @@ from datetime import date
 from leaderboard.results.board.columns import BoardColumn
 from leaderboard.results.cells import MODEL, Palette, model_cell, predictions_url, score_cell
 from leaderboard.results.frame import Frame
-from leaderboard.results.scenario_scores import scores_of
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots, heat_map, scatter
 from leaderboard.web.tables import Cell, Column, Table
@@ -26,7 +25,7 @@ def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) ->
 
 def scenario_heat_map(frame: Frame, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
     shown, scenarios = rows[:CHART_ROWS], frame.scenarios.values()
-    scores, lines = scores_of(shown, scenarios, raw=raw), []
+    scores, lines = frame.scenario_scores(shown, raw=raw), []
     for row in shown:
         cells = [
             score_cell(scores[row.run.pk, one.pk], predictions_url(row.run.pk, scenario=one.name)) for one in scenarios

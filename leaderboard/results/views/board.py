@@ -20,6 +20,12 @@ UNRANKED_SHOWN = 20
 @cached
 def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
     frame = Frame.named(request, suite or settings.SEXTANT_FRONT_SUITE, "board")
+    context = board_context(request, frame) | {"unranked": _unranked(request, frame.board)}
+    return respond(request, "results/board.html", context)
+
+
+def board_context(request: HttpRequest, frame: Frame) -> dict[str, Any]:
+    """The table, controls and charts of the frame's standings."""
     query = BoardQuery(frame, request.GET)
     page = paged(request, "board", query.rows)
     weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
@@ -36,11 +42,10 @@ def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
         "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
         "official_url": _address(request, weighting),
         "suggestions": {f"{name}s": frame.standings.commonest(name) for name in ("licence", "organisation")},
-        "unranked": _unranked(request, frame.board),
     }
     if page and not exports(request, "board"):
         context |= _charts(query, list(page))
-    return respond(request, "results/board.html", context)
+    return context
 
 
 def _charts(query: BoardQuery, shown: list[Row]) -> dict[str, Any]:

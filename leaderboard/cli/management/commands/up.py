@@ -11,6 +11,7 @@ from leaderboard.cli.preparation import collect_static, preparation_lock, prepar
 from leaderboard.cli.supervisor import Supervisor
 from leaderboard.cli.workers import warn_if_unsandboxed, worker_children
 from leaderboard.results.services import load_fixtures
+from leaderboard.snapshots.schedule import release_until
 
 
 class Command(SextantCommand):
@@ -40,6 +41,7 @@ class Command(SextantCommand):
             while supervisor.tend():
                 if not announced and (announced := address.is_serving()):
                     self.say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
+                    supervisor.in_background(release_until)
                     if not no_worker:
                         warn_if_unsandboxed()
         self.say("Stopped.")

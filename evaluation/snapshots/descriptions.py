@@ -1,0 +1,82 @@
+"""What an archive says about itself: its README and its Frictionless data package."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from evaluation.snapshots import layout
+from evaluation.snapshots.layout import Manifest
+from evaluation.snapshots.table import fields_of
+from evaluation.suites.schema import Suite
+
+LICENCE_NOTE = (
+    "A snapshot holds scores and raw outputs, and no question or gold of a downloaded benchmark. "
+    "An output may quote its question, so the benchmark's licence may apply to it, and so may the model's."
+)
+_README = """\
+# Sextant snapshot: {board}
+
+| File | Holds |
+|---|---|
+| `scores.csv`, `scores.parquet` | A row for each run: its rank, and its scores with their 95% intervals |
+| `runs/MODEL_ID/` | The run's record: all its figures, and its raw predictions |
+| `suite.toml` | What was run, and how it is scored |
+| `snapshot.json` | The versions of the format and of the scoring, and the list of runs |
+| `datapackage.json` | A Frictionless data package, which explains each column |
+| `SHA256SUMS` | The checksum of every other file |
+
+`sextant snapshot verify FILE` recomputes the scores, intervals and ranks from the predictions.
+
+## Licences
+
+{note}
+Models' licences are in `scores.csv`. Outputs are unfiltered, and some may offend.
+
+{credits}
+"""
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "gz": "application/gzip",
+    "json": "application/json",
+    "md": "text/markdown",
+    "parquet": "application/vnd.apache.parquet",
+    "toml": "application/toml",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Checksum:
+    sha256: str
+    size: int
+
+
+def readme(manifest: Manifest) -> str:
+    credits = (f"- {one.title} (licence: {one.licence}). {one.credit}".strip() for one in manifest.scenarios.values())
+    return _README.format(board=manifest.board, note=LICENCE_NOTE, credits="\n".join(credits))
+
+
+def data_package(manifest: Manifest, suite: Suite, files: Mapping[str, Checksum]) -> dict[str, Any]:
+    schema = {"fields": [asdict(field) for field in fields_of(suite)], "primaryKey": ["model_id"]}
+    resources = []
+    for path in sorted(set(manifest.files) & set(files) - {layout.PACKAGE, layout.CHECKSUMS}, key=_tables_first):
+        ending = path.rpartition(".")[2]
+        resource = {"name": _slug(path), "path": path, "type": "file", "format": ending}
+        resource |= {"mediatype": _MEDIA_TYPES[ending], "hash": f"sha256:{files[path].sha256}"}
+        table = {"type": "table", "encoding": "utf-8", "schema": schema} if path == layout.SCORES_CSV else {}
+        resources.append({**resource, "bytes": files[path].size, **table})
+    return {
+        "name": _slug(f"sextant {manifest.board}"),
+        "title": f"Sextant snapshot: {manifest.board}",
+        "description": LICENCE_NOTE,
+        "sources": [{"title": f"{one.title} (licence: {one.licence})"} for one in manifest.scenarios.values()],
+        "resources": resources,
+    }
+
+
+def _tables_first(path: str) -> tuple[bool, str]:
+    return not path.startswith("scores."), path
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())

@@ -1,0 +1,81 @@
+"""Who joined, left and moved between two snapshots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from evaluation.errors import first_line
+from evaluation.snapshots import layout, table_files
+from evaluation.snapshots.layout import Manifest, SnapshotError
+from evaluation.snapshots.reading import SnapshotArchive
+
+
+class Placing(BaseModel):
+    """What a comparison reads of a row of scores."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    model: str
+    model_id: str
+    rank: int | None
+    overall: float
+    overall_low: float
+    overall_high: float
+    notice: str | None
+
+
+@dataclass(frozen=True)
+class Release:
+    manifest: Manifest
+    placings: Sequence[Placing]
+
+    @classmethod
+    def read(cls, archive: SnapshotArchive) -> Self:
+        manifest, rows = archive.manifest, table_files.from_parquet(archive.content(layout.SCORES_PARQUET))
+        if archive.checksum(layout.SCORES_PARQUET).sha256 != archive.stated_checksums().get(layout.SCORES_PARQUET):
+            raise SnapshotError(f"{layout.SCORES_PARQUET} in {archive.name} does not match its checksum.")
+        try:
+            return cls(manifest, TypeAdapter(list[Placing]).validate_python(rows))
+        except ValidationError as error:
+            raise SnapshotError(f"{layout.SCORES_PARQUET} cannot be read ({first_line(error)}).") from error
+
+
+@dataclass(frozen=True)
+class Change:
+    model: str
+    model_id: str
+    before: Placing | None
+    after: Placing | None
+
+    @property
+    def summary(self) -> str:
+        """Empty if nothing happened to it."""
+        before, after = self.before, self.after
+        if not (before and after):
+            return "joined" if after else "left"
+        parts = []
+        if gain := (before.rank or 0) - (after.rank or 0):
+            parts.append(f"{'up' if gain > 0 else 'down'} {abs(gain)}")
+        if before.overall != after.overall:
+            parts.append(f"score {after.overall - before.overall:+.3g}")
+        if before.notice != after.notice:
+            parts.append("flagged" if after.notice else "flag lifted")
+        return ", ".join(parts)
+
+
+def changes(old: Release, new: Release) -> list[Change]:
+    """Those that joined, then those that moved, and then those that left, each best first."""
+    before, after = ({one.model_id: one for one in release.placings} for release in (old, new))
+    found = [Change(one.model, key, before.get(key), after.get(key)) for key, one in (after | before).items()]
+    return sorted((one for one in found if one.summary), key=lambda one: (not one.after, bool(one.before)))
+
+
+def caution(old: Manifest, new: Manifest) -> str:
+    """Why their scores are not on one scale, if they are not."""
+    if (old.suite_hash, old.protocol) != (new.suite_hash, new.protocol):
+        return f"These are different boards ({old.board} and {new.board}), so their scores cannot be compared."
+    if old.scoring_version != new.scoring_version:
+        return f"The scoring version went from {old.scoring_version} to {new.scoring_version}, which can move scores."
+    return ""

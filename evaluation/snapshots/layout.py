@@ -1,0 +1,68 @@
+"""What an archive holds. docs/snapshots.md describes it for readers in other languages."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from evaluation.errors import EvaluationError
+from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE
+from evaluation.formats.schema import Protocol
+from evaluation.perturbations import Kind
+
+# Verifying writes the tables, the README and the data package again, so raise it with any change to those too.
+FORMAT_VERSION = 1
+
+MANIFEST = "snapshot.json"
+SUITE = "suite.toml"
+README = "README.md"
+SCORES_CSV = "scores.csv"
+SCORES_PARQUET = "scores.parquet"
+PACKAGE = "datapackage.json"
+CHECKSUMS = "SHA256SUMS"
+
+
+class SnapshotError(EvaluationError):
+    """A snapshot cannot be made, read or restored."""
+
+
+class Credit(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    title: str
+    licence: str
+    credit: str
+
+
+class Manifest(BaseModel):
+    """The contents of snapshot.json. It has no number, date or site, so the same results give the same bytes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int = FORMAT_VERSION
+    suite: str
+    suite_version: int
+    suite_hash: str
+    protocol: Protocol
+    scoring_version: int
+    scenarios: dict[str, Credit]
+    # Scoring needs no more of a perturbation than its kind, so a reader needs no plugin.
+    perturbations: dict[str, Kind]
+    # By model id, why a moderator flagged its run. Empty for most.
+    runs: dict[Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")], str] = Field(min_length=1)
+
+    @property
+    def board(self) -> str:
+        return f"{self.suite} v{self.suite_version}, {self.protocol}"
+
+    @property
+    def files(self) -> list[str]:
+        of_runs = (path for model_id in self.runs for path in (header_path(model_id), predictions_path(model_id)))
+        return [*of_runs, MANIFEST, SUITE, README, SCORES_CSV, SCORES_PARQUET, PACKAGE, CHECKSUMS]
+
+
+def header_path(model_id: str) -> str:
+    return f"runs/{model_id}/{HEADER_FILE}"
+
+
+def predictions_path(model_id: str) -> str:
+    return f"runs/{model_id}/{PREDICTIONS_FILE}"

@@ -1,0 +1,95 @@
+"""Read an archive from anyone, a run at a time. Nothing is unpacked to disk."""
+
+import gzip
+import hashlib
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any
+
+from evaluation.errors import first_line
+from evaluation.formats import schema
+from evaluation.formats.archives import Archive, ArchiveLimits
+from evaluation.formats.limits import parse_json, read_at_most
+from evaluation.formats.record import RunRecord, from_lines
+from evaluation.formats.schema import RunHeader
+from evaluation.snapshots import layout
+from evaluation.snapshots.descriptions import Checksum
+from evaluation.snapshots.layout import Manifest, SnapshotError
+from evaluation.suites.schema import Suite
+
+LIMITS = ArchiveLimits(members=100_000, unpacked_bytes=100 * 2**30)
+LARGEST_FILE = 128 * 2**20
+# Of one run, once they are decompressed.
+LARGEST_PREDICTIONS = 2**30
+
+
+class NewerFormatError(SnapshotError):
+    """Nothing can be said about such an archive, not even that it was changed."""
+
+
+class SnapshotArchive(Archive):
+    def __init__(self, source: str | os.PathLike[str] | IO[bytes]) -> None:
+        super().__init__(source, LIMITS)
+        if layout.MANIFEST not in self.sizes:
+            self.close()
+            raise SnapshotError(f"{self.name} is not a Sextant snapshot: it has no {layout.MANIFEST}.")
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        with _parsing(layout.MANIFEST):
+            return Manifest.model_validate(self._versioned(layout.MANIFEST, layout.FORMAT_VERSION))
+
+    @cached_property
+    def suite(self) -> Suite:
+        with _parsing(layout.SUITE):
+            return Suite.model_validate(tomllib.loads(self.text(layout.SUITE)))
+
+    def content(self, path: str) -> bytes:
+        return self.read(path, LARGEST_FILE)
+
+    def text(self, path: str) -> str:
+        with _parsing(path):
+            return self.content(path).decode()
+
+    def json(self, path: str) -> Any:
+        return parse_json(self.content(path), path)
+
+    def checksum(self, path: str) -> Checksum:
+        with self.open(path) as stream:
+            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
+        return Checksum(digest.hexdigest(), self.sizes[path])
+
+    def stated_checksums(self) -> dict[str, str]:
+        lines = re.findall(r"^([0-9a-f]{64}) [ *](?:\./)?(.+?)\r?$", self.text(layout.CHECKSUMS), re.MULTILINE)
+        return {path: sha256 for sha256, path in lines}
+
+    def record(self, model_id: str) -> tuple[RunRecord, str]:
+        """With the checksum that its predictions really have."""
+        with _parsing(path := layout.header_path(model_id)):
+            header = RunHeader.model_validate(self._versioned(path, schema.FORMAT_VERSION))
+        with self.open(path := layout.predictions_path(model_id)) as stream, gzip.open(stream) as unpacked:
+            lines = read_at_most(unpacked, LARGEST_PREDICTIONS, path)  # type: ignore[arg-type]
+        with _parsing(path):
+            return RunRecord(header, from_lines(lines)), hashlib.sha256(lines).hexdigest()
+
+    def _versioned(self, path: str, newest: int) -> Any:
+        fields = self.json(path)
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > newest:
+            raise NewerFormatError(
+                f"{path} in {self.name} has format version {version}, and this Sextant reads up to {newest}. "
+                "Upgrade it."
+            )
+        return fields
+
+
+@contextmanager
+def _parsing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise SnapshotError(f"{path} cannot be read ({first_line(error)}).") from error

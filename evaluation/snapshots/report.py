@@ -1,0 +1,60 @@
+"""What verifying found, and how two versions of a value are compared."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+# Scores are rounded to nine places, and two machines may round the last one differently.
+TOLERANCE = 1e-8
+
+
+@dataclass
+class Report:
+    board: str = ""
+    runs: int = 0
+    predictions: int = 0
+    # Of the predictions, how many were graded again from their raw outputs.
+    rescored: int = 0
+    # The archive's, if it is not this release's.
+    other_scoring: int | None = None
+    # What no version of Sextant would have written.
+    changed: list[str] = field(default_factory=list)
+    # What this release scores differently, in an archive of another scoring version.
+    drifted: list[str] = field(default_factory=list)
+    # What could not be checked here, and why.
+    unchecked: list[str] = field(default_factory=list)
+
+    @property
+    def is_verified(self) -> bool:
+        return not (self.changed or self.drifted)
+
+    @property
+    def miscalculated(self) -> list[str]:
+        """Where a difference belongs if a change of scoring could explain it."""
+        return self.changed if self.other_scoring is None else self.drifted
+
+    def skip(self, reason: str) -> None:
+        if reason not in self.unchecked:
+            self.unchecked.append(reason)
+
+
+def differences(stated: Any, expected: Any, place: str = "") -> Iterator[str]:
+    """Between two JSON-like values. An absent key counts as null."""
+    if isinstance(stated, list) and isinstance(expected, list):
+        stated, expected = dict(enumerate(stated)), dict(enumerate(expected))
+    if isinstance(stated, dict) and isinstance(expected, dict):
+        for key in expected | stated:
+            yield from differences(stated.get(key), expected.get(key), f"{place}.{key}" if place else str(key))
+    elif not _is_same(stated, expected):
+        yield f"{place or 'it'} is {_written(stated)}, and should be {_written(expected)}."
+
+
+def _is_same(stated: Any, expected: Any) -> bool:
+    if isinstance(expected, float) and isinstance(stated, int | float):
+        return expected - TOLERANCE <= stated <= expected + TOLERANCE
+    return stated == expected
+
+
+def _written(value: Any) -> str:
+    text = "absent" if value is None else repr(value)
+    return text if len(text) <= 80 else f"{text[:79]}…"

@@ -1,0 +1,77 @@
+"""Check one run of an archive: that it belongs there, and that its figures follow from its predictions."""
+
+from collections.abc import Iterable
+
+from evaluation.errors import EvaluationError, first_line
+from evaluation.formats.record import RunRecord
+from evaluation.hashing import digest
+from evaluation.scoring.usage import total_usage
+from evaluation.snapshots import layout
+from evaluation.snapshots.layout import SnapshotError
+from evaluation.snapshots.raw_outputs import Regrader
+from evaluation.snapshots.reading import SnapshotArchive
+from evaluation.snapshots.recomputing import Scorer
+from evaluation.snapshots.report import Report, differences
+from evaluation.snapshots.table import Row, Spread, row_of
+
+# What scoring raises for predictions that no run could have made, such as one without a score.
+_NONSENSE = (EvaluationError, ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
+# They may be reworded without a new version of the suite.
+_WORDING = {"title", "description"}
+
+
+class RunChecker:
+    def __init__(self, archive: SnapshotArchive, report: Report, scorer: Scorer, regrader: Regrader | None) -> None:
+        self._archive, self._report, self._scorer, self._regrader = archive, report, scorer, regrader
+        # The name of the first run's model, and a hash of the instances that it answered.
+        self._first: tuple[str, str] | None = None
+
+    def check(self, model_id: str) -> tuple[Row, Spread | None]:
+        """The row that the run should have, and its spread if it could be scored."""
+        record, sha256 = self._archive.record(model_id)
+        header, report = record.header, self._report
+        place = f"{layout.header_path(model_id)} ({header.model.name})"
+        if header.scores.overall is None:
+            raise SnapshotError(f"{place} has no overall score.")
+        report.runs += 1
+        report.predictions += len(record.predictions)
+        if sha256 != header.predictions_sha256:
+            report.changed.append(f"{layout.predictions_path(model_id)} does not match the checksum in its run.json.")
+        report.changed += [f"{place}: {text}" for text in self._misfits(record, model_id)]
+        notice = self._archive.manifest.runs[model_id]
+        try:
+            scores, spread = self._scorer.score(record.predictions)
+            if self._regrader:
+                scores = self._regrader.check(record, scores, model_id)
+            usage = total_usage(record.predictions, header.settings.price)
+        except _NONSENSE as error:
+            cause = f"{type(error).__name__}: {first_line(error)}"
+            report.miscalculated.append(f"{layout.predictions_path(model_id)} cannot be scored ({cause}).")
+            return row_of(header, header.scores, notice), None
+        stated = {"scores": self._scorer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
+        computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
+        found = [f"{place}: {text}" for text in differences(stated, computed)]
+        report.miscalculated.extend(found)
+        # Where they agree, the stated figures keep two machines' last digits from breaking a tie differently.
+        is_refuted = found and report.other_scoring is None and scores.overall
+        return row_of(header, scores if is_refuted else header.scores, notice), spread
+
+    def _misfits(self, record: RunRecord, model_id: str) -> Iterable[str]:
+        header, manifest = record.header, self._archive.manifest
+        stated = {
+            **header.model_dump(include={"suite_hash", "protocol", "scoring_version", "prediction_count"}),
+            # Neither a partial run nor another tool's belongs in a snapshot.
+            **header.model_dump(include={"limit", "origin"}),
+            **{"model_id": header.model_id, "board": f"{header.suite.name} v{header.suite.version}, {header.protocol}"},
+        }
+        expected = {
+            **manifest.model_dump(include={"suite_hash", "protocol", "scoring_version"}),
+            **{"model_id": model_id, "board": manifest.board, "prediction_count": len(record.predictions)},
+        }
+        yield from differences(stated, expected)
+        suites = (one.model_dump(mode="json", exclude=_WORDING) for one in (header.suite, self._archive.suite))
+        yield from (f"by {layout.SUITE}, {text}" for text in differences(next(suites), next(suites), "suite"))
+        instances = digest(sorted({(one.scenario, one.instance_id, one.cluster_id) for one in record.predictions}))
+        self._first = self._first or (header.model.name, instances)
+        if instances != self._first[1]:
+            yield f"it answers other instances than {self._first[0]} does."

@@ -1,0 +1,34 @@
+"""A suite as TOML. The standard library only reads it, and a writer's next release could change an archive's bytes."""
+
+import json
+import re
+from typing import Any
+
+from evaluation.suites.schema import Suite
+
+
+def to_toml(suite: Suite) -> str:
+    fields = suite.model_dump(mode="json", exclude_defaults=True)
+    tables = [("[[scenarios]]", entry) for entry in fields.pop("scenarios")]
+    tables += [(f"[dimensions.{_key(name)}]", one) for name, one in fields.pop("dimensions").items()]
+    return "\n".join([_lines(fields), *(f"{heading}\n{_lines(table)}" for heading, table in tables)])
+
+
+def _lines(table: dict[str, Any]) -> str:
+    return "".join(f"{_key(key)} = {_value(value)}\n" for key, value in table.items())
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        # Sorted, since PostgreSQL forgets the order of keys.
+        return f"{{ {', '.join(f'{_key(key)} = {_value(one)}' for key, one in sorted(value.items()))} }}"
+    if isinstance(value, list):
+        if any(isinstance(one, dict) for one in value):
+            return "[\n" + "".join(f"  {_value(one)},\n" for one in value) + "]"
+        return f"[{', '.join(map(_value, value))}]"
+    # JSON's numbers and escapes are TOML's too, except that it leaves DEL as it is.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

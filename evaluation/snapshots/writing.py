@@ -1,0 +1,125 @@
+"""Write an archive a run at a time, and a run a prediction at a time."""
+
+import gzip
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO
+
+from evaluation import perturbations
+from evaluation.errors import SuiteError
+from evaluation.formats.schema import RunHeader
+from evaluation.snapshots import descriptions, layout, table, table_files
+from evaluation.snapshots.descriptions import Checksum
+from evaluation.snapshots.layout import Credit, Manifest, SnapshotError
+from evaluation.snapshots.privacy import cleaned_text, without_personal_data
+from evaluation.snapshots.suite_file import to_toml
+from evaluation.suites.schema import Suite
+
+_UNIX = 3
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A complete run."""
+
+    header: RunHeader
+    # Of its predictions file, each with its line break.
+    lines: Iterable[bytes]
+    spread: table.Spread
+    notice: str = ""
+
+
+@dataclass(frozen=True)
+class Written:
+    manifest: Manifest
+    rows: list[table.Row]
+    # Where each file starts. A run's bytes are the same in every archive that has it.
+    offsets: list[int]
+
+
+def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], entries: Iterable[Entry]) -> Written:
+    """`file` must be seekable, and the `entries` of one board and in the order of `order_key`."""
+    with _Zip(file, "w") as archive:
+        runs, notices, header = [], {}, None
+        for entry in entries:
+            header = without_personal_data(entry.header)
+            notices[header.model_id] = notice = cleaned_text(entry.notice)
+            archive.add(layout.header_path(header.model_id), [header.model_dump_json(indent=1).encode(), b"\n"])
+            archive.add(layout.predictions_path(header.model_id), _gzipped(entry), zipfile.ZIP_STORED)
+            runs.append((table.row_of(header, header.scores, notice), entry.spread))
+        if header is None:
+            raise SnapshotError("A snapshot needs at least one run.")
+        manifest, rows = _manifest(suite, header, credits, notices), table.ranked(runs)
+        fields = table.fields_of(suite)
+        archive.add(layout.MANIFEST, _json(manifest.model_dump(mode="json")))
+        archive.add(layout.SUITE, [to_toml(suite).encode()])
+        archive.add(layout.README, [descriptions.readme(manifest).encode()])
+        archive.add(layout.SCORES_CSV, [table_files.to_csv(fields, rows)])
+        archive.add(layout.SCORES_PARQUET, [table_files.to_parquet(fields, rows)])
+        archive.add(layout.PACKAGE, _json(descriptions.data_package(manifest, suite, archive.checksums)))
+        listed = sorted(archive.checksums.items())
+        archive.add(layout.CHECKSUMS, (f"{one.sha256}  {path}\n".encode() for path, one in listed))
+        return Written(manifest, rows, [member.header_offset for member in archive.infolist()])
+
+
+def order_key(header: RunHeader) -> str:
+    return without_personal_data(header).model_id
+
+
+class _Zip(zipfile.ZipFile):
+    """Its bytes depend on neither the time nor the platform."""
+
+    def __enter__(self) -> "_Zip":
+        self.checksums: dict[str, Checksum] = {}
+        return self
+
+    def add(self, path: str, chunks: Iterable[bytes], method: int = zipfile.ZIP_DEFLATED) -> None:
+        member, digest = zipfile.ZipInfo(path), hashlib.sha256()
+        member.compress_type, member.create_system, member.external_attr = method, _UNIX, 0o100644 << 16
+        with self.open(member, "w") as stream:
+            for chunk in filter(None, chunks):
+                digest.update(chunk)
+                stream.write(chunk)
+        self.checksums[path] = Checksum(digest.hexdigest(), member.file_size)
+
+
+def _gzipped(entry: Entry) -> Iterator[bytes]:
+    buffer, digest = io.BytesIO(), hashlib.sha256()
+    with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as packed:
+        for line in entry.lines:
+            digest.update(line)
+            packed.write(line)
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    if digest.hexdigest() != entry.header.predictions_sha256:
+        raise SnapshotError(f"The predictions of {entry.header.model.name} do not match the checksum in its record.")
+    yield buffer.getvalue()
+
+
+def _json(value: object) -> Iterator[bytes]:
+    return map(str.encode, chain(json.JSONEncoder(indent=1, ensure_ascii=False).iterencode(value), "\n"))
+
+
+def _manifest(suite: Suite, header: RunHeader, credits: Mapping[str, Credit], notices: dict[str, str]) -> Manifest:
+    kinds = {}
+    for name in sorted({name for entry in suite.scenarios for name in entry.perturbations}):
+        # A plugin may have been uninstalled since the runs.
+        with suppress(SuiteError):
+            kinds[name] = perturbations.get(name).kind
+    return Manifest(
+        suite=suite.name,
+        suite_version=suite.version,
+        suite_hash=header.suite_hash,
+        protocol=header.protocol,
+        scoring_version=header.scoring_version,
+        scenarios={entry.name: credits[entry.name] for entry in suite.scenarios},
+        perturbations=kinds,
+        runs=notices,
+    )

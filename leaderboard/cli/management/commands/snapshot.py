@@ -1,0 +1,113 @@
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from evaluation.snapshots.diff import Release, caution, changes
+from evaluation.snapshots.reading import SnapshotArchive
+from evaluation.snapshots.verifying import verify
+from leaderboard.cli import snapshot_site, snapshot_words
+from leaderboard.cli.base import SextantCommand, positive_int
+from leaderboard.results.models import Protocol
+from leaderboard.snapshots import restoring, services
+from leaderboard.snapshots.contents import obstacle
+
+# The exit status for an archive that shows no tampering, but whose scoring this release cannot repeat.
+OTHER_SCORING = 3
+
+
+class Command(SextantCommand):
+    help = "Make, verify, compare, restore and withdraw snapshots: numbered, immutable releases of a board."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+
+        create = actions.add_parser("create", help="release each public board that has changed, or one board")
+        create.add_argument("--suite", help="only this suite's board")
+        create.add_argument("--suite-version", type=positive_int, metavar="N", help="(default: the active one)")
+        create.add_argument("--protocol", choices=Protocol.values, help="(default for one board: likelihood)")
+        create.add_argument("--out", type=Path, metavar="PATH", help="also save a copy in this folder or .zip file")
+
+        check = actions.add_parser("verify", help="recompute an archive's figures; needs no site or model")
+        check.add_argument("file", type=Path)
+        check.add_argument("--sha256", metavar="HASH", help="the archive's published checksum")
+        check.add_argument("--rescore", action="store_true", help="also grade the raw outputs, with benchmark data")
+        check.add_argument("--run-code", action="store_true", help="as --rescore, and run model-written programs")
+        check.add_argument("--json", action="store_true", dest="as_json", help="print the findings as one object")
+
+        diff = actions.add_parser("diff", help="show who joined, moved and left")
+        for name in "old", "new":
+            diff.add_argument(name, help="an archive, or the number of one of this site's snapshots")
+
+        actions.add_parser("restore", help="rebuild an archive's board on an empty site").add_argument(
+            "file", type=Path
+        )
+
+        withdraw = actions.add_parser("withdraw", help="replace a snapshot with a notice, and make its successor")
+        withdraw.add_argument("number", type=positive_int)
+        withdraw.add_argument("--notice", required=True, metavar="TEXT", help="the reason, which is public")
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        getattr(self, f"_{action}")(**options)
+
+    def _create(
+        self, suite: str | None, suite_version: int | None, protocol: str | None, out: Path | None, **_: Any
+    ) -> None:
+        is_one_file = bool(out and out.suffix.lower() == ".zip")
+        for board in snapshot_site.choose_boards(suite, suite_version, protocol, just_one=is_one_file):
+            latest = services.latest_of(board)
+            if not suite and latest and latest.withdrawn_at and not services.has_changed(board):
+                self._write(f"{latest} is withdrawn, and the board has not changed. --suite releases it again.")
+                continue
+            snapshot, is_new = services.create_snapshot(board)
+            self._write(snapshot_words.release_line(snapshot, is_new))
+            if out:
+                self._write(f"Saved {snapshot_site.save(snapshot, out if is_one_file else out / snapshot.file_name)}")
+
+    def _verify(self, file: Path, sha256: str | None, rescore: bool, run_code: bool, as_json: bool, **_: Any) -> None:
+        with SnapshotArchive(file) as archive, file.open("rb") as stream:
+            found = hashlib.file_digest(stream, "sha256").hexdigest()
+            report = verify(archive, rescore=rescore, run_code=run_code)
+        if sha256 is not None and sha256.strip().lower() != found:
+            report.changed.insert(0, f"The archive's SHA-256 is {found}, and should be {sha256}.")
+        if as_json:
+            self.stdout.write(json.dumps({"verified": report.is_verified, "sha256": found, **asdict(report)}))
+        else:
+            self._write(*snapshot_words.report_lines(report, found))
+        if not report.is_verified:
+            raise SystemExit(1 if report.changed else OTHER_SCORING)
+
+    def _diff(self, old: str, new: str, **_: Any) -> None:
+        before, after = _release(old), _release(new)
+        self._write(*filter(None, [caution(before.manifest, after.manifest)]))
+        self._write(*snapshot_words.change_lines(changes(before, after)))
+
+    def _restore(self, file: Path, **_: Any) -> None:
+        with SnapshotArchive(file) as archive:
+            report = restoring.require_restorable(archive)
+            snapshot_site.prepare()
+            board = restoring.restore(archive)
+        self._write(f"Restored {board}, with {board.runs.count()} runs. `sextant up` serves it.")
+        if report.drifted:
+            self._write("Its older scores could not be verified. `sextant rescore --board` recomputes them.")
+        if not obstacle(board.suite):
+            self._write(snapshot_words.release_line(*services.create_snapshot(board)))
+
+    def _withdraw(self, number: int, notice: str, **_: Any) -> None:
+        snapshot = snapshot_site.numbered(number)
+        services.withdraw(snapshot, notice)
+        self._write(services.withdrawal_message(snapshot))
+
+    def _write(self, *lines: str) -> None:
+        for line in lines:
+            self.stdout.write(snapshot_words.printable(line))
+
+
+def _release(name: str) -> Release:
+    if name.isdecimal() and not Path(name).exists():
+        return snapshot_site.numbered(int(name)).release
+    with SnapshotArchive(name) as archive:
+        return Release.read(archive)

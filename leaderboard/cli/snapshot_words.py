@@ -1,0 +1,62 @@
+"""What `sextant snapshot` prints."""
+
+from collections.abc import Iterator, Sequence
+
+from evaluation.scoring import SCORING_VERSION
+from evaluation.snapshots.diff import Change, Placing
+from evaluation.snapshots.report import Report
+from leaderboard.snapshots.models import Snapshot
+
+_DRIFTS_SHOWN = 10
+
+
+def printable(line: str) -> str:
+    """Names come from an archive, which must not be able to move the cursor or forge a line."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
+def release_line(snapshot: Snapshot, is_new: bool) -> str:
+    outcome = "is released" if is_new else "already has these results"
+    return f"{snapshot} {outcome}: {snapshot.run_count} runs, {snapshot.size:,} bytes, SHA-256 {snapshot.sha256}"
+
+
+def report_lines(report: Report, sha256: str) -> Iterator[str]:
+    yield f"{report.board or 'An unknown board'}: {report.runs} runs, {report.predictions:,} predictions"
+    yield f"SHA-256 {sha256}"
+    yield from (f"Changed: {text}" for text in report.changed)
+    yield from (f"Scored differently: {text}" for text in report.drifted[:_DRIFTS_SHOWN])
+    if len(report.drifted) > _DRIFTS_SHOWN:
+        yield f"Scored differently: {len(report.drifted) - _DRIFTS_SHOWN:,} more, which --json lists."
+    yield from (f"Not checked: {text}" for text in report.unchecked)
+    if report.other_scoring is not None:
+        age = "a newer" if report.other_scoring > SCORING_VERSION else "an older"
+        yield f"It has {age} scoring version, {report.other_scoring}, and this Sextant has {SCORING_VERSION}."
+    if report.changed:
+        yield "Not verified: the archive has been changed or damaged."
+    elif report.drifted:
+        yield (
+            "Not verified: its files are intact and agree with each other, but only a Sextant with "
+            f"scoring version {report.other_scoring} can recompute its scores."
+        )
+    else:
+        yield "Verified: the checksums match, and the scores, intervals and ranks follow from the predictions."
+        if report.rescored:
+            yield f"{report.rescored:,} of the predictions were also rescored from their raw outputs."
+        else:
+            yield "No raw output was rescored. With the benchmark data, --rescore does that."
+
+
+def change_lines(changes: Sequence[Change]) -> Iterator[str]:
+    if not changes:
+        yield "No model joined, left or moved."
+        return
+    rows = [("Model", "Change", "Before", "After")]
+    rows += [(f"{one.model} ({one.model_id})", one.summary, _placed(one.before), _placed(one.after)) for one in changes]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _placed(placing: Placing | None) -> str:
+    if not placing:
+        return "-"
+    return f"{f'rank {placing.rank}' if placing.rank else 'baseline'}, {placing.overall:.3f}"

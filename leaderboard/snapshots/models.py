@@ -1,0 +1,100 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils.text import slugify
+
+from evaluation.snapshots.diff import Placing, Release
+from evaluation.snapshots.layout import Manifest
+from leaderboard.benchmarks.models import Viewer
+from leaderboard.results.models import Board, Run
+from leaderboard.results.standings import boards_for
+
+# The fields of a snapshot that grow with its board.
+BULKY = ("pieces", "manifest", "placings")
+
+
+class Piece(models.Model):
+    """A stretch of an archive's bytes. A run's pieces are stored once, however many snapshots have it."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
+class FrozenRun(models.Model):
+    """What a board showed of a run, which rescoring and moderation leave alone. Snapshots share it too."""
+
+    # A hash of the record and the notice.
+    key = models.CharField(max_length=64, primary_key=True)
+    run = models.ForeignKey(Run, on_delete=models.PROTECT, related_name="+")
+    notice = models.TextField(blank=True)
+    # As on the run. They are never derived again, so a change to their shape needs a migration.
+    headline = models.JSONField()
+    draws = models.BinaryField()
+    # By scenario, its `score` and its `chance` level.
+    scenarios = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Snapshot(models.Model):
+    """Its id is its number. Only its withdrawal is ever written after it is made."""
+
+    board = models.ForeignKey(Board, on_delete=models.PROTECT, related_name="snapshots")
+    created_at = models.DateTimeField(auto_now_add=True)
+    # A hash of its runs' keys, which tells whether the board has changed without building an archive.
+    fingerprint = models.CharField(max_length=64)
+    runs = models.ManyToManyField(FrozenRun, related_name="snapshots")
+    run_count = models.PositiveIntegerField()
+    format_version = models.PositiveIntegerField()
+    scoring_version = models.PositiveIntegerField()
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField("SHA-256", max_length=64)
+    # Those of its benchmarks.
+    licences = models.JSONField()
+    # The hashes of the archive's pieces, in order.
+    pieces = models.JSONField()
+    # Copied from the archive, so that pages need not open it. It is text because its order matters.
+    manifest = models.TextField()
+    placings = models.JSONField()
+    withdrawn_at = models.DateTimeField(null=True, blank=True)
+    # Why it was withdrawn.
+    notice = models.TextField(blank=True, default="")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Snapshot {self.pk} ({self.board})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("snapshot", args=[self.pk])
+
+    @property
+    def file_name(self) -> str:
+        return f"{slugify(f'sextant snapshot {self.pk} {self.board}')}.zip"
+
+    @cached_property
+    def release(self) -> Release:
+        return Release(Manifest.model_validate_json(self.manifest), list(map(Placing.model_validate, self.placings)))
+
+    def successor(self) -> "Snapshot | None":
+        return self._standing().filter(pk__gt=self.pk).last()
+
+    def predecessor(self) -> "Snapshot | None":
+        return self._standing().filter(pk__lt=self.pk).first()
+
+    def _standing(self) -> "models.QuerySet[Snapshot]":
+        return Snapshot.objects.filter(board=self.board_id, withdrawn_at=None).defer(*BULKY)
+
+
+def snapshots_for(viewer: Viewer) -> models.QuerySet[Snapshot]:
+    """Every page and route finds its snapshots here, so those of a board that turns private go with it."""
+    boards = boards_for(viewer)
+    if not getattr(viewer, "is_staff", False):
+        boards = boards.filter(suite__is_sealed=False)
+    return Snapshot.objects.filter(board__in=boards).select_related("board__suite").defer(*BULKY)

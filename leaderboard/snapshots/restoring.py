@@ -1,0 +1,56 @@
+"""Rebuild a board from an archive."""
+
+from django.db import transaction
+
+from evaluation import suites
+from evaluation.scoring import SCORING_VERSION
+from evaluation.snapshots.layout import SnapshotError
+from evaluation.snapshots.reading import SnapshotArchive
+from evaluation.snapshots.report import Report
+from evaluation.snapshots.verifying import verify
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import activate, active_suites, register_suite
+from leaderboard.results.models import Board
+from leaderboard.results.services import lock_board, open_board, store_record
+
+
+def require_restorable(archive: SnapshotArchive) -> Report:
+    if (version := archive.manifest.scoring_version) > SCORING_VERSION:
+        raise SnapshotError(f"It has scoring version {version}, and this Sextant has {SCORING_VERSION}. Upgrade it.")
+    if (report := verify(archive)).changed:
+        raise SnapshotError(f"It has been changed, as `sextant snapshot verify` shows in full. {report.changed[0]}")
+    return report
+
+
+@transaction.atomic
+def restore(archive: SnapshotArchive) -> Board:
+    """Whole or not at all, and harmless to repeat. The runs are ranked as the site's own, so it may have no others."""
+    manifest = archive.manifest
+    version = register_suite(archive.suite, manifest.suite_hash)
+    board = open_board(version, manifest.protocol)
+    lock_board(board)
+    if not board.runs.exists():
+        board.scoring_version = manifest.scoring_version
+        board.save(update_fields=["scoring_version"])
+    present, restored = set(board.runs.values_list("pk", flat=True)), set()
+    for model_id, notice in manifest.runs.items():
+        run = store_record(archive.record(model_id)[0])
+        restored.add(run.pk)
+        if notice and not run.notice:
+            board.runs.filter(pk=run.pk).update(notice=notice)
+    if others := present - restored:
+        raise SnapshotError(
+            f"{board} has runs that the snapshot lacks ({len(others)}), so nothing was changed. "
+            "Restore on an empty site, such as a new SEXTANT_HOME."
+        )
+    if version.status == SuiteVersion.Status.DRAFT:
+        _open_or_freeze(version)
+    return board
+
+
+def _open_or_freeze(version: SuiteVersion) -> None:
+    can_run = suites.content_hash(version.suite) == version.content_hash
+    if can_run and not active_suites().filter(name=version.name).exists():
+        activate(version)
+    else:
+        SuiteVersion.objects.filter(pk=version.pk).update(status=SuiteVersion.Status.FROZEN)

@@ -1,0 +1,28 @@
+"""Archives live in the database, which is all that a site's machines share, and are moved a piece at a time."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import IO
+
+from leaderboard.snapshots.models import Piece, Snapshot
+
+PIECE_BYTES = 2**20
+
+
+def store_pieces(file: IO[bytes], cuts: Sequence[int]) -> list[str]:
+    """`cuts` runs from 0 to the file's size. Storing a piece again changes nothing, so this needs no transaction."""
+    file.seek(0)
+    hashes = []
+    for start, end in pairwise(cuts):
+        for offset in range(start, end, PIECE_BYTES):
+            content = file.read(min(PIECE_BYTES, end - offset))
+            hashes.append(sha256 := hashlib.sha256(content).hexdigest())
+            if not Piece.objects.filter(pk=sha256).exists():
+                Piece.objects.bulk_create([Piece(sha256, content)], ignore_conflicts=True)
+    return hashes
+
+
+def archive_of(snapshot: Snapshot) -> Iterator[bytes]:
+    for sha256 in snapshot.pieces:
+        yield bytes(Piece.objects.values_list("content", flat=True).get(pk=sha256))

@@ -1,0 +1,104 @@
+"""The tables of the snapshots' pages, and what a reader takes away."""
+
+from collections.abc import Iterable
+
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+
+from evaluation.snapshots.diff import Placing, changes
+from evaluation.statistics.intervals import Estimate
+from leaderboard.results.cells import score_cell
+from leaderboard.results.sharing import _tex
+from leaderboard.snapshots.models import Snapshot
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+_LISTED = [
+    Column("snapshot", "Snapshot", "Its page has its citation and its benchmarks' credits.", extras=("board",)),
+    Column("download_url", "Get"),
+    Column("created", "Made", kind="number"),
+    Column("runs", "Runs", "The board's complete runs at the time, with its baselines.", "number"),
+    Column("bytes", "Size", kind="number"),
+    Column("sha256", "SHA-256", "The checksum of the whole archive.", css="prose"),
+    Column(
+        "licences", "Licences", "Those of its benchmarks, or why it was withdrawn.", extras=("withdrawn",), css="prose"
+    ),
+]
+
+
+def snapshot_table(snapshots: Iterable[Snapshot], site: str) -> Table:
+    lines = []
+    for one in snapshots:
+        download = reverse("snapshot-download", args=[one.pk])
+        links = [("Download", download), ("Browse", reverse("snapshot-board", args=[one.pk]))]
+        cells = [
+            Cell(one.pk, f"Snapshot {one.pk}", str(one.board), one.get_absolute_url(), (str(one.board),)),
+            Cell(None, "Withdrawn", style="bad") if one.withdrawn_at else Cell(site + download, links=links),
+            Cell(one.created_at.date()),
+            Cell(one.run_count),
+            Cell(one.size, filesizeformat(one.size)),
+            Cell(one.sha256),
+            Cell(
+                "; ".join(one.licences),
+                f"Withdrawn: {one.notice}" if one.withdrawn_at else None,
+                extras=(one.notice or None,),
+            ),
+        ]
+        lines.append(Line(cells))
+    empty = "There is no snapshot yet. A board gets its first within minutes of its first complete run."
+    return Table("snapshots", "Snapshots", _LISTED, lines, empty=empty)
+
+
+def credit_table(snapshot: Snapshot) -> Table:
+    columns = [Column("benchmark", "Benchmark"), Column("licence", "Licence"), Column("credit", "Credit", css="prose")]
+    credits = snapshot.release.manifest.scenarios.values()
+    lines = [Line([Cell(one.title), Cell(one.licence), Cell(one.credit)]) for one in credits]
+    return Table("licences", "Licences and credits", columns, lines)
+
+
+def change_table(old: Snapshot, new: Snapshot) -> Table:
+    def cells(placing: Placing | None) -> list[Cell]:
+        if not placing:
+            return [Cell(), Cell()]
+        overall = Estimate(value=placing.overall, low=placing.overall_low, high=placing.overall_high)
+        return [Cell(placing.rank), score_cell(overall)]
+
+    moved = "A rank moves when others join or leave. It says nothing of whether two models really differ."
+    columns = [Column("model", "Model", extras=("model_id",)), Column("change", "Change", moved)]
+    for key, one in ("before", old), ("after", new):
+        columns += [
+            Column(f"rank_{key}", f"Rank in {one.pk}", kind="number"),
+            Column(f"overall_{key}", f"Overall in {one.pk}", kind="score"),
+        ]
+    lines = [
+        Line(
+            [
+                Cell(one.model, note=one.model_id, extras=(one.model_id,)),
+                Cell(one.summary),
+                *cells(one.before),
+                *cells(one.after),
+            ]
+        )
+        for one in changes(old.release, new.release)
+    ]
+    return Table("changes", "Who joined and moved", columns, lines, empty="No model joined, left or moved.")
+
+
+def pandas_example(snapshot: Snapshot) -> str:
+    return (
+        "import zipfile, pandas as pd\n"
+        f'scores = pd.read_csv(zipfile.ZipFile("{snapshot.file_name}").open("scores.csv"))\n'
+        'print(scores[["rank", "model", "overall", "overall_low", "overall_high"]])'
+    )
+
+
+def citation(snapshot: Snapshot, site: str) -> str:
+    board = snapshot.board
+    fields = {
+        "title": _tex(f"The {board.suite.suite.title} board, version {board.suite.version}: snapshot {snapshot.pk}"),
+        "author": "{Sextant}",
+        "year": snapshot.created_at.year,
+        "note": f"{snapshot.created_at:%Y-%m-%d}, {board.protocol} protocol, SHA-256 {snapshot.sha256}",
+        "url": site + snapshot.get_absolute_url(),
+    }
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{sextant-{snapshot.sha256[:12]},\n{body}}}"
