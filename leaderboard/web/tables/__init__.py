@@ -1,7 +1,7 @@
 """A table as data. The same one is written as HTML, as CSV, as JSON and as a chart, so they cannot disagree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -69,6 +69,15 @@ class Table:
 
     def index(self, key: str) -> int:
         return [column.key for column in self.columns].index(key)
+
+    def detached(self, prefix: str) -> "Table":
+        """For a page away from the site: without links or checkboxes, and with `prefix` before its key."""
+        columns = [replace(column, url="") for column in self.columns]
+        lines = [
+            replace(line, anchor="", cells=[replace(cell, url="", links=(), pick="") for cell in line.cells])
+            for line in self.lines
+        ]
+        return replace(self, key=f"{prefix}-{self.key}", columns=columns, lines=lines)
 
     @property
     def has_glossary(self) -> bool:

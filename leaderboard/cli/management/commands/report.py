@@ -1,0 +1,55 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from leaderboard.cli.base import SextantCommand, positive_int
+from leaderboard.results.report.groups import grouped, read_records
+from leaderboard.results.report.page import build_report
+
+
+class Command(SextantCommand):
+    help = "Write run records up as one page that opens from disk: ranking, charts, comparisons and failing examples."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "records",
+            nargs="+",
+            type=Path,
+            metavar="RECORD",
+            help="a run record's folder, or a folder of those; the others are compared with the first",
+        )
+        parser.add_argument("--out", type=Path, required=True, metavar="FILE.html", help="it is replaced if it exists")
+        parser.add_argument(
+            "--examples",
+            type=positive_int,
+            default=3,
+            metavar="N",
+            help="failing examples for each model and scenario (default: 3)",
+        )
+
+    def handle(self, *, records: list[Path], out: Path, examples: int, **options: Any) -> None:
+        # Or a slip could overwrite a record.
+        if out.suffix.lower() not in (".html", ".htm"):
+            raise CommandError(f"--out must name an .html file, not {out}.")
+        groups = grouped(read_records(records))
+        report = build_report(groups, examples)
+        _write(out, report.html)
+        if len(groups) > 1:
+            self.stderr.write(f"The records cannot all be compared, so the report has {len(groups)} sections.", str)
+        if report.lacks_data:
+            self.stderr.write("Some examples lack their prompts. `sextant fetch` gets the benchmark data.", str)
+        self.stdout.write(f"Wrote {out}")
+
+
+def _write(out: Path, html: str) -> None:
+    partial = out.with_name(f"{out.name}.partial")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(html.encode(errors="replace"))
+        partial.replace(out)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise CommandError(f"Cannot write {out} ({error.strerror}).") from error
