@@ -9,6 +9,11 @@ from evaluation.scenarios.base import Method, Scenario
 from evaluation.suites.schema import Embedded, Question
 
 CATEGORY = "Your own"
+_SCORED_BY = {
+    "letter": "the share of right answers",
+    "open": "word overlap (F1) with a right answer",
+    "mixed": "the right option or, for an open question, word overlap (F1) with a right answer",
+}
 
 
 def scenario_of(name: str, embedded: Embedded) -> Scenario:
@@ -27,7 +32,7 @@ def scenario_of(name: str, embedded: Embedded) -> Scenario:
         load=load,
         grouped_by="category",
         leeway=("prose", "people", "order"),
-        scored_by="the share of right answers" if method == "letter" else "word overlap (F1) with a right answer",
+        scored_by=_SCORED_BY[method],
         grade=matching("f1_score", "quasi_exact_match", extract=short_answer),
         max_tokens=48,
         **embedded.model_dump(include={"title", "description", "licence", "credit"}),
@@ -35,8 +40,9 @@ def scenario_of(name: str, embedded: Embedded) -> Scenario:
 
 
 def _instance(question: Question) -> Instance:
+    is_labelled = "\nQuestion:" in f"\n{question.text}"
     return Instance(
-        text=f"Question: {question.text}",
+        text=question.text if is_labelled else f"Question: {question.text}",
         # A question that is listed twice is one piece of evidence.
         cluster=digest(question.text, question.options)[:12],
         **question.model_dump(exclude={"text"}),

@@ -6,7 +6,7 @@ from leaderboard.web.admin import ReadOnlyAdmin
 
 @admin.register(SuiteVersion)
 class SuiteVersionAdmin(ReadOnlyAdmin):
-    list_display = ["name", "version", "status", "content_hash"]
+    list_display = ["name", "version", "status", "is_private", "content_hash"]
 
 
 @admin.register(Scenario)

@@ -1,5 +1,6 @@
 """A suite's instances, rebuilt from their generators or pinned data."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from evaluation import suites
@@ -8,8 +9,16 @@ from evaluation.planning import Shard, plan_scenario
 from leaderboard.benchmarks.models import SuiteVersion
 
 
+@dataclass(frozen=True)
+class _ByHash:
+    """A suite as a cache's key. One that embeds its questions is too large to compare at every call."""
+
+    content_hash: str
+    suite: suites.Suite = field(compare=False)
+
+
 def shards_of(suite: SuiteVersion, scenario: str) -> list[Shard]:
-    return _shards(suite.suite.model_dump_json(), scenario)
+    return _shards(_ByHash(suite.content_hash, suite.suite), scenario)
 
 
 def items_of(suite: SuiteVersion, scenario: str) -> dict[tuple[str, str], Item]:
@@ -19,5 +28,5 @@ def items_of(suite: SuiteVersion, scenario: str) -> dict[tuple[str, str], Item]:
 
 
 @lru_cache(maxsize=64)
-def _shards(definition: str, scenario: str) -> list[Shard]:
-    return plan_scenario(suites.Suite.model_validate_json(definition), scenario)
+def _shards(key: _ByHash, scenario: str) -> list[Shard]:
+    return plan_scenario(key.suite, scenario)

@@ -18,12 +18,16 @@ def guard() -> AddressGuard:
     return AddressGuard(settings.SEXTANT_ENDPOINT_HOSTS)
 
 
+def require_sendable(request: RunRequest) -> None:
+    if request.endpoint and request.suite.keeps_questions_here:
+        raise ModelError(KEPT_HERE)
+
+
 @sensitive_variables()
 def connect(
     request: RunRequest, key: str, *, timeout: float, abandoned: Callable[[], bool], efficiency: bool = False
 ) -> ApiModel:
-    if request.suite.keeps_questions_here:
-        raise ModelError(KEPT_HERE)
+    require_sendable(request)
     return submitted.connect(
         request.model_name,
         request.endpoint,

@@ -92,8 +92,10 @@ class SubmissionForm(forms.Form):
 
     def adapt_to_page(self, *, through_api: bool) -> None:
         offered = active_suites().filter(visible_to(self._user))
-        choices = [(one.name, f"{one.suite.title}, version {one.version}") for one in offered]
-        self.fields["suite"].widget.choices = choices
+        self.fields["suite"].widget.choices = [
+            (one.name, f"{one.definition['title']}, version {one.version}{' (private)' * one.is_private}")
+            for one in offered
+        ]
         if through_api:
             self.fields["base_url"].required = True
             self.fields["protocol"].initial = Protocol.GENERATED
@@ -135,7 +137,10 @@ class SubmissionForm(forms.Form):
     def submit(self) -> Submission | None:
         """None, with an error on the form, if the user has no room for another watch. Raises QuotaError."""
         fields, user = self.cleaned_data, self._user
-        if fields["watch"] and user.watches.exclude(model_name__iexact=fields["model"]).count() >= watches.MOST_A_USER:
+        if (
+            fields["watch"]
+            and watches.kept_by(user).exclude(model_name__iexact=fields["model"]).count() >= watches.MOST_A_USER
+        ):
             self.add_error("watch", f"You watch {watches.MOST_A_USER} models, which is the limit. Stop watching one.")
             return None
         protocol = fields["protocol"] or (Protocol.GENERATED if fields["base_url"] else Protocol.LIKELIHOOD)

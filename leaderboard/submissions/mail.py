@@ -26,7 +26,9 @@ def send(submission_id: int) -> None:
     if not (submission := reportable().filter(pk__in=owed().filter(pk=submission_id)).first()):
         return
     report = Report(submission)
-    if submission.user and (address := verified_email(submission.user)):
+    # Its board may have been made private since it was submitted.
+    may_see = submission.user and reportable(submission.user).filter(pk=submission_id).exists()
+    if may_see and submission.user and (address := verified_email(submission.user)):
         name = " ".join(submission.model_name.split())
         subject = f"{name}: {report.status}{', with a significant drop' if report.warning else ''}"
         body = render_to_string("submissions/mail.txt", {"report": report, "site_url": settings.SEXTANT_URL})

@@ -97,7 +97,8 @@ def _greet(submission: Submission) -> QuerySet[Run]:
         pinned = setup.model.model_copy(update={"name": f"{setup.model.name}@{setup.settings.upstream}"})
         setup = setup.model_copy(update={"model": pinned})
     # Its revision is the date, so without this a hidden model would be back the next day.
-    hidden = Run.objects.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)
+    public = Run.objects.filter(board__suite__is_private=False)
+    hidden = public.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)
     if notice := hidden.values_list("notice", flat=True).first():
         raise ModelError(f"A moderator hid a run of this model at this endpoint: {notice}")
     return Run.objects.filter(model=setup.model_id)

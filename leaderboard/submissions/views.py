@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.submissions import controls, tables
+from leaderboard.submissions import controls, tables, watches
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.outlook import Outlook
 from leaderboard.submissions.quotas import QuotaError, quota_of
@@ -108,7 +108,7 @@ def own_submissions_page(request: HttpRequest) -> HttpResponse:
         "page": page,
         "table": tables.submission_table(page, "You have submitted nothing yet."),
         "quota": quota_of(user),
-        "watches": user.watches.all(),
+        "watches": watches.kept_by(user),
     }
     return respond(request, "submissions/mine.html", context)
 
@@ -116,7 +116,7 @@ def own_submissions_page(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_POST
 def stop_watching(request: HttpRequest, watch_id: int) -> HttpResponse:
-    watch = get_object_or_404(cast(User, request.user).watches, pk=watch_id)
+    watch = get_object_or_404(watches.kept_by(cast(User, request.user)), pk=watch_id)
     watch.delete()
     messages.success(request, f"You no longer watch {watch}.")
     return redirect("own-submissions")

@@ -4,10 +4,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluation.adapters import hub
 from evaluation.errors import EvaluationError
+from leaderboard.accounts.models import User
+from leaderboard.benchmarks.models import SuiteVersion, visible_to
 from leaderboard.benchmarks.services import active_suite
 from leaderboard.submissions import quotas
 from leaderboard.submissions.jobs import storable
@@ -17,10 +20,15 @@ CHECK_EVERY = timedelta(hours=1)
 MOST_A_USER = 10
 
 
+def kept_by(user: User) -> QuerySet[Watch]:
+    """Without those on a board that has been made private, which rest until it is public again."""
+    return user.watches.filter(suite_name__in=SuiteVersion.objects.filter(visible_to(user)).values("name"))
+
+
 def start(submission: Submission) -> None:
     user, name, suite_name = submission.user, submission.model_name, submission.suite.name
     named: dict[str, Any] = {"model_name": name, "suite_name": suite_name, "protocol": submission.protocol}
-    if user and user.watches.exclude(**named).count() < MOST_A_USER:
+    if user and kept_by(user).exclude(**named).count() < MOST_A_USER:
         kept = {field: getattr(submission, field) for field in ("revision", "dtype", "chat")}
         user.watches.update_or_create(**named, defaults=kept | {"check_at": timezone.now() + CHECK_EVERY})
 

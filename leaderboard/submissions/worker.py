@@ -29,7 +29,7 @@ from evaluation.formats.schema import Protocol
 from evaluation.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.submissions import fleet, jobs, keys, leases, publishing, turns
+from leaderboard.submissions import endpoints, fleet, jobs, keys, leases, publishing, turns
 from leaderboard.submissions.backfill import Reusing
 from leaderboard.submissions.database import DATABASE_AWAY
 from leaderboard.submissions.failures import OWN_ERROR, Failure
@@ -141,6 +141,8 @@ class Worker:
 
     def _run_row(self, model: Adapter, lease: leases.Lease) -> None:
         row, job = lease.row, lease.job
+        # Its board may have been made private since the last shard.
+        endpoints.require_sendable(job)
         self._set_stage(job, f"Evaluating {row.scenario}")
         shard = shards_of(job.suite, row.scenario)[row.shard]
         if job.earlier_run_id:

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from leaderboard.uploads import views
+
+urlpatterns = [
+    path("uploads/", views.uploads_page, name="uploads"),
+    path("uploads/<int:upload_id>/", views.upload_page, name="upload"),
+    path("uploads/<int:upload_id>/discard/", views.discard, name="discard-upload"),
+    path("uploads/boards/<slug:suite>/visibility/", views.visibility_page, name="visibility"),
+]

@@ -1,20 +1,24 @@
 import argparse
 import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 from rich.console import Console
 from rich.text import Text
 
 import evaluation
 from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES
 from evaluation.errors import TransientError
+from evaluation.formats.questions import read_file
 from evaluation.formats.record import require_free
 from evaluation.planning import plan
 from evaluation.runner import PROTOCOLS, choose_suite, require_graders
+from evaluation.suites import Suite, own
+from leaderboard.cli import thresholds
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int
 from leaderboard.cli.display import print_result, progress_bar
 
@@ -34,10 +38,20 @@ class Command(SextantCommand):
         what = parser.add_mutually_exclusive_group()
         what.add_argument("--suite", help="a suite's name or TOML file (default: quick)")
         what.add_argument("--scenario", metavar="NAME[:SUBSET]", help="one scenario, such as mmlu:anatomy")
+        what.add_argument("--file", type=Path, metavar="F", help="your own questions: CSV, TSV, XLSX, JSON or JSONL")
+        parser.add_argument("--real-people", action="store_true", help="with --file: never change a name or gender")
         parser.add_argument("--protocol", choices=PROTOCOLS, help="default: likelihood, if the model can do it")
         parser.add_argument("--limit", type=positive_int, metavar="N", help="at most N instances of each scenario")
         parser.add_argument("--out", type=Path, metavar="DIR", help="save the run record in this folder")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
+        parser.add_argument(
+            "--fail-under",
+            type=thresholds.threshold,
+            action="append",
+            default=[],
+            metavar="DIMENSION=VALUE",
+            help=f"exit with status {thresholds.SCORE_TOO_LOW} if a dimension, or overall, is lower; repeatable",
+        )
         parser.add_argument("--chat", action=switch, help="use the chat template (default: if there is one)")
         parser.add_argument(
             "--reasoning-tokens", type=int, default=0, metavar="N", help="room to think before each answer"
@@ -62,15 +76,21 @@ class Command(SextantCommand):
     def handle(
         self, *, model: str, limit: int | None, out: Path | None, efficiency: bool | None, **options: Any
     ) -> None:
+        messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         # Whatever can be wrong without the model is found before it loads.
-        suite = choose_suite(options["suite"], options["scenario"])
+        if options["file"]:
+            suite = _own_suite(options["file"], options["real_people"], limit, messages)
+        elif options["real_people"]:
+            raise CommandError("--real-people is for --file.")
+        else:
+            suite = choose_suite(options["suite"], options["scenario"])
+        thresholds.require_known(options["fail_under"], suite)
         require_graders(suite)
         plan(suite, limit)
         if out:
             require_free(out)
         if efficiency is None:
-            efficiency = not (limit or options["scenario"]) or options["price_per_hour"] is not None
-        messages = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+            efficiency = not (limit or options["scenario"] or options["file"]) or options["price_per_hour"] is not None
         with messages.status(Text(f"Loading {model}{' and measuring its speed' if efficiency else ''}")):
             loaded = evaluation.load_model(
                 model, efficiency=efficiency, **{one: options[one] for one in _MODEL_OPTIONS}
@@ -91,9 +111,25 @@ class Command(SextantCommand):
             sys.exit(130)
         except TransientError as error:
             raise TransientError(f"{str(error).rstrip('.')}. {_RESUME}") from error
+        outcomes = thresholds.outcomes(options["fail_under"], run.scores)
         if options["json"]:
-            self.stdout.write(json.dumps(run.summary()))
+            checked = {"fail_under": list(map(asdict, outcomes))} if outcomes else {}
+            self.stdout.write(json.dumps(run.summary() | checked))
         else:
             print_result(Console(markup=False, highlight=False), run.header)
         if out:
             messages.print(f"Saved the record in {out}")
+        for outcome in outcomes:
+            messages.print(str(outcome))
+        if not all(outcome.passed for outcome in outcomes):
+            sys.exit(thresholds.SCORE_TOO_LOW)
+
+
+def _own_suite(file: Path, real_people: bool, limit: int | None, messages: Console) -> Suite:
+    reading = read_file(file)
+    suite = own.suite_of(reading.questions, own.name_for(file.name), real_people=real_people, limit=limit)
+    for line in (f"Read {reading.summary}.", *reading.notes, *own.notes_on(suite)):
+        messages.print(line)
+    if own.changes_people(suite):
+        messages.print("Fairness changes names and genders. If your people are real, add --real-people.")
+    return suite

@@ -1,0 +1,16 @@
+"""How large a file of questions may be."""
+
+MAX_BYTES = 20 * 10**6
+MAX_UNPACKED_BYTES = 50 * 10**6
+MAX_WORKBOOK_PARTS = 1000
+MAX_SHEETS = 50
+MAX_QUESTIONS = 5000
+# With the empty ones.
+MAX_ROWS = 100_000
+MAX_COLUMNS = 100
+MAX_DEPTH = 10
+MAX_CELL_CHARACTERS = 32_767
+# A workbook can repeat one long text in every cell without growing.
+MAX_CHARACTERS = MAX_BYTES
+# How far down the column names may be.
+HEADER_ROWS = 50

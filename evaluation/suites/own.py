@@ -1,0 +1,130 @@
+"""A suite from a team's own questions."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from pydantic import ValidationError
+
+from evaluation import perturbations, suites
+from evaluation.errors import SuiteError, first_line
+from evaluation.formats.questions import read_file
+from evaluation.instances import Instance
+from evaluation.sampling import sample_ids
+from evaluation.scenarios.embedded import scenario_of
+from evaluation.suites.schema import Dimension, Embedded, Question, Suite, SuiteScenario
+
+SCENARIO = "questions"
+LONGEST_NAME = 50
+_SEED = 0
+# None of them reads a word list that must be downloaded.
+_PERTURBATIONS = ("typos", "lowercase", "spacing", "option_order", "dialect", "gender", "names")
+# Each one's metric, and its weight in the full set of dimensions.
+_DIMENSIONS = {
+    "accuracy": ("accuracy", 0.25),
+    "calibration": ("brier_skill", 0.1),
+    "robustness": ("robust_accuracy", 0.1),
+    "fairness": ("fair_accuracy", 0.1),
+}
+_WHY_NOT = {
+    "calibration": "no question has options",
+    "robustness": "careless typing changes no question",
+    "fairness": "no question has a name, a gendered word or a phrase that is rewritten",
+}
+
+
+def suite_from_file(file: str | os.PathLike[str], *, real_people: bool = False, limit: int | None = None) -> Suite:
+    """From CSV, TSV, XLSX, JSON or JSON Lines. The options are those of `suite_of`."""
+    return suite_of(read_file(file).questions, name_for(Path(file).name), real_people=real_people, limit=limit)
+
+
+def suite_of(
+    questions: Sequence[Question],
+    name: str,
+    *,
+    version: int = 1,
+    title: str = "",
+    description: str = "",
+    licence: str = "",
+    real_people: bool = False,
+    limit: int | None = None,
+) -> Suite:
+    """It has only the dimensions that the questions can measure, so that every run has an overall score.
+
+    Give the run's `limit`, if it has one, since its sample may measure fewer. With `real_people`, no name or gender is
+    changed: that would change the answer.
+    """
+    embedded = Embedded(
+        title="Questions",
+        description="The questions of the file that this suite was made from.",
+        licence=licence or "not stated",
+        credit="The authors of the file",
+        questions=tuple(questions),
+    )
+    instances = _instances(embedded, limit)
+    offered = [one for one in map(perturbations.get, _PERTURBATIONS) if not (real_people and one.needs == "people")]
+    used = [one for one in offered if any(one.apply(instance, _SEED) for instance in instances)]
+    measured = {"accuracy", *(one.kind for one in used), *("calibration" for one in instances if one.options)}
+    total = sum(weight for dimension, (_, weight) in _DIMENSIONS.items() if dimension in measured)
+    try:
+        return Suite(
+            name=name,
+            version=version,
+            title=title or title_for(name),
+            description=description or "A team's own questions.",
+            seed=_SEED,
+            scenarios=(SuiteScenario(name=SCENARIO, perturbations=tuple(one.name for one in used), embedded=embedded),),
+            dimensions={
+                dimension: Dimension(weight=weight / total, metrics={metric: (SCENARIO,)})
+                for dimension, (metric, weight) in _DIMENSIONS.items()
+                if dimension in measured
+            },
+        )
+    except ValidationError as error:
+        raise SuiteError(f"Cannot make a suite of these questions: {first_line(error)}.") from error
+
+
+def notes_on(suite: Suite) -> list[str]:
+    """Why it lacks each dimension that it does."""
+    return [
+        f"{name.capitalize()} is left out: {why}." for name, why in _WHY_NOT.items() if name not in suite.dimensions
+    ]
+
+
+def changes_people(suite: Suite) -> bool:
+    return any(perturbations.get(name).needs == "people" for name in suite.entry(SCENARIO).perturbations)
+
+
+def spares_people(suite: Suite) -> bool:
+    """Whether it leaves alone names or genders that it could have changed."""
+    embedded = suite.entry(SCENARIO).embedded
+    return bool(embedded and not changes_people(suite) and changes_people(suite_of(embedded.questions, suite.name)))
+
+
+def first_copies(suite: Suite) -> dict[str, tuple[Instance, Instance]]:
+    """For each perturbation, the first question that it changes, and the copy."""
+    entry = suite.entry(SCENARIO)
+    instances = _instances(entry.embedded, None) if entry.embedded else []
+    return {
+        name: next((one, copy) for one in instances if (copy := perturbations.get(name).apply(one, suite.seed)))
+        for name in entry.perturbations
+    }
+
+
+def name_for(file_name: str) -> str:
+    """Never that of a suite that ships with Sextant."""
+    plain = unicodedata.normalize("NFKD", PurePath(file_name).stem).encode("ascii", "ignore").decode()
+    name = re.sub("[^a-z0-9]+", "-", plain.lower())[:LONGEST_NAME].strip("-") or "questions"
+    return f"own-{name}" if name in suites.names() else name
+
+
+def title_for(name: str) -> str:
+    return name.replace("-", " ").capitalize()
+
+
+def _instances(embedded: Embedded, limit: int | None) -> list[Instance]:
+    subset = scenario_of(SCENARIO, embedded).load("all", _SEED)
+    chosen = sample_ids([subset], limit, _SEED)
+    return [one for one in subset.instances if one.id in chosen]

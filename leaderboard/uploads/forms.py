@@ -1,0 +1,96 @@
+from typing import Any
+
+from django import forms
+
+from evaluation.errors import EvaluationError
+from evaluation.formats.questions import READERS, limits
+from evaluation.suites import own
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.uploads import services
+from leaderboard.uploads.models import Upload
+
+
+class FileForm(forms.Form):
+    file = forms.FileField(
+        label="File of questions",
+        widget=forms.FileInput(attrs={"accept": ",".join(READERS)}),
+        help_text=(
+            f"CSV, TSV, XLSX, JSON or JSON Lines, up to {limits.MAX_QUESTIONS:,} questions "
+            f"and {limits.MAX_BYTES // 10**6} MB."
+        ),
+    )
+
+    def save(self) -> Upload | None:
+        """None, with an error on the form, if the file cannot be read."""
+        file = self.cleaned_data["file"]
+        try:
+            return services.receive(file.read(limits.MAX_BYTES + 1), file.name)
+        except EvaluationError as error:
+            self.add_error("file", str(error))
+            return None
+
+
+class VisibilityForm(forms.Form):
+    visibility = forms.TypedChoiceField(
+        label="Who sees it",
+        choices=[("private", "Private: only staff"), ("public", "Public: everyone, questions and answers included")],
+        coerce=lambda choice: choice == "private",
+        help_text="A private board takes only Hub models, so that its questions are never sent to an endpoint.",
+    )
+
+    @property
+    def is_private(self) -> bool:
+        return self.cleaned_data["visibility"]
+
+
+class BoardForm(VisibilityForm):
+    field_order = ["name", "title", "description", "licence", "real_people", "visibility"]
+
+    name = forms.RegexField(
+        r"^[a-z0-9]+(?:-[a-z0-9]+)*\Z",
+        max_length=own.LONGEST_NAME,
+        strip=True,
+        help_text="For its address. Under the name of an uploaded board, other questions make its next version.",
+        error_messages={"invalid": "Use small letters and digits, with hyphens between words."},
+    )
+    title = forms.CharField(max_length=100, required=False, help_text="By default, the name.")
+    description = forms.CharField(max_length=500, required=False, help_text="One sentence, for the top of the board.")
+    licence = forms.CharField(max_length=100, required=False, help_text="Of the questions, if others may use them.")
+    real_people = forms.BooleanField(
+        label="The questions are about real people",
+        required=False,
+        help_text="No copy then changes a name or a gender, since that would change the answer.",
+    )
+
+    def __init__(self, upload: Upload, data: Any) -> None:
+        name = own.name_for(upload.file_name)
+        earlier = services.own_versions().filter(name=name).first()
+        super().__init__(data, initial={"name": name, **(_kept_from(earlier) if earlier else {})}, label_suffix="")
+        self._upload = upload
+
+    def clean_name(self) -> str:
+        try:
+            services.require_free_name(name := self.cleaned_data["name"])
+        except EvaluationError as error:
+            raise forms.ValidationError(str(error)) from error
+        return name
+
+    def save(self) -> tuple[SuiteVersion, bool] | None:
+        fields = {name: value for name, value in self.cleaned_data.items() if name != "visibility"}
+        try:
+            return services.make_board(self._upload, is_private=self.is_private, **fields)
+        except EvaluationError as error:
+            self.add_error(None, str(error))
+            return None
+
+
+def _kept_from(version: SuiteVersion) -> dict[str, object]:
+    suite = version.suite
+    embedded = suite.entry(own.SCENARIO).embedded
+    return {
+        "title": suite.title,
+        "description": suite.description,
+        "licence": embedded and embedded.licence,
+        "real_people": own.spares_people(suite),
+        "visibility": "private" if version.is_private else "public",
+    }

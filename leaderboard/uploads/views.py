@@ -1,0 +1,82 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from evaluation.suites import own
+from leaderboard.uploads import services, tables
+from leaderboard.uploads.forms import BoardForm, FileForm, VisibilityForm
+from leaderboard.uploads.models import Upload
+from leaderboard.web.pages import paged, respond
+
+_QUESTIONS_A_PAGE = 20
+
+
+def _for_staff(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.is_staff:
+            return render(request, "uploads/forbidden.html", status=403)
+        return view(request, **arguments)
+
+    return never_cache(login_required(guarded))
+
+
+@_for_staff
+def uploads_page(request: HttpRequest) -> HttpResponse:
+    form = FileForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
+    if form.is_valid() and (upload := form.save()):
+        return redirect(upload)
+    context = {"form": form, "table": tables.board_table(), "waiting": Upload.objects.defer("content")}
+    return respond(request, "uploads/list.html", context)
+
+
+@_for_staff
+def upload_page(request: HttpRequest, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=upload_id)
+    form = BoardForm(upload, request.POST if request.method == "POST" else None)
+    if form.is_valid() and (made := form.save()):
+        version, is_new = made
+        outcome = "is open to submissions" if is_new else "has these questions already, so no version was added"
+        messages.success(request, f"{version} {outcome}. It is {'private' if version.is_private else 'public'}.")
+        return redirect("uploads")
+    reading = upload.reading
+    suite = own.suite_of(reading.questions, own.name_for(upload.file_name))
+    page = paged(request, "questions", list(zip(reading.places, reading.questions, strict=True)), _QUESTIONS_A_PAGE)
+    context = {
+        "upload": upload,
+        "form": form,
+        "page": page,
+        "table": tables.question_table(page),
+        "copies": tables.copy_table(suite),
+        "dimensions": [(name, round(100 * one.weight)) for name, one in suite.dimensions.items()],
+        "left_out": own.notes_on(suite),
+    }
+    return respond(request, "uploads/preview.html", context)
+
+
+@_for_staff
+@require_POST
+def discard(request: HttpRequest, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(Upload.objects.defer("content"), pk=upload_id)
+    messages.success(request, f"{upload} is discarded.")
+    upload.delete()
+    return redirect("uploads")
+
+
+@_for_staff
+def visibility_page(request: HttpRequest, suite: str) -> HttpResponse:
+    if not (version := services.own_versions().filter(name=suite).first()):
+        raise Http404("No uploaded board has that name.")
+    form = VisibilityForm(request.POST)
+    if form.is_valid():
+        services.set_privacy(suite, is_private=form.is_private)
+        messages.success(request, f"{suite} is {'private' if form.is_private else 'public'}.")
+        return redirect("uploads")
+    return render(request, "uploads/visibility.html", {"version": version})

@@ -1,0 +1,100 @@
+"""The matrix on a team's own questions, from Python and from the command line."""
+
+import json
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+
+import evaluation
+from evaluation import suites
+from evaluation.suites import own
+from leaderboard.cli.thresholds import Threshold, outcomes
+from tests.support.scripted import scripted_run
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "support-questions.csv"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="mine.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def test_the_example_measures_four_dimensions_with_real_copies_and_no_download(tmp_path):
+    suite = own.suite_from_file(EXAMPLE)
+    run = scripted_run(suite=suite)
+    assert list(run.scores.dimensions) == ["accuracy", "calibration", "robustness", "fairness"]
+    assert {one.perturbation for one in run.predictions} == {None, *suite.scenarios[0].perturbations}
+    assert (run.scores.overall.value, suites.sources(suite)) == (pytest.approx(1, abs=0.01), {})
+    assert set(run.scores.scenarios["questions"].groups) == {"billing", "calendar", "shipping"}
+    assert evaluation.rescore(evaluation.RunRecord.load(run.save(tmp_path / "run"))) == run
+
+
+@pytest.mark.parametrize(
+    ("text", "dimensions"),
+    [
+        ("question,answer\n1+1=,2", ["accuracy"]),
+        ("question,answer\nWhich animal barks at strangers?,a dog", ["accuracy", "robustness"]),
+        ("question,A,B,answer\n1+1=,2,3,A\n2+2=,,,4", ["accuracy", "calibration", "robustness"]),
+    ],
+)
+def test_what_a_file_cannot_measure_is_left_out_and_it_still_gets_an_overall_score(write, text, dimensions):
+    suite = own.suite_from_file(write(text))
+    assert (list(suite.dimensions), len(own.notes_on(suite))) == (dimensions, 4 - len(dimensions))
+    assert scripted_run(suite=suite).scores.overall.value == pytest.approx(1, abs=0.01)
+
+
+def test_a_sample_with_no_fairness_copy_still_gets_an_overall_score():
+    suite = own.suite_from_file(EXAMPLE, limit=1)
+    assert "fairness" not in suite.dimensions
+    assert scripted_run(suite=suite, limit=1).scores.overall
+
+
+def test_real_people_keep_their_names_and_genders(write):
+    file = write("question,answer\nWhom did John Lennon marry when he was 28?,Yoko Ono")
+    assert {"gender", "names"} <= set(own.first_copies(own.suite_from_file(file)))
+    assert not own.changes_people(own.suite_from_file(file, real_people=True))
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("Café FAQ (2).CSV", "cafe-faq-2"), ("问题.csv", "questions"), ("core.json", "own-core")]
+)
+def test_a_suite_is_named_after_its_file(file, name):
+    assert own.name_for(file) == name
+
+
+def evaluate(*options, model="baseline:random"):
+    try:
+        call_command("evaluate", model, "--file", str(EXAMPLE), *options)
+    except SystemExit as stop:
+        return stop.code
+    return 0
+
+
+def test_a_score_under_a_threshold_sets_the_status_and_loses_nothing(capsys, tmp_path):
+    status = evaluate("--json", "--out", str(tmp_path), "--fail-under", "accuracy=0", "--fail-under", "Overall=0.9")
+    printed, said = capsys.readouterr()
+    result = json.loads(printed)
+    assert (status, [one["passed"] for one in result["fail_under"]]) == (3, [True, False])
+    assert result["fail_under"][1]["value"] == evaluation.RunRecord.load(tmp_path).scores.overall.value
+    assert all(text in said for text in ("Read 6 questions", "Failed: overall is 0.", "under 0.9"))
+    assert evaluate("--fail-under", f"overall={result['overall']['value']}") == 0
+
+
+def test_a_dimension_that_was_not_measured_does_not_pass():
+    scores = scripted_run(suite=own.suite_from_file(EXAMPLE), limit=1).scores
+    [outcome] = outcomes([Threshold("overall", 0)], scores)
+    assert (outcome.passed, "not measured" in str(outcome)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "message"),
+    [("acuracy=0.5", "Did you mean 'accuracy'"), *((one, "from 0 to 1") for one in ("overall", "overall=80", "a=nan"))],
+)
+def test_a_bad_threshold_is_refused_before_the_model_loads(threshold, message):
+    with pytest.raises((evaluation.EvaluationError, CommandError), match=message):
+        evaluate("--fail-under", threshold, model="baseline:missing")
