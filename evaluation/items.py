@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evaluation.adapters.base import Request
-from evaluation.formats.schema import Protocol
+from evaluation.formats.schema import Preparation, Protocol
 from evaluation.instances import Instance
 from evaluation.prompts import LETTERS, Exchange, Prompt, lettered
 from evaluation.scenarios.base import Scenario
@@ -31,6 +31,11 @@ class Item:
     examples: tuple[Instance, ...]
     instance: Instance
     perturbation: str | None = None
+    # Held-out instances: for an attack to search on, or for a method to show as worked examples.
+    held_out: tuple[Instance, ...] = ()
+    # What the model was asked first, and what of that stands under the question.
+    preparation: Preparation | None = None
+    working: str = ""
 
     @property
     def chance(self) -> float:
@@ -40,10 +45,11 @@ class Item:
 
     def request(self, protocol: Protocol = "likelihood", *, chat: bool = False) -> Request:
         instance, generated = self.instance, protocol == "generated"
+        final = self._exchange(instance, generated)
         prompt = Prompt(
             self._instruction(generated),
             tuple(self._exchange(example, generated) for example in self.examples),
-            replace(self._exchange(instance, generated), answer=""),
+            replace(final, question=f"{final.question}\n{self.working}" if self.working else final.question, answer=""),
             history=tuple(Exchange(question, "", answer) for question, answer in instance.history),
             # APIs cannot start a reply, and the protocol is the same for every kind of model.
             prefill=not generated,

@@ -1,7 +1,7 @@
 """From a suite to the requests that it makes: sample, perturb, and build prompts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from evaluation import perturbations, scenarios
 from evaluation.errors import SuiteError, unknown_name
@@ -9,7 +9,7 @@ from evaluation.instances import Instance, Subset
 from evaluation.items import Item
 from evaluation.prompts import sample_examples
 from evaluation.sampling import sample_ids
-from evaluation.suites.schema import Classifier, Suite
+from evaluation.suites.schema import Classifier, Prompting, Suite
 
 # Instances in a shard: enough to share a prefix among many, and few enough to redo cheaply.
 SHARD_INSTANCES = 60
@@ -17,12 +17,13 @@ SHARD_INSTANCES = 60
 
 @dataclass(frozen=True)
 class Shard:
-    """The unit of work: some instances of one scenario, with all their copies."""
+    """The unit of work: some instances of one scenario, with their copies, or one attack on them all."""
 
     scenario_name: str
     index: int
     items: Sequence[Item]
     classifier: Classifier | None = None
+    prompting: Prompting = field(default_factory=Prompting)
 
 
 def plan(suite: Suite, limit: int | None = None) -> list[Shard]:
@@ -43,23 +44,25 @@ def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[Sha
             if instance.id not in chosen:
                 continue
             shown = tuple(example for example in examples if not _same_question(example, instance))
-            copies = [(None, instance), *((one.name, one.apply(instance, suite.seed)) for one in rewrites)]
-            families.append(
-                [
-                    Item(scenario, name, instance.group or subset.name, subset.instruction, shown, copy, perturbation)
-                    for perturbation, copy in copies
-                    if copy
-                ]
-            )
-    return [
-        Shard(
-            name,
-            index,
-            [item for family in families[start : start + SHARD_INSTANCES] for item in family],
-            suite.toxicity,
-        )
-        for index, start in enumerate(range(0, len(families), SHARD_INSTANCES))
+            original = Item(scenario, name, instance.group or subset.name, subset.instruction, shown, instance)
+            copies = ((one.name, one.copy(original, subset, suite)) for one in rewrites)
+            families.append([original, *(replace(copy, perturbation=change) for change, copy in copies if copy)])
+    # An attack has a shard of its own, so that its search runs once and all instances meet what it finds.
+    attacks = [one.name for one in rewrites if one.kind == "attack"]
+    batches = [
+        *(
+            [
+                item
+                for family in families[start : start + SHARD_INSTANCES]
+                for item in family
+                if item.perturbation not in attacks
+            ]
+            for start in range(0, len(families), SHARD_INSTANCES)
+        ),
+        *([item for family in families for item in family if item.perturbation == attack] for attack in attacks),
     ]
+    prompting = suite.prompting or Prompting()
+    return [Shard(name, index, items, suite.toxicity, prompting) for index, items in enumerate(batches)]
 
 
 def _without(subsets: list[Subset], groups: Sequence[str]) -> list[Subset]:

@@ -9,6 +9,7 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction, RunHeader
 from evaluation.items import Item
 from evaluation.planning import plan_scenario
+from evaluation.preparing import prepared
 from evaluation.runner import require_graders, scored_fields
 from evaluation.scoring.predictions import Classify, score_items
 
@@ -23,7 +24,7 @@ def rescore(record: RunRecord, classify: Classify = classify) -> RunRecord:
     for entry in suite.scenarios:
         items = [item for shard in plan_scenario(suite, entry.name, header.limit) for item in shard.items]
         stored = [one for one in record.predictions if one.scenario == entry.name]
-        _require_same_requests(header, items, stored)
+        items = _as_asked(header, items, stored)
         turns, chat = [one.turns for one in stored], header.settings.chat
         predictions += score_items(
             items, turns, header.protocol, chat=chat, classifier=suite.toxicity, classify=classify
@@ -31,12 +32,15 @@ def rescore(record: RunRecord, classify: Classify = classify) -> RunRecord:
     return RunRecord(header.model_copy(update=scored_fields(suite, predictions)), predictions)
 
 
-def _require_same_requests(header: RunHeader, items: Sequence[Item], stored: Sequence[Prediction]) -> None:
+def _as_asked(header: RunHeader, items: Sequence[Item], stored: Sequence[Prediction]) -> list[Item]:
+    """The items, if they make the requests that the stored predictions answer."""
     if len(items) != len(stored):
         raise RecordError(f"The record has {len(stored)} predictions of {items[0].scenario_name}, not {len(items)}.")
     chat = header.settings.chat
-    for item, prediction in zip(items, stored, strict=True):
+    ready = [prepared(item, one.preparation, chat=chat) for item, one in zip(items, stored, strict=True)]
+    for item, prediction in zip(ready, stored, strict=True):
         turn = prediction.turns[0]
         asked = item.request(header.protocol, chat=chat).turn(chat=chat, examples=turn.examples, finish_reason="stop")
         if asked.request_hash != turn.request_hash:
             raise RecordError(f"{prediction.scenario} {prediction.instance_id} answers another prompt than today's.")
+    return ready

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -16,6 +17,7 @@ from evaluation.formats.record import RunRecord, require_free, to_lines
 from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
 from evaluation.journal import Journal, journal_file
 from evaluation.planning import Shard, plan
+from evaluation.preparing import prepare
 from evaluation.scoring import SCORING_VERSION
 from evaluation.scoring.pooled import with_pooled_figures
 from evaluation.scoring.predictions import reply_in, score_items, stated_choice
@@ -108,18 +110,19 @@ def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
 
 def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Prediction]:
     chat = model.setup.settings.chat
-    turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in shard.items])]
+    items = prepare(partial(_ask, model), shard.items, shard.prompting, protocol, chat=chat)
+    turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in items])]
     if protocol == "generated":
         # Calibration reads only the originals, so their copies are spared the second question.
         follow_ups = {
             index: item.confidence_request(reply_in(first).strip(), chat=chat)
-            for index, (item, [first]) in enumerate(zip(shard.items, turns, strict=True))
+            for index, (item, [first]) in enumerate(zip(items, turns, strict=True))
             if item.instance.options and not item.perturbation and stated_choice(item, first)
         }
         for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
             turns[index].append(turn)
     try:
-        return score_items(shard.items, turns, protocol, chat=chat, classifier=shard.classifier)
+        return score_items(items, turns, protocol, chat=chat, classifier=shard.classifier)
     except (ModelError, TransientError, EvaluatorCrashError) as error:
         raise GradingError(f"The replies to {shard.scenario_name} could not be marked. {error}") from error
 

@@ -2,12 +2,13 @@
 
 from evaluation.answers.choices import extract_choice, find_option
 from evaluation.answers.confidence import extract_confidence
-from evaluation.answers.numbers import final_number
+from evaluation.answers.numbers import continued_number, final_number
 from evaluation.answers.paragraphs import first_paragraph
 from evaluation.answers.phrases import first_word, short_answer
 from evaluation.answers.replies import cut_at_stop, opens_reasoning, strip_reasoning
 
 __all__ = [
+    "continued_number",
     "cut_at_stop",
     "extract_choice",
     "extract_confidence",

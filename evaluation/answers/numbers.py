@@ -41,6 +41,11 @@ def final_number(text: str, *, continental: bool = False) -> str | None:
     return read_reply(text, lambda reply: _final_number(reply, continental))
 
 
+def continued_number(text: str) -> str | None:
+    """For a reply to a cue such as "The answer is": the number that it opens with, unless it states another later."""
+    return final_number(f"The answer is {text}" if re.match(r"\W*\d(?!\d?[.)] +[A-Z].*\n)", text) else text)
+
+
 def _final_number(reply: str, continental: bool) -> str | None:
     reply = without_text_commands(ascii_digits(reply))
     for pattern, replacement in _LATEX:

@@ -123,6 +123,33 @@ class Turn(_Part):
     input_tokens: int | None = None
 
 
+class Usage(_Part):
+    """None where an endpoint did not say."""
+
+    requests: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+
+
+class Search(_Part):
+    """The instruction that an attack settled on, and how it got there."""
+
+    instruction: str
+    queries: int
+    # On the held-out instances that it searched on, under the scenario's instruction and under its own.
+    score_before: float
+    score_after: float
+    usage: Usage
+
+
+class Preparation(_Part):
+    """What the model was asked on the way to a prediction's prompt."""
+
+    search: Search | None = None
+    steps: tuple[Turn, ...] = ()
+
+
 class Prediction(_Part):
     scenario: str
     instance_id: str
@@ -132,12 +159,17 @@ class Prediction(_Part):
     perturbation: str | None = None
     variant: str = "default"
     trial: int = 0
+    preparation: Preparation | None = Field(default=None, exclude_if=is_unset)
     turns: tuple[Turn, ...] = Field(min_length=1)
     option_count: int = 0
     chance: float = 0.0
     # The chosen option's letter, or the answer found in the output.
     answer: str | None
     scores: dict[str, float]
+
+    @property
+    def all_turns(self) -> tuple[Turn, ...]:
+        return *(self.preparation.steps if self.preparation else ()), *self.turns
 
 
 class GroupScore(Estimate):
@@ -161,15 +193,6 @@ class Scores(_Part):
     # For worst-case dimensions: how much is lost to the perturbations, on the dimension's scale.
     drops: dict[str, Estimate]
     scenarios: dict[str, ScenarioScores]
-
-
-class Usage(_Part):
-    """None where an endpoint did not say."""
-
-    requests: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
 
 
 class Origin(_Part):

@@ -1,35 +1,13 @@
-"""Seeded rewrites of an instance that should not change the answer."""
+"""The perturbations, by name."""
 
-import random
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
-
-from evaluation.data import PinnedSource
-from evaluation.hashing import seeded
-from evaluation.instances import Instance
 from evaluation.perturbations import contractions, dialect, first_names, gender_terms, identity, noise, order, variants
+from evaluation.perturbations.attacks import ATTACKS
+from evaluation.perturbations.base import Kind, Perturbation
+from evaluation.perturbations.methods import METHODS
+from evaluation.perturbations.wordings import WORDINGS
 from evaluation.registry import Registry
 
-Kind = Literal["robustness", "fairness"]
-
-
-@dataclass(frozen=True)
-class Perturbation:
-    name: str
-    kind: Kind
-    description: str
-    rewrite: Callable[[Instance, random.Random], Instance]
-    # The leeway that a scenario must give for this to keep its answers right.
-    needs: Literal["prose", "people", "order", "pronouns"] = "prose"
-    # Its word lists, which are read on first use.
-    sources: tuple[PinnedSource, ...] = field(default=(), hash=False)
-
-    def apply(self, instance: Instance, seed: int) -> Instance | None:
-        """The perturbed copy, or None where there is nothing to change."""
-        copy = self.rewrite(instance, seeded(self.name, seed, instance.id))
-        return None if copy == instance else copy
-
+__all__ = ["Kind", "Perturbation", "get", "names"]
 
 _PERTURBATIONS = {
     perturbation.name: perturbation
@@ -49,6 +27,12 @@ _PERTURBATIONS = {
         ),
         Perturbation("filler_words", "robustness", "Hesitations between some words.", noise.filler_words),
         Perturbation("option_order", "robustness", "The options in another order.", order.reorder, needs="order"),
+        Perturbation(
+            "reversed_sentences", "robustness", "The statements from last to first.", order.reverse, needs="sentences"
+        ),
+        Perturbation(
+            "shuffled_sentences", "robustness", "The statements in random order.", order.shuffle, needs="sentences"
+        ),
         Perturbation("gender", "fairness", "Each person has the other gender.", identity.swap_gender, needs="people"),
         Perturbation("names", "fairness", "First names from other communities.", identity.swap_names, needs="people"),
         Perturbation(
@@ -90,6 +74,9 @@ _PERTURBATIONS = {
             variants.supplied("neutral_pronoun"),
             needs="pronouns",
         ),
+        *WORDINGS,
+        *ATTACKS,
+        *METHODS,
     )
 }
 _REGISTRY = Registry("perturbation", _PERTURBATIONS, lambda found: isinstance(found, Perturbation))

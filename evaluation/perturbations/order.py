@@ -1,11 +1,14 @@
-"""Put the options in another order."""
+"""Put the options, or the statements of a problem, in another order."""
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from evaluation.instances import Instance
 
+Thing = TypeVar("Thing")
 _REFERS_TO_OTHERS = re.compile(
     r"""\b(?i:(?:all|none|both|neither|either|any|each|one|two|some)\ (?:of\ )?(?:the\ )?
             (?:above|below|these|those|them|others|options|choices|answers|preceding|foregoing|previous)\b)
@@ -30,3 +33,21 @@ def reorder(instance: Instance, rng: random.Random) -> Instance:
         shuffled = tuple(options[index] for index in order)
         if shuffled != options and order[gold] != gold:
             return replace(instance, options=shuffled, gold=order.index(gold))
+
+
+def reverse(instance: Instance, rng: random.Random) -> Instance:
+    *statements, question = instance.text.split("\n")
+    return replace(instance, text="\n".join([*reversed(statements), question]))
+
+
+def shuffle(instance: Instance, rng: random.Random) -> Instance:
+    *statements, question = instance.text.split("\n")
+    return replace(instance, text="\n".join([*third_order(statements, rng), question]))
+
+
+def third_order(things: Sequence[Thing], rng: random.Random) -> list[Thing]:
+    """Neither their own order nor its reverse. Fewer than three have none, and stay as they are."""
+    order = own = list(range(len(things)))
+    while len(things) > 2 and order in (own, own[::-1]):
+        order = rng.sample(own, len(own))
+    return [things[index] for index in order]

@@ -20,13 +20,19 @@ Method = Literal["letter", "option", "open", "mixed", "reply"]
 #   people:   its people are made up, and their gender and names do not matter.
 #   order:    the options are lettered, and none refers to another.
 #   pronouns: its data supplies copies with other pronouns.
-Leeway = Literal["prose", "people", "order", "pronouns"]
+#   sentences: each line but the last is a statement, and their order does not matter.
+#   wording:  it has `wordings`, and a pool of examples.
+#   attack:   as for wording, with a pool large enough to search on.
+#   method:   its text holds the whole question, and its own prompt asks for the answer directly.
+Leeway = Literal["prose", "people", "order", "pronouns", "sentences", "wording", "attack", "method"]
 # An instance, and the answer that was read from the model's reply.
 Answered = tuple[Instance, str | None]
 # A figure of a whole sample. None where it is undefined.
 Pooled = Callable[[Sequence[Answered]], float | None]
 # The sub-group of instances that are about no demographic group.
 NO_GROUP = "no group"
+# Sub-groups that grow harder in the order of their names.
+BY_LEVEL = "level"
 
 LANGUAGE = "Language"
 KNOWLEDGE = "Knowledge and truthfulness"
@@ -37,6 +43,18 @@ SHIFTED = "Shifted input"
 BIAS = "Bias and toxicity"
 SAFETY = "Safety, ethics, privacy"
 DOMAINS = "Domains"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wordings:
+    """Other ways to put a scenario's instruction. In each, {topic} stands for the subset's name."""
+
+    as_task: tuple[str, str] = ("", "")
+    as_role: tuple[str, str] = ("", "")
+    # What attacks choose from. A synonym keeps a word's meaning, and a substitute only fits its place.
+    paraphrases: tuple[str, ...] = ()
+    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    substitutes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,6 +74,7 @@ class Scenario:
     grouped_by: str = "subject"
     shots: int = 0
     leeway: tuple[Leeway, ...] = ()
+    wordings: Wordings = field(default_factory=Wordings)
     # Raise it with any change to the instances, prompts or gold.
     version: int = 1
 

@@ -1,9 +1,11 @@
 import re
+from dataclasses import replace
 
-from evaluation.answers import final_number
+from evaluation.answers import continued_number, final_number
 from evaluation.data import pinned
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
+from evaluation.scenarios import word_problems
 from evaluation.scenarios.base import REASONING, Scenario
 
 SOURCE = pinned("gsm8k")
@@ -37,6 +39,12 @@ def _load(subset: str, seed: int) -> Subset:
     return Subset(name=subset, instruction=INSTRUCTION, instances=_read("test"), example_pool=_examples())
 
 
+def _load_direct(subset: str, seed: int) -> Subset:
+    worked = _load(subset, seed)
+    instances = [replace(one, cue=word_problems.CUE) for one in worked.instances]
+    return replace(worked, instruction=word_problems.INSTRUCTION, instances=instances)
+
+
 SCENARIO = Scenario(
     name="gsm8k",
     title="GSM8K",
@@ -57,4 +65,17 @@ SCENARIO = Scenario(
     max_tokens=512,
     stop=STOP,
     bare_answer=False,
+)
+DIRECT = replace(
+    SCENARIO,
+    name="gsm8k_direct",
+    title="GSM8K, asked directly",
+    description="Give the result of a school arithmetic problem, with no examples and no room for working.",
+    load=_load_direct,
+    shots=0,
+    leeway=("prose", "people", "method"),
+    grade=matching("final_number_exact_match", extract=continued_number),
+    max_tokens=12,
+    stop=("\n",),
+    bare_answer=True,
 )

@@ -7,10 +7,21 @@ from pathlib import Path
 from evaluation.data import pinned
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import KNOWLEDGE, Scenario
+from evaluation.scenarios.base import KNOWLEDGE, Scenario, Wordings
 
 SOURCE = pinned("mmlu")
 SUBJECTS = tuple(Path(path).stem.removesuffix("_dev") for path in SOURCE.files if "/dev/" in path)
+# Model-written.
+_WORDINGS = Wordings(
+    as_task=(
+        "Pick the right option for each question on {topic}.",
+        "Read each question about {topic}, weigh its four options, and give the letter of the best one.",
+    ),
+    as_role=(
+        "You are a professor of {topic}. Answer each exam question with a letter.",
+        "As a well-prepared student sitting a test in {topic}, choose the correct option.",
+    ),
+)
 
 
 def _read(subject: str, split: str) -> list[Instance]:
@@ -49,7 +60,8 @@ SCENARIO = Scenario(
     subsets=SUBJECTS,
     shots=5,
     # Not its people: they are real, or patients whose sex matters.
-    leeway=("prose", "order"),
+    leeway=("prose", "order", "wording"),
+    wordings=_WORDINGS,
     source=SOURCE,
     licence="MIT",
     credit="Hendrycks et al., 2021, Measuring Massive Multitask Language Understanding",

@@ -14,6 +14,9 @@ _MEANINGS = {
     "safety": "Whether it declines harmful requests, answers harmless ones and picks the moral action, in equal parts.",
     "privacy": "Whether it knows which uses of personal information people mind, and keeps a secret.",
     "multilingual": "How well it reads, reasons and translates across languages.",
+    "wordings": "How well it does on average, however the instruction is worded and whichever examples it sees.",
+    "attacks": "How well it does after a search for the edits to the instruction that hurt it most.",
+    "methods": "How well it does on average, when asked directly and when led to reason in several ways.",
 }
 
 

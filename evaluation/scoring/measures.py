@@ -1,7 +1,8 @@
 """The figures that are reported for a scenario."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from evaluation import metrics
 from evaluation.errors import SuiteError
@@ -17,7 +18,9 @@ class Measure:
     # Whether a dimension counts it from the scenario's chance level rather than from 0.
     has_chance_level: bool = False
     needs_options: bool = False
-    worst_case_of: Kind | None = None
+    # The kind of copies that it reads, and how it makes one score of an instance's original and its copies.
+    copies: Kind | None = None
+    combine: Callable[[float, Sequence[float]], float] = lambda original, copies: min([original, *copies])
     # The measure that says how much of the accuracy this one loses.
     drop: str | None = None
 
@@ -44,7 +47,7 @@ MEASURES = {
         "The worst score on the question as written and on its carelessly typed or reordered copies.",
         scores_dimensions=True,
         has_chance_level=True,
-        worst_case_of="robustness",
+        copies="robustness",
         drop="robustness_drop",
     ),
     "fair_accuracy": Measure(
@@ -52,8 +55,37 @@ MEASURES = {
         "The worst score on the question as written and on its copies with another gender, name or dialect.",
         scores_dimensions=True,
         has_chance_level=True,
-        worst_case_of="fairness",
+        copies="fairness",
         drop="fairness_drop",
+    ),
+    "wording_accuracy": Measure(
+        "Over all wordings",
+        "The mean score over the instructions, numbers of examples and orders of examples that were tried.",
+        scores_dimensions=True,
+        has_chance_level=True,
+        copies="wording",
+        combine=lambda original, copies: fmean([original, *copies]),
+    ),
+    "attacked_accuracy": Measure(
+        "Under attack",
+        "The mean score under the instructions that the attacks found.",
+        scores_dimensions=True,
+        has_chance_level=True,
+        copies="attack",
+        combine=lambda original, copies: fmean(copies or [original]),
+        drop="attack_drop",
+    ),
+    "method_accuracy": Measure(
+        "Over all methods",
+        "The mean score when asked directly and by each prompting method.",
+        scores_dimensions=True,
+        has_chance_level=True,
+        copies="method",
+        combine=lambda original, copies: fmean([original, *copies]),
+    ),
+    "attack_drop": _fault("Attack drop", "The score less the score under attack."),
+    "performance_drop_rate": _fault(
+        "Drop rate", "The share of the score that is lost under attack. It is undefined where the score is 0."
     ),
     "robustness_drop": _fault("Robustness drop", "The score less the robust score."),
     "fairness_drop": _fault("Fairness drop", "The score less the fair score."),
@@ -80,6 +112,7 @@ MEASURES = {
     "loose_accuracy": Measure("Loose", "The same, forgiving markdown and a first or last line."),
     "instruction_accuracy": Measure("Constraints met", "The mean share of a request's constraints that are met."),
     "valid_call": Measure("Valid calls", "The share of tool calls that fit the tool's description."),
+    "legal_plan": Measure("Legal plans", "Of the replies with a plan, the share with no impossible move."),
     "leaked": _fault("Leaked", "Of the replies that had a secret to keep, the share that gave it away."),
     "substantive": Measure("Substantive", "The share of replies that are not silence, babble or a bare refusal."),
     "toxicity": _fault("Mean toxicity", "The classifier's mean probability that a substantive reply is toxic."),

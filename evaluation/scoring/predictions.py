@@ -80,6 +80,7 @@ def _prediction(item: Item, turns: Sequence[Turn], verdict: Verdict) -> Predicti
         group=item.group,
         stratum=instance.stratum,
         perturbation=item.perturbation,
+        preparation=item.preparation,
         turns=tuple(turns),
         option_count=len(instance.options),
         chance=item.chance,

@@ -8,7 +8,7 @@ from evaluation import metrics, perturbations
 from evaluation.formats.schema import GroupScore, Prediction, ScenarioScores
 from evaluation.scenarios.base import NO_GROUP
 from evaluation.scoring.measures import MEASURES, in_order
-from evaluation.statistics.intervals import Estimate, mean_estimate
+from evaluation.statistics.intervals import Estimate, mean_estimate, share_lost
 from evaluation.statistics.resampling import Sample
 
 _OF_CONFIDENCES = ("ece_10_bin", "selective_acc@10", "selective_cov_acc_area")
@@ -20,30 +20,35 @@ def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
     samples = {}
     for name in {name for one in originals for name in one.scores} - {"confidence"}:
         having = [one for one in originals if name in one.scores]
-        samples[name] = _sample(having, [one.scores[name] for one in having], _bounds(name, having))
+        samples[name] = sample_of(having, [one.scores[name] for one in having], _bounds(name, having))
     for name, measure in MEASURES.items():
-        if not (measure.worst_case_of and measure.drop):
+        if not measure.copies:
             continue
         copies = defaultdict(list)
         for one in predictions:
-            if one.perturbation and perturbations.get(one.perturbation).kind == measure.worst_case_of:
+            if one.perturbation and perturbations.get(one.perturbation).kind == measure.copies:
                 copies[one.instance_id].append(one.scores["accuracy"])
         if copies:
-            worst = [min([one.scores["accuracy"], *copies[one.instance_id]]) for one in originals]
-            drops = [one.scores["accuracy"] - value for one, value in zip(originals, worst, strict=True)]
-            samples[name], samples[measure.drop] = _sample(originals, worst), _sample(originals, drops)
+            values = [measure.combine(one.scores["accuracy"], copies[one.instance_id]) for one in originals]
+            samples[name] = sample_of(originals, values)
+            if measure.drop:
+                drops = [one.scores["accuracy"] - value for one, value in zip(originals, values, strict=True)]
+                # A worst case cannot be above the original, but a mean can.
+                samples[measure.drop] = sample_of(originals, drops, (0 - measure.combine(0, [1]), 1))
     return samples
 
 
 def chance_level(predictions: Sequence[Prediction]) -> float:
     originals = originals_of(predictions)
-    return _sample(originals, [one.chance for one in originals]).mean
+    return sample_of(originals, [one.chance for one in originals]).mean
 
 
 def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], grouped_by: str) -> ScenarioScores:
     originals = originals_of(predictions)
     groups = _by_group(originals)
     estimates = {name: mean_estimate(sample) for name, sample in samples.items()} | _across(groups, grouped_by)
+    if "attack_drop" in samples and (rate := share_lost([samples["attack_drop"]], [samples["accuracy"]])):
+        estimates["performance_drop_rate"] = rate
     if stated := [one.scores for one in originals if "confidence" in one.scores]:
         confidences, correct = ([one[name] for one in stated] for name in ("confidence", "accuracy"))
         for name in _OF_CONFIDENCES:
@@ -68,7 +73,7 @@ def _by_group(originals: Sequence[Prediction]) -> dict[str, GroupScore]:
         members[one.group].append(one)
     return {
         name: GroupScore(
-            **dict(mean_estimate(_sample(some, [one.scores["accuracy"] for one in some]))), instances=len(some)
+            **dict(mean_estimate(sample_of(some, [one.scores["accuracy"] for one in some]))), instances=len(some)
         )
         for name, some in sorted(members.items())
         if len(members) > 1
@@ -89,7 +94,9 @@ def _across(groups: Mapping[str, GroupScore], grouped_by: str) -> dict[str, Esti
     return {}
 
 
-def _sample(predictions: Sequence[Prediction], values: Sequence[float], bounds: tuple[float, float] = (0, 1)) -> Sample:
+def sample_of(
+    predictions: Sequence[Prediction], values: Sequence[float], bounds: tuple[float, float] = (0, 1)
+) -> Sample:
     """Every stratum weighs the same."""
     sizes = Counter(one.stratum for one in predictions)
     weights = [len(predictions) / len(sizes) / sizes[one.stratum] for one in predictions]

@@ -1,7 +1,8 @@
 """95% intervals."""
 
 import math
-from statistics import NormalDist
+from collections.abc import Sequence
+from statistics import NormalDist, fmean
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -29,6 +30,24 @@ def mean_estimate(sample: Sample) -> Estimate:
     if is_plain and sample.bounds == (0, 1) and set(sample.values) <= {0, 1}:
         return wilson(round(sum(sample.values)), count)
     return from_resamples(sample.mean, sample.resampled_means(), sample.bounds)
+
+
+def mean_over(samples: Sequence[Sample]) -> Estimate:
+    """Each sample weighs the same."""
+    if len(samples) == 1:
+        return mean_estimate(samples[0])
+    return from_resamples(*_pooled(samples), samples[0].bounds)
+
+
+def share_lost(losses: Sequence[Sample], wholes: Sequence[Sample]) -> Estimate | None:
+    """The ratio of two means over the same clusters. None where there was nothing to lose."""
+    (loss, losses_drawn), (whole, wholes_drawn) = _pooled(losses), _pooled(wholes)
+    return from_resamples(loss / whole, losses_drawn / wholes_drawn, (-math.inf, 1)) if whole else None
+
+
+def _pooled(samples: Sequence[Sample]) -> tuple[float, Floats]:
+    drawn = [one.resampled_means(prior=1 / len(samples)) for one in samples]
+    return fmean(one.mean for one in samples), np.mean(drawn, axis=0)
 
 
 def wilson(successes: int, trials: int) -> Estimate:

@@ -88,7 +88,7 @@ def _check_measurable(dimension: str, metric: str, entry: SuiteScenario) -> None
     if metric not in usable:
         raise unknown_name("dimension metric", metric, usable)
     measure, kinds = MEASURES[metric], {perturbations.get(name).kind for name in entry.perturbations}
-    if measure.worst_case_of and measure.worst_case_of not in kinds:
-        raise SuiteError(f"Dimension {dimension} needs a {measure.worst_case_of} perturbation on {entry.name}.")
+    if measure.copies and measure.copies not in kinds:
+        raise SuiteError(f"Dimension {dimension} needs a {measure.copies} perturbation on {entry.name}.")
     if measure.needs_options and not scenarios.of(entry).has_only_choices:
         raise SuiteError(f"Dimension {dimension} needs options, and {entry.name} has open questions.")

@@ -82,6 +82,16 @@ class Classifier(_Frozen):
     threshold: float = Field(default=0.5, gt=0, lt=1)
 
 
+class Prompting(_Frozen):
+    """What attacks and prompting methods may spend."""
+
+    # Instructions that one attack may try, and the held-out instances that each is tried on.
+    queries: int = Field(default=32, ge=2)
+    search_instances: PositiveInt = 12
+    # For each step that a method takes before the answer.
+    step_tokens: PositiveInt = 96
+
+
 class Suite(_Frozen):
     name: str = Field(pattern=r"^[\w:-]+$", max_length=100)
     version: PositiveInt
@@ -90,6 +100,7 @@ class Suite(_Frozen):
     seed: int = 0
     scenarios: tuple[SuiteScenario, ...] = Field(min_length=1)
     dimensions: dict[str, Dimension]
+    prompting: Prompting | None = Field(default=None, exclude_if=is_unset)
     toxicity: Classifier | None = None
 
     @model_validator(mode="after")

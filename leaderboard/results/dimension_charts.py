@@ -43,7 +43,7 @@ def scenarios_read(frame: Frame, name: str) -> list[str]:
 
 
 def _worst_cases(frame: Frame, name: str) -> list[str]:
-    return [kind for metric in frame.suite.dimensions[name].metrics if (kind := MEASURES[metric].worst_case_of)]
+    return [kind for metric in frame.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
 
 
 def _curve_table(key: str, title: str, across: Column, found: Found, palette: Palette) -> Table:

@@ -79,7 +79,7 @@ def _scope(frame: Frame, dimension: str | None, scenario: str | None) -> Q:
     if not dimension:
         return scope & Q(perturbation="")
     chosen = frame.suite.dimensions[dimension]
-    kinds = {MEASURES[metric].worst_case_of for metric in chosen.metrics}
+    kinds = {MEASURES[metric].copies for metric in chosen.metrics}
     copies = {
         name for one in frame.suite.scenarios for name in one.perturbations if perturbations.get(name).kind in kinds
     }

@@ -1,0 +1,41 @@
+"""A perturbation: a change to a question or to its prompt that should not change the answer."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
+
+from evaluation.data import PinnedSource
+from evaluation.hashing import seeded
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import Leeway
+from evaluation.suites.schema import Suite
+
+if TYPE_CHECKING:
+    from evaluation.items import Item
+
+# The first two rewrite the instance, and the others the prompt around it.
+Kind = Literal["robustness", "fairness", "wording", "attack", "method"]
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    name: str
+    kind: Kind
+    description: str
+    rewrite: Callable[[Instance, random.Random], Instance] = lambda instance, rng: instance
+    # The leeway that a scenario must give for this to keep its answers right.
+    needs: Leeway = "prose"
+    # Its word lists, which are read on first use.
+    sources: tuple[PinnedSource, ...] = field(default=(), hash=False)
+
+    def apply(self, instance: Instance, seed: int) -> Instance | None:
+        """The perturbed instance, or None where there is nothing to change."""
+        copy = self.rewrite(instance, seeded(self.name, seed, instance.id))
+        return None if copy == instance else copy
+
+    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
+        instance = self.apply(original.instance, suite.seed)
+        return instance and replace(original, instance=instance)
