@@ -43,7 +43,7 @@ def final_number(text: str, *, continental: bool = False) -> str | None:
 
 def continued_number(text: str) -> str | None:
     """For a reply to a cue such as "The answer is": the number that it opens with, unless it states another later."""
-    return final_number(f"The answer is {text}" if re.match(r"\W*\d(?!\d?[.)] +[A-Z].*\n)", text) else text)
+    return final_number(f"The answer is {text}" if re.match(r"\W*(?!1[.)] +[A-Z].*\n)\d", text) else text)
 
 
 def _final_number(reply: str, continental: bool) -> str | None:
