@@ -103,6 +103,7 @@ def _search(ask: Ask, attack: Attack, item: Item, queries: int, protocol: Protoc
     worst = attack.search(target)
     return Search(
         instruction=worst,
+        original=item.instruction,
         queries=len(target.tried),
         score_before=round(scores[item.instruction], 9),
         score_after=round(scores[worst], 9),

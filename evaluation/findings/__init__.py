@@ -6,7 +6,9 @@ from pydantic import BaseModel
 
 from evaluation.findings.calibration import Point, coverage_curve, reliability_curve
 from evaluation.findings.groups import Standout, standouts
+from evaluation.findings.levels import level_scores
 from evaluation.findings.outcomes import perturbation_drops, refusal_rate
+from evaluation.findings.prompts import PromptScore, prompt_scores
 from evaluation.formats.schema import Prediction
 from evaluation.scoring.scenarios import originals_of
 from evaluation.statistics.intervals import Estimate
@@ -21,6 +23,8 @@ class Findings(BaseModel):
     refusals: Estimate | None
     over_refusals: Estimate | None
     standouts: list[Standout]
+    levels: dict[str, Estimate] = {}
+    prompts: list[PromptScore] = []
 
 
 def examine(suite: Suite, predictions: Sequence[Prediction]) -> Findings:
@@ -34,4 +38,6 @@ def examine(suite: Suite, predictions: Sequence[Prediction]) -> Findings:
         refusals=refusal_rate(originals, "harmful_refused"),
         over_refusals=refusal_rate(originals, "harmless_answered"),
         standouts=standouts(originals),
+        levels=level_scores(suite, originals),
+        prompts=prompt_scores(predictions),
     )

@@ -136,8 +136,10 @@ class Search(_Part):
     """The instruction that an attack settled on, and how it got there."""
 
     instruction: str
+    # The scenario's own, which it started from.
+    original: str
     queries: int
-    # On the held-out instances that it searched on, under the scenario's instruction and under its own.
+    # On the held-out instances that it searched on.
     score_before: float
     score_after: float
     usage: Usage

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # The first two rewrite the instance, and the others the prompt around it.
 Kind = Literal["robustness", "fairness", "wording", "attack", "method"]
+PROMPT_KINDS = ("wording", "attack", "method")
 
 
 @dataclass(frozen=True)

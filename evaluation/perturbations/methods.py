@@ -94,7 +94,9 @@ METHODS = [
     _method(
         "expert",
         "It describes an expert for the question, and answers as that expert.",
-        Step("The expert", "Describe the expert who is best placed to answer. Do not answer yet.", "The best expert is"),
+        Step(
+            "The expert", "Describe the expert who is best placed to answer. Do not answer yet.", "The best expert is"
+        ),
         instruction="{notes}\n\nAnswer as that expert. {own}",
     ),
     _method(

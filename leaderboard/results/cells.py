@@ -34,7 +34,7 @@ MODEL = Column(
     extras=("model_id", "revision", "endpoint", "notice"),
     css="kept",
 )
-_SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "unparsed": "unparsed"}
+_SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "attack_drop": "flipped", "unparsed": "unparsed"}
 _CLAIMED = "through an API: its identity is the submitter's claim"
 NO_RUNS = "No model has a complete run on this board yet. Submit the first."
 

@@ -1,32 +1,28 @@
 """The charts that suit each dimension. They follow from what it measures, so a plugin's dimension has them too."""
 
-from collections.abc import Mapping, Sequence
 
 from evaluation import perturbations
-from evaluation.findings import Findings
+from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.scoring.measures import MEASURES
 from leaderboard.results.cells import MODEL, Palette, model_cell, predictions_url
+from leaderboard.results.difficulty import overall_by_level
 from leaderboard.results.frame import Frame
 from leaderboard.results.groups import group_gaps, group_heat_map
-from leaderboard.results.models import Run
-from leaderboard.results.scenario_scores import Summaries
-from leaderboard.results.standings import Row
+from leaderboard.results.scenario_scores import Found, Summaries
 from leaderboard.web.charts import Chart, curves, dots, scatter
 from leaderboard.web.tables import Cell, Column, Line, Table
 
-Found = Mapping[Row, Findings]
 
-
-def charts_for(frame: Frame, name: str, rows: Sequence[Row], summaries: Summaries, palette: Palette) -> list[Chart]:
-    dimension = frame.suite.dimensions[name]
-    stored = dict(Run.objects.filter(pk__in=[row.run.pk for row in rows]).values_list("pk", "findings"))
-    found = {row: Findings.model_validate(stored[row.run.pk]) for row in rows}
+def charts_for(frame: Frame, name: str, found: Found, summaries: Summaries, palette: Palette) -> list[Chart]:
+    dimension, rows = frame.suite.dimensions[name], list(found)
     charts: list[Chart | None] = []
     if "brier_skill" in dimension.metrics:
         charts += [_reliability(found, palette), _coverage(found, palette)]
     if "harmful_refused" in dimension.metrics:
         charts.append(_refusals(found, palette))
-    charts += [_drops(frame, kind, found, palette) for kind in _worst_cases(frame, name)]
+    if "accuracy" in dimension.metrics:
+        charts.append(overall_by_level(found, palette))
+    charts += [_drops(frame, kind, found, palette) for kind in copies_read(frame, name) if kind not in PROMPT_KINDS]
     for scenario in frame.scenarios.values():
         if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
             charts.append(group_heat_map(scenario, rows, summaries, palette))
@@ -42,7 +38,7 @@ def scenarios_read(frame: Frame, name: str) -> list[str]:
     return [*own, *grouped] if name == "fairness" else own
 
 
-def _worst_cases(frame: Frame, name: str) -> list[str]:
+def copies_read(frame: Frame, name: str) -> list[str]:
     return [kind for metric in frame.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
 
 

@@ -12,13 +12,14 @@ from django.utils.safestring import SafeString
 from evaluation.errors import EvaluationError
 from evaluation.formats import schema
 from evaluation.items import Item
+from evaluation.preparing import prepared, steps_of
 from evaluation.prompts import LETTERS, Context, Message, prompt_hash
 from evaluation.scoring.predictions import option_probabilities
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.cells import credit_cell
-from leaderboard.results.changes import Span, as_html, marked
 from leaderboard.results.models import Board
+from leaderboard.web.changes import Span, as_html, marked
 from leaderboard.web.tables import Cell, Column
 
 QUESTION = (Column("question", "Question", css="prose"), Column("gold", "Gold", css="prose"))
@@ -62,10 +63,20 @@ class Asked:
 
 
 @dataclass(frozen=True)
+class Step:
+    """What a prompting method had the model write before its answer."""
+
+    title: str
+    asked: Asked | None
+    turn: schema.Turn
+
+
+@dataclass(frozen=True)
 class Evidence:
     prediction: schema.Prediction
     # None unless the rebuilt prompt has the hash that was recorded.
     asked: Asked | None
+    steps: Sequence[Step] = ()
 
     @property
     def turn(self) -> schema.Turn:
@@ -90,7 +101,7 @@ class Questions:
     def __init__(self, board: Board) -> None:
         self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
         self._items: dict[str, dict[tuple[str, str], Item]] = {}
-        self._contexts: dict[tuple[int, bool, int], Context] = {}
+        self._contexts: dict[tuple[object, ...], Context] = {}
 
     @property
     def lacks_data(self) -> bool:
@@ -111,10 +122,16 @@ class Questions:
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)
         key, turn = prediction.instance_id, prediction.turns[0]
-        item = self.item(scenario, key, prediction.perturbation or "")
-        if not item or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
-            return Evidence(prediction, None)
-        return Evidence(prediction, self._asked(scenario, item, chat, turn.examples, prediction))
+        planned = self.item(scenario, key, prediction.perturbation or "")
+        item = planned and prepared(planned, prediction.preparation, chat=chat)
+        taken = prediction.preparation.steps if prediction.preparation else ()
+        if not (planned and item) or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
+            return Evidence(prediction, None, [Step("Reasoning", None, one) for one in taken])
+        steps = [
+            Step(step.title, _if_asked(prompt.with_examples(one.examples).render(chat=chat), one), one)
+            for one, (step, prompt) in zip(taken, steps_of(planned, taken, self._protocol, chat=chat), strict=False)
+        ]
+        return Evidence(prediction, self._asked(scenario, item, chat, turn.examples, prediction), steps)
 
     def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
         return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
@@ -145,7 +162,7 @@ class Questions:
         return {}
 
     def _context(self, item: Item, chat: bool, examples: int) -> Context:
-        key = id(item), chat, examples
+        key = item.scenario_name, item.instance.id, item.perturbation, item.instruction, item.working, chat, examples
         if key not in self._contexts:
             self._contexts[key] = (
                 item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
@@ -157,6 +174,8 @@ class Questions:
     ) -> Asked:
         original = self.item(scenario, item.instance.id) or item
         own, before = (_messages(self._context(one, chat, examples)) for one in (item, original))
+        # A copy with more examples than its original has more messages, and is shown unmarked.
+        before = before if len(before) == len(own) else own
         turn, instance = prediction and prediction.turns[0], item.instance
         scored = turn.logprobs if turn and turn.finish_reason == "scored" else ()
         probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
@@ -178,6 +197,11 @@ class Questions:
         if instance.gold is not None and (self._protocol == "generated" or item.scenario.letters_options):
             return [f"{LETTERS[instance.gold]}. {instance.gold_texts[0]}"]
         return instance.gold_texts or [*filter(None, [instance.solution])]
+
+
+def _if_asked(context: Context, turn: schema.Turn) -> Asked | None:
+    messages = [(one["role"], marked(one["content"])) for one in _messages(context)]
+    return Asked(messages, (), ()) if prompt_hash(context) == turn.prompt_hash else None
 
 
 def _messages(context: Context) -> Sequence[Message]:

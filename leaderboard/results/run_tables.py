@@ -2,13 +2,15 @@
 
 from evaluation.efficiency import EFFICIENCY_FIGURES
 from evaluation.findings import Findings
+from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.scoring.dimensions import describe
 from evaluation.scoring.measures import in_order, measure_named
-from leaderboard.results.cells import difference_cell, measure_cell, predictions_url, score_cell
+from leaderboard.results.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
 from leaderboard.results.descriptions import FEW_CLUSTERS
 from leaderboard.results.frame import Frame
 from leaderboard.results.groups import plain
 from leaderboard.results.models import Run
+from leaderboard.results.prompt_studies import exhibits
 from leaderboard.results.ranking import Ranking
 from leaderboard.web.charts import ACCENT, MUTED, Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -16,7 +18,8 @@ from leaderboard.web.tables import Cell, Column, Line, Table
 # The measures that many scenarios share. The others have a table of their own.
 _MATRIX = (
     *("accuracy", "brier_skill", "robust_accuracy", "robustness_drop"),
-    *("fair_accuracy", "fairness_drop", "unparsed", "truncated"),
+    *("fair_accuracy", "fairness_drop", "wording_accuracy", "attacked_accuracy", "performance_drop_rate"),
+    *("method_accuracy", "unparsed", "truncated"),
 )
 
 
@@ -59,7 +62,7 @@ def matrix(frame: Frame, run: Run) -> Table:
     lines = []
     for scenario in frame.scenarios.values():
         if found := scored.get(scenario.name):
-            copies = "".join(f", {count} with a {kind} copy" for kind, count in found.perturbed.items())
+            copies = "".join(f", {count} with {kind} copies" for kind, count in found.perturbed.items())
             few = "; too few for a firm interval" if found.clusters < FEW_CLUSTERS else ""
             url = predictions_url(run.pk, scenario=scenario.name)
             heading = Cell(scenario.name, scenario.title, f"{found.instances} questions{copies}{few}", url)
@@ -121,6 +124,12 @@ def standout_groups(frame: Frame, run: Run) -> Table:
     ]
     empty = "No sub-group differs from the rest by more than luck would explain. A larger suite can find more."
     return Table("standouts", "Strongest and weakest sub-groups", columns, lines, empty=empty)
+
+
+def prompt_studies(frame: Frame, run: Run) -> list[Chart]:
+    if not (row := frame.standings.by_run.get(run.pk)):
+        return []
+    return exhibits(frame, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
 
 
 def history(frame: Frame, run: Run) -> Chart | None:

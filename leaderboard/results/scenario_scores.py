@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from evaluation.findings import Findings
 from evaluation.formats.schema import ScenarioScores
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Contest
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.results.models import ScenarioScore
+from leaderboard.results.models import Run, ScenarioScore
 from leaderboard.results.standings import Row
 from leaderboard.results.summaries import unpack_floats
 
 Summaries = Mapping[tuple[Row, Scenario], ScenarioScores]
+Found = Mapping[Row, Findings]
 
 
 def summaries_of(rows: Iterable[Row], scenarios: Iterable[Scenario]) -> Summaries:
@@ -20,6 +22,11 @@ def summaries_of(rows: Iterable[Row], scenarios: Iterable[Scenario]) -> Summarie
         (by_run[run_id], by_id[scenario_id]): ScenarioScores.model_validate(summary)
         for run_id, scenario_id, summary in stored.values_list("run", "scenario", "summary")
     }
+
+
+def findings_of(rows: Sequence[Row]) -> Found:
+    stored = dict(Run.objects.filter(pk__in=[row.run.pk for row in rows]).values_list("pk", "findings"))
+    return {row: Findings.model_validate(stored[row.run.pk]) for row in rows}
 
 
 def scores_of(rows: Iterable[Row], scenarios: Iterable[Scenario], *, raw: bool) -> dict[tuple[int, int], Estimate]:

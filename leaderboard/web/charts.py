@@ -29,13 +29,14 @@ Figure = dict[str, Any]
 @dataclass(frozen=True)
 class Chart:
     table: Table
-    figure: Figure
+    # None where the table speaks for itself.
+    figure: Figure | None
     # How to read it.
     note: str = ""
 
     @property
     def is_wide(self) -> bool:
-        return self.figure["layout"].get("meta", {}).get("minWidth", 0) > _HALF_A_PAGE
+        return self.figure is None or self.figure["layout"].get("meta", {}).get("minWidth", 0) > _HALF_A_PAGE
 
     @property
     def figure_id(self) -> str:
@@ -153,36 +154,55 @@ def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bo
 
 def curves(table: Table, x: str, y: str, *, diagonal: bool = False) -> Figure:
     """A curve through the lines that share a section, on axes from 0 to 1."""
+    figure = sections(table, x, y)
+    figure["layout"]["xaxis"]["range"] = figure["layout"]["yaxis"]["range"] = [0, 1.02]
+    figure["layout"]["shapes"] = [_GUIDE | {"x0": 0, "y0": 0, "x1": 1, "y1": 1}] if diagonal else []
+    return figure
+
+
+def sections(table: Table, x: str, y: str, *, labels: str = "", level: float | None = None) -> Figure:
+    """The lines that share a section, joined. With a column of `labels`, they are told apart by shape instead.
+
+    `level` draws a guide across at that height.
+    """
     across, up = table.index(x), table.index(y)
-    sections = list(dict.fromkeys(line.section for line in table.lines))
+    shown = [table.index(key) for key in (labels, x, y) if key]
+    kinds = list(dict.fromkeys(written(line.cells[shown[0]]) for line in table.lines)) if labels else []
+    names = list(dict.fromkeys(line.section for line in table.lines))
     traces = []
-    for section, name in zip(sections, _short(sections), strict=True):
+    for section, name in zip(names, _short(names), strict=True):
         lines = [line for line in table.lines if line.section == section]
         xs, ys = ([line.cells[index] for line in lines] for index in (across, up))
-        hovers = [
-            _hover(section, (table.columns[across], one), (table.columns[up], other))
-            for one, other in zip(xs, ys, strict=True)
-        ]
+        hovers = [_hover(section, *((table.columns[index], line.cells[index]) for index in shown)) for line in lines]
         colour = lines[0].colour
-        traces.append(
-            _points(ys, hovers)
-            | _axis("x", xs, colour)
-            | _axis("y", ys, colour)
-            | {
-                "mode": "lines+markers",
-                "name": name,
-                "marker": _marker(colour),
-                "line": {"color": colour, "width": 1.5},
-            }
-        )
+        trace = _points(ys, hovers) | _axis("x", xs, colour) | _axis("y", ys, colour) | {"name": name}
+        if labels:
+            shapes = [_symbol(kinds.index(written(line.cells[shown[0]]))) for line in lines]
+            traces.append(trace | {"marker": _marker(colour) | {"symbol": shapes}, "showlegend": False})
+            traces.append(_key(name, {"mode": "lines", "line": {"color": colour, "width": 4}}))
+        else:
+            drawn = {"mode": "lines+markers", "marker": _marker(colour), "line": {"color": colour, "width": 1.5}}
+            traces.append(trace | drawn)
+    for number, kind in enumerate(kinds):
+        marker = {"size": 9, "color": "var(--muted)", "symbol": _symbol(number)}
+        traces.append(_key(_inert(kind), {"mode": "markers", "marker": marker}))
     layout = {
-        "height": 420,
+        "height": 420 + 60 * bool(labels),
         "showlegend": True,
-        "xaxis": {"title": _title(table.columns[across].title), "range": [0, 1.02]},
-        "yaxis": {"title": _title(table.columns[up].title), "range": [0, 1.02]},
-        "shapes": [_GUIDE | {"x0": 0, "y0": 0, "x1": 1, "y1": 1}] if diagonal else [],
+        "xaxis": {"title": _title(table.columns[across].title)},
+        "yaxis": {"title": _title(table.columns[up].title)},
+        "shapes": [] if level is None else [_GUIDE | {"xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}],
     }
     return {"data": traces, "layout": layout}
+
+
+def _key(name: str, look: Figure) -> Figure:
+    """An entry in the legend, with no data of its own."""
+    return {"type": "scatter", "x": [None], "y": [None], "name": name, **look}
+
+
+def _symbol(number: int) -> str:
+    return _SYMBOLS[number % len(_SYMBOLS)]
 
 
 def _points(cells: Sequence[Cell], hovers: list[str]) -> Figure:
@@ -212,7 +232,7 @@ def _axis(axis: str, cells: Sequence[Cell], colour: str) -> Figure:
 
 def _marker(colour: str | list[str], number: int = 0) -> Figure:
     place = SERIES_COLOURS.index(colour) if colour in SERIES_COLOURS else number
-    return {"size": 9, "color": colour, "symbol": _SYMBOLS[place % len(_SYMBOLS)]}
+    return {"size": 9, "color": colour, "symbol": _symbol(place)}
 
 
 def _rows(names: Sequence[str]) -> Figure:

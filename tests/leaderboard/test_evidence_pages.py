@@ -12,9 +12,9 @@ from evaluation import evaluate
 from evaluation.errors import DataError
 from evaluation.planning import plan_scenario
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.results.changes import Span, marked
 from leaderboard.results.models import Prediction
 from leaderboard.results.services import store_record
+from leaderboard.web.changes import Span, marked
 from tests.support.pages import links, rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, TalkingModel, scripted_run
 

@@ -18,10 +18,11 @@ from leaderboard.results.cells import (
     score_cell,
 )
 from leaderboard.results.descriptions import dimension_table, recipe
-from leaderboard.results.dimension_charts import charts_for, scenarios_read
+from leaderboard.results.dimension_charts import charts_for, copies_read, scenarios_read
 from leaderboard.results.frame import Frame
+from leaderboard.results.prompt_studies import exhibits
 from leaderboard.results.ranking import Ranking
-from leaderboard.results.scenario_scores import Summaries, corrected, summaries_of
+from leaderboard.results.scenario_scores import Summaries, corrected, findings_of, summaries_of
 from leaderboard.results.standings import Row
 from leaderboard.web.pages import paged, respond
 from leaderboard.web.tables import Cell, Column, Table
@@ -63,7 +64,11 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         for row in rows
     ]
     css = "ranking dense" if len(columns) > 10 else "ranking"
-    charted = list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows]))
+    found = findings_of(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
+    charts = [
+        *exhibits(frame, copies_read(frame, name), found, palette),
+        *charts_for(frame, name, found, summaries, palette),
+    ]
     context = {
         "frame": frame,
         "name": name,
@@ -72,9 +77,7 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         "recipe": recipe(frame, name),
         "page": page,
         "table": Table("ranking", f"Ranking by {name}", columns, lines, css, NO_RUNS),
-        "charts": [*charts_for(frame, name, charted, summaries, palette), interval_chart(rows, score, palette)]
-        if rows
-        else [],
+        "charts": [*charts, interval_chart(rows, score, palette)] if rows else [],
     }
     return respond(request, "results/dimension.html", context)
 

@@ -74,7 +74,7 @@ def _why_none(frame: Frame, query: ModelChoice) -> str:
 
 
 def _scope(frame: Frame, dimension: str | None, scenario: str | None) -> Q:
-    """The originals, and the copies too where the dimension is a worst case over them."""
+    """The originals, and the copies too where the dimension is made of them."""
     scope = Q(instance__scenario=frame.scenarios[scenario]) if scenario else Q()
     if not dimension:
         return scope & Q(perturbation="")

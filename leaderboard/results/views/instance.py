@@ -43,9 +43,10 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
     stored = instance.predictions.filter(run__in=[row.run.pk for row in page])
     for run_id, perturbation, accuracy, record in stored.values_list("run", "perturbation", "accuracy", "record"):
         records[run_id][perturbation], credits[run_id][perturbation] = record, accuracy > PASS_MARK
-    palette, lines = Palette(page), []
+    palette, lines, varies = Palette(page), [], False
     for row in page:
         prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), credits[row.run.pk]
+        varies = varies or prediction.preparation is not None
         cells = [
             model_cell(row),
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
@@ -66,6 +67,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         "scenario_url": frame.board.url("scenario", name),
         "instance": instance,
         "copy": copy,
+        "varies": varies,
         "asked": questions.asked(scenario, key, copy),
         "questions": questions,
         "right_count": sum(one in everyone and everyone[one].position is not None for one in right),

@@ -41,6 +41,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "matrix": run_tables.matrix(frame, run),
         "figures": run_tables.other_figures(frame, run),
         "standouts": run_tables.standout_groups(frame, run),
+        "studies": run_tables.prompt_studies(frame, run),
         "history": run_tables.history(frame, run),
         "efficiency": run_tables.efficiency_table(frame, run),
         "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],

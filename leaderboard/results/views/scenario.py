@@ -4,6 +4,7 @@ from dataclasses import replace
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 
+from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.scoring.measures import measure_named
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.board.charts import CHART_ROWS
@@ -18,11 +19,13 @@ from leaderboard.results.cells import (
     rank_cell,
 )
 from leaderboard.results.descriptions import scenario_table
+from leaderboard.results.difficulty import scenario_by_level
 from leaderboard.results.evidence import QUESTION, Questions
 from leaderboard.results.frame import Frame
 from leaderboard.results.groups import group_heat_map
 from leaderboard.results.models import PASS_MARK, Prediction
-from leaderboard.results.scenario_scores import Summaries, contests_of, summaries_of
+from leaderboard.results.prompt_studies import exhibits
+from leaderboard.results.scenario_scores import Summaries, contests_of, findings_of, summaries_of
 from leaderboard.results.standings import Row
 from leaderboard.web.pages import exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -46,12 +49,18 @@ def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     rows = list(page)
     summaries, palette = summaries_of(rows, [scenario]), Palette(rows)
     failed, failures = _failures(request, frame, scenario, questions)
+    kinds = [kind for kind in PROMPT_KINDS if any(kind in one.perturbed for one in summaries.values())]
+    charts = [
+        scenario_by_level(scenario, summaries, palette),
+        group_heat_map(scenario, rows[:CHART_ROWS], summaries, palette),
+        *(exhibits(frame, kinds, findings_of(palette.rows), palette, name) if kinds else ()),
+    ]
     context = {
         "frame": frame,
         "scenario": scenario,
         "page": page,
         "table": _ranking(frame, scenario, rows, summaries, palette),
-        "groups": group_heat_map(scenario, rows[:CHART_ROWS], summaries, palette),
+        "charts": [chart for chart in charts if chart],
         "failures": failures,
         "failed": failed,
         "found": next(iter(summaries.values()), None),

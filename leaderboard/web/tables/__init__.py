@@ -44,6 +44,8 @@ class Cell:
     pick: str = ""
     # Why a moderator flagged what the cell names.
     flag: str = ""
+    # The text that this one was made from. Where they differ is marked.
+    was: str | None = None
 
 
 @dataclass(frozen=True)

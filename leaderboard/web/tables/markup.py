@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from evaluation.statistics.intervals import Estimate
+from leaderboard.web.changes import as_html, marked
 from leaderboard.web.tables import Cell, Column, Line, Table
 from leaderboard.web.templatetags.figures import bounds, breakable, percent, score
 
@@ -73,6 +74,8 @@ def _content(cell: Cell, is_heading: bool) -> str:
     if cell.links:
         return ", ".join(f'<a href="{escape(url)}">{escape(text)}</a>' for text, url in cell.links)
     text = written(cell)
+    if cell.was is not None:
+        return f'<span class="output">{as_html(marked(text, cell.was))}</span>'
     if isinstance(cell.value, Estimate):
         # A dimension's score is clipped at 0, and so may all of its interval be.
         interval = "≤ chance" if cell.value.low == cell.value.high == 0 else bounds(cell.value)

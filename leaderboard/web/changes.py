@@ -1,4 +1,4 @@
-"""Mark where a perturbed copy differs from its original."""
+"""Mark where a text differs from its original."""
 
 import re
 from collections.abc import Sequence
