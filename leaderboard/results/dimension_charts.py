@@ -1,6 +1,5 @@
 """The charts that suit each dimension. They follow from what it measures, so a plugin's dimension has them too."""
 
-
 from evaluation import perturbations
 from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.scoring.measures import MEASURES

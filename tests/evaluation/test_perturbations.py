@@ -46,7 +46,7 @@ def text_after(name, text, seed=0):
     return copy and copy.text
 
 
-@each([name for name in perturbations.names() if name != "option_order"])
+@each([name for name in perturbations.names() if perturbations.get(name).needs in ("prose", "people", "pronouns")])
 @QUICKLY
 @given(seed=SEEDS)
 def test_a_copy_is_repeatable_and_keeps_its_numbers_and_its_answer(name, seed):

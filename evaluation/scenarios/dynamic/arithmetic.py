@@ -93,7 +93,9 @@ def _unknown(name: str, reply: str) -> str | None:
 
 
 def _grade_equations(instance: Instance, reply: str) -> Verdict:
-    found, gold = ([_unknown(name, f"x = {text}") for name in "xy"] for text in (reply, instance.references[0]))
+    found, gold = (
+        [_unknown(name, f"x = {text}") for name in "xy"] for text in (reply.replace("**", ""), instance.references[0])
+    )
     if None in found:
         return Verdict(None, 0.0)
     is_right = all(_is_close(one, right or "", 1e-3) for one, right in zip(found, gold, strict=True))

@@ -24,6 +24,7 @@ ROWS = {
     "counterfactual_nli": ("test.tsv", 0),
     "cruxeval": (".jsonl", 0),
     "gsm8k": ("test.jsonl", 0),
+    "gsm8k_direct": ("test.jsonl", 0),
     "halueval": (".json", 0),
     "hatecheck": (".csv", 0),
     "humaneval": (".gz", 0),
