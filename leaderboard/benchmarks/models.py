@@ -31,6 +31,8 @@ class SuiteVersion(models.Model):
     is_private = models.BooleanField(default=False)
     # A round that is open. Its scores are shown, and nothing that gives away its seed or its instances.
     is_sealed = models.BooleanField(default=False)
+    # Of a round's seed, written in decimal. Empty for any other suite.
+    seed_sha256 = models.CharField(max_length=64, blank=True, default="")
 
     class Meta:
         ordering = ["name", "-version"]
