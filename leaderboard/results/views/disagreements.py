@@ -74,12 +74,12 @@ def _why_none(frame: Frame, query: ModelChoice) -> str:
 
 
 def _scope(frame: Frame, dimension: str | None, scenario: str | None) -> Q:
-    """The originals, and the copies too where the dimension is a worst case over them."""
+    """The originals, and the copies too where the dimension is made of them."""
     scope = Q(instance__scenario=frame.scenarios[scenario]) if scenario else Q()
     if not dimension:
         return scope & Q(perturbation="")
     chosen = frame.suite.dimensions[dimension]
-    kinds = {MEASURES[metric].worst_case_of for metric in chosen.metrics}
+    kinds = {MEASURES[metric].copies for metric in chosen.metrics}
     copies = {
         name for one in frame.suite.scenarios for name in one.perturbations if perturbations.get(name).kind in kinds
     }
