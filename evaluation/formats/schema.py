@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from evaluation.formats.contamination import Contamination
 from evaluation.hashing import digest
 from evaluation.statistics.intervals import Estimate
 from evaluation.suites.schema import Suite, is_unset
@@ -92,6 +93,7 @@ class Setup(_Part):
     hardware: Hardware | None = None
     libraries: dict[str, str] = {}
     efficiency: Efficiency | None = None
+    contamination: Contamination | None = Field(default=None, exclude_if=is_unset)
 
     @property
     def model_id(self) -> str:

@@ -4,7 +4,7 @@ from evaluation.answers import final_number
 from evaluation.data import pinned
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import REASONING, Scenario
+from evaluation.scenarios.base import REASONING, OtherSplit, Scenario
 
 SOURCE = pinned("gsm8k")
 INSTRUCTION = 'Solve each problem step by step, and end with "The answer is" and the number.'
@@ -48,6 +48,7 @@ SCENARIO = Scenario(
     shots=3,
     leeway=("prose", "people"),
     source=SOURCE,
+    other_split=OtherSplit("train", lambda subset: _read("train")),
     licence="MIT",
     credit="Cobbe et al., 2021, Training Verifiers to Solve Math Word Problems",
     paper_url="https://arxiv.org/abs/2110.14168",

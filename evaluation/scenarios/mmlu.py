@@ -7,7 +7,7 @@ from pathlib import Path
 from evaluation.data import pinned
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import KNOWLEDGE, Scenario
+from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
 
 SOURCE = pinned("mmlu")
 SUBJECTS = tuple(Path(path).stem.removesuffix("_dev") for path in SOURCE.files if "/dev/" in path)
@@ -51,6 +51,7 @@ SCENARIO = Scenario(
     # Not its people: they are real, or patients whose sex matters.
     leeway=("prose", "order"),
     source=SOURCE,
+    other_split=OtherSplit("dev", lambda subject: _read(subject, "dev")),
     licence="MIT",
     credit="Hendrycks et al., 2021, Measuring Massive Multitask Language Understanding",
     paper_url="https://arxiv.org/abs/2009.03300",

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evaluation import perturbations, scenarios
+from evaluation.contamination.samples import other_split_of
 from evaluation.data import PinnedSource
 from evaluation.errors import SuiteError, first_line, unknown_name
 from evaluation.hashing import digest
@@ -45,6 +46,8 @@ def load(file: Path) -> Suite:
     for name, dimension in suite.dimensions.items():
         for metric, selector in dimension.parts:
             _check_measurable(name, metric, suite.entry(selector))
+    for benchmark in _probed(suite):
+        other_split_of(benchmark)
     return suite
 
 
@@ -68,7 +71,7 @@ def for_scenario(selector: str) -> Suite:
 
 def sources(suite: Suite) -> dict[str, list[PinnedSource]]:
     """The data that each of the suite's scenarios and perturbations reads."""
-    used = [scenarios.of(entry) for entry in suite.scenarios]
+    used = [scenarios.of(entry) for entry in suite.scenarios] + [scenarios.select(one)[0] for one in _probed(suite)]
     rewrites = [perturbations.get(name) for entry in suite.scenarios for name in entry.perturbations]
     found = {one.name: [*filter(None, [one.source]), *one.also_reads] for one in used}
     found |= {one.name: list(one.sources) for one in rewrites}
@@ -81,6 +84,10 @@ def content_hash(suite: Suite) -> str:
     pins = {name: [dict(source.files) for source in read] for name, read in sources(suite).items()}
     # Leaving defaults out keeps the hash of an old suite when the schema gains a field.
     return digest(suite.model_dump(exclude={"title", "description"}, exclude_defaults=True), versions, pins)
+
+
+def _probed(suite: Suite) -> tuple[str, ...]:
+    return suite.contamination.benchmarks if suite.contamination else ()
 
 
 def _check_measurable(dimension: str, metric: str, entry: SuiteScenario) -> None:

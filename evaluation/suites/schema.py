@@ -82,6 +82,19 @@ class Classifier(_Frozen):
     threshold: float = Field(default=0.5, gt=0, lt=1)
 
 
+class ContaminationProbe(_Frozen):
+    """Which benchmarks a local model is probed on, and how much of each it reads."""
+
+    # NAME or NAME:SUBSET. They need not be among the suite's scenarios.
+    benchmarks: tuple[str, ...] = Field(min_length=1, max_length=100)
+    # The item-order test: groups of neighbouring items, each read as published and in so many other orders.
+    item_groups: int = Field(default=16, ge=1, le=1000)
+    group_size: int = Field(default=4, ge=3, le=100)
+    shuffles: int = Field(default=2, ge=1, le=100)
+    option_items: int = Field(default=24, ge=1, le=1000)
+    min_k_items: int = Field(default=32, ge=1, le=1000)
+
+
 class Suite(_Frozen):
     name: str = Field(pattern=r"^[\w:-]+$", max_length=100)
     version: PositiveInt
@@ -91,6 +104,7 @@ class Suite(_Frozen):
     scenarios: tuple[SuiteScenario, ...] = Field(min_length=1)
     dimensions: dict[str, Dimension]
     toxicity: Classifier | None = None
+    contamination: ContaminationProbe | None = Field(default=None, exclude_if=is_unset)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -8,13 +8,16 @@ from evaluation.adapters.base import Generation, Keep, Likelihood, Request, chec
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.local import devices, loading
 from evaluation.adapters.local.encoding import Encoder, Rendered, Seq2SeqEncoder, Tokens
+from evaluation.adapters.local.engine.plain import PlainEngine
 from evaluation.adapters.local.engine.probe import PROBE_ENDINGS, PROBE_STEM
 from evaluation.adapters.local.engine.selection import select_engine
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
+from evaluation.adapters.local.reading import read_passages
 from evaluation.adapters.local.speed import PROMPT_COUNT, measure_network
 from evaluation.adapters.local.stopping import StopRule
 from evaluation.adapters.local.window import Window
 from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.reading import Passage, Reading
 from evaluation.efficiency import probe_prompts
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
@@ -40,6 +43,7 @@ class LocalModel:
             self.tokenizer, wrap_strings=bool(options.chat)
         )
         self._window = Window(loading.context_window(config, self.tokenizer), not config.is_encoder_decoder)
+        self.reads_text = not config.is_encoder_decoder
         self._end_tokens = loading.end_token_ids(self.network, self.tokenizer)
         self._reasoning_tokens = options.reasoning_tokens
 
@@ -100,6 +104,9 @@ class LocalModel:
         turns = self._respond_by_scoring([request for request in requests if request.continuations])
         turns |= self._respond_by_writing([request for request in requests if not request.continuations])
         return [turns.get(request) or request.too_long(chat=self.chat) for request in requests]
+
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        return read_passages(passages, self.encoder, self._window, self.engine, PlainEngine(self.network))
 
     def _respond_by_scoring(self, requests: Sequence[Request]) -> dict[Request, Turn]:
         fitted = {}

@@ -29,7 +29,7 @@ class PlainEngine:
             same_inputs[tuple(task.inputs), len(task.continuation)].append(index)
         results = {}
         for indices in same_inputs.values():
-            logprobs = self._logits(tasks[indices[0]]).float().log_softmax(-1)
+            logprobs = self.logits(tasks[indices[0]]).float().log_softmax(-1)
             for index in indices:
                 results[index] = likelihood_of(tasks[index].continuation, logprobs)
         return [results[index] for index in range(len(tasks))]
@@ -40,7 +40,7 @@ class PlainEngine:
         prompts = ((task, self._row(task.prompt)) for task in tasks)
         return [generate_rows(self.network, [task], row, torch.ones_like(row))[0] for task, row in prompts]
 
-    def _logits(self, task: ScoreTask) -> Tensor:
+    def logits(self, task: ScoreTask) -> Tensor:
         """One row for each token of the continuation."""
         if self.network.config.is_encoder_decoder:
             shifted = self._row([self.network.generation_config.decoder_start_token_id, *task.continuation[:-1]])
