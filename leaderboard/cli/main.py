@@ -14,8 +14,13 @@ Sextant: a leaderboard that evaluates language models holistically.
   sextant worker                   run one more worker
   sextant evaluate MODEL           evaluate a model here, with no site
   sextant rescore RECORD           recompute a record's scores from its raw outputs
+  sextant report RECORD...         write one page that compares records
+  sextant snapshot ACTION          create, verify, compare or restore snapshots
+  sextant import_results PATH      import runs of Sextant, HELM, lm-eval or Every Eval Ever
+  sextant export_results RUN       write a run as Every Eval Ever
+  sextant round ACTION             open or close a round under a secret seed
   sextant doctor                   check a device and print its speed
-  sextant fetch                    download benchmark data ahead of time
+  sextant fetch                    download the published boards and benchmark data
   sextant create_token USERNAME    print a new API token
 
 Add --help to any of these for its options. `sextant help` lists Django's commands too."""

@@ -7,6 +7,7 @@ from django.db import connection
 from leaderboard.accounts.services import ADMIN_USERNAME, admin_password_file, create_first_admin
 from leaderboard.cli.addresses import Address
 from leaderboard.cli.base import SextantCommand, add_device_argument
+from leaderboard.cli.fetching import fetch_in_background
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor
 from leaderboard.cli.workers import warn_if_unsandboxed, worker_children
@@ -41,6 +42,7 @@ class Command(SextantCommand):
             while supervisor.tend():
                 if not announced and (announced := address.is_serving()):
                     self.say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
+                    fetch_in_background(self.say)
                     supervisor.in_background(release_until)
                     if not no_worker:
                         warn_if_unsandboxed()
