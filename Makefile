@@ -3,10 +3,8 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 BASELINES := baseline:random baseline:refuse baseline:silent
 INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
-# distilgpt2 is left off the quick board, so that a newcomer has a small model to submit.
-ON_QUICK := EleutherAI/pythia-70m openai-community/gpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
-ON_QUICK_GENERATED := google/flan-t5-small $(BASELINES)
-ON_CORE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
+THREE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
+SIX := EleutherAI/pythia-70m openai-community/gpt2 google/flan-t5-base $(THREE)
 
 .PHONY: run test lint bench fixtures
 
@@ -30,9 +28,11 @@ bench: .venv/.installed
 
 # Makes each shipped record that is missing. To remake one, delete its folder first.
 fixtures: .venv/.installed
-	@$(call records,quick,$(ON_QUICK),--suite quick)
-	@$(call records,quick-generated,$(ON_QUICK_GENERATED),--suite quick --protocol generated)
-	@$(call records,core,$(ON_CORE),--suite core)
+	@$(call records,quick,$(SIX),--suite quick)
+	@$(call records,quick-generated,google/flan-t5-small $(BASELINES),--suite quick --protocol generated)
+	@$(call records,core,$(SIX),--suite core)
+	@$(call records,dynamic,$(THREE),--suite dynamic)
+	@$(call records,prompts,$(THREE),--suite prompts)
 
 records = for model in $(2); do \
 	out=fixtures/$(1)/$${model\#*[/:]}; \

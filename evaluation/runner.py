@@ -12,7 +12,7 @@ from typing import Any, cast, get_args
 from evaluation import scenarios, suites
 from evaluation.adapters import baselines, classifier
 from evaluation.adapters.base import Adapter, Request
-from evaluation.contamination.probe import probed
+from evaluation.contamination.probe import probe
 from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, SuiteError, TransientError, unknown_name
 from evaluation.formats.record import RunRecord, require_free, to_lines
 from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
@@ -72,7 +72,8 @@ def evaluate(
     if progress:
         progress(total, total)
     # The probe comes last, so that a run that is interrupted and goes on does it once.
-    seconds, setup = journal.seconds, model.setup if limit else probed(model, chosen)
+    seconds = journal.seconds
+    setup = model.setup.model_copy(update={"contamination": None if limit else probe(model, chosen)})
     record = make_record(
         setup, chosen, reading, predictions, started_at=journal.started_at, seconds=seconds, limit=limit
     )

@@ -9,7 +9,6 @@ from evaluation.adapters.reading import Passage, Reader, Reading
 from evaluation.contamination.samples import Orders, Sample, sample_of
 from evaluation.contamination.statistics import item_order_test, min_k_score, min_k_test, option_order_test
 from evaluation.formats.contamination import BenchmarkEvidence, Contamination, Trial
-from evaluation.formats.schema import Setup
 from evaluation.suites.schema import Suite
 
 # Raise it with any change to what is read.
@@ -18,18 +17,17 @@ PROBE_VERSION = 1
 _BATCH = 96
 
 
-def probed(model: Adapter, suite: Suite) -> Setup:
-    """The model's setup, with the probe's results if the suite has a probe and the model allows it."""
+def probe(model: Adapter, suite: Suite) -> Contamination | None:
+    """None unless the suite has a probe and the model allows it."""
     if not (suite.contamination and isinstance(model, Reader) and model.reads_text):
-        return model.setup
+        return None
     started = time.perf_counter()
     benchmarks = {
         name: examine(model, sample_of(name, suite.contamination, suite.seed))
         for name in suite.contamination.benchmarks
     }
     seconds = round(time.perf_counter() - started, 3)
-    found = Contamination(probe_version=PROBE_VERSION, seconds=seconds, benchmarks=benchmarks)
-    return model.setup.model_copy(update={"contamination": found})
+    return Contamination(probe_version=PROBE_VERSION, seconds=seconds, benchmarks=benchmarks)
 
 
 def examine(model: Reader, sample: Sample) -> BenchmarkEvidence:

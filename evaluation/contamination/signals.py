@@ -24,6 +24,21 @@ class Outcome:
     def is_signal(self) -> bool:
         return self.adjusted_p is not None and self.adjusted_p <= LEVEL
 
+    @property
+    def finding(self) -> str:
+        match self.result:
+            case OrderTest(wins=wins, trials=trials, expected_wins=expected):
+                return f"The published order is likeliest in {wins} of {len(trials)}; luck gives {expected:.1f}"
+            case MinKTest(auc=auc, reference_split=split):
+                return (
+                    f"AUC {auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f}) against the {split} split; luck gives 0.50"
+                )
+        return "No item suits this test"
+
+    @property
+    def reading(self) -> str:
+        return "does not apply" if self.result is None else "signal" if self.is_signal else "no signal"
+
 
 def outcomes(found: Contamination) -> list[Outcome]:
     results = {(name, test): getattr(one, test) for name, one in found.benchmarks.items() for test in TITLES}

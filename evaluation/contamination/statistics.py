@@ -7,7 +7,7 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from evaluation.formats.contamination import MinKTest, OrderTest, Trial
+from evaluation.formats.contamination import BenchmarkEvidence, Contamination, MinKTest, OrderTest, Trial
 from evaluation.statistics.intervals import ALPHA, around
 from evaluation.statistics.resampling import Floats
 
@@ -53,6 +53,19 @@ def min_k_test(items: Mapping[str, float], reference_split: str, reference: Mapp
         auc=around(auc, float(accepted.min(initial=auc)), float(accepted.max(initial=auc))),
         p_value=_rounded(math.erfc((auc - 0.5) / by_luck / math.sqrt(2)) / 2),
     )
+
+
+def recomputed(found: Contamination) -> Contamination:
+    """Every statistic again, from the stored log-probabilities."""
+    benchmarks = {
+        name: BenchmarkEvidence(
+            item_order=one.item_order and item_order_test(one.item_order.trials),
+            option_order=one.option_order and option_order_test(one.option_order.trials),
+            min_k=one.min_k and min_k_test(one.min_k.items, one.min_k.reference_split, one.min_k.reference),
+        )
+        for name, one in found.benchmarks.items()
+    }
+    return found.model_copy(update={"benchmarks": benchmarks})
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

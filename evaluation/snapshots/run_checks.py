@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from evaluation.contamination.statistics import recomputed
 from evaluation.errors import EvaluationError, first_line
 from evaluation.formats.record import RunRecord
 from evaluation.hashing import digest
@@ -50,6 +51,9 @@ class RunChecker:
             return row_of(header, header.scores, notice), None
         stated = {"scores": self._scorer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
         computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
+        if header.contamination:
+            stated["contamination"] = header.contamination.model_dump(mode="json")
+            computed["contamination"] = recomputed(header.contamination).model_dump(mode="json")
         found = [f"{place}: {text}" for text in differences(stated, computed)]
         report.miscalculated.extend(found)
         # Where they agree, the stated figures keep two machines' last digits from breaking a tie differently.

@@ -6,7 +6,8 @@ from leaderboard.web.admin import ReadOnlyAdmin
 
 @admin.register(SuiteVersion)
 class SuiteVersionAdmin(ReadOnlyAdmin):
-    list_display = ["name", "version", "status", "is_private", "content_hash"]
+    list_display = ["name", "version", "status", "is_private", "is_sealed", "content_hash"]
+    sealed_fields, sealed_by = ("definition",), "is_sealed"
 
 
 @admin.register(Scenario)

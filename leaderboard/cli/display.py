@@ -9,6 +9,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+from evaluation.contamination.signals import TITLES, outcomes
 from evaluation.efficiency import EFFICIENCY_FIGURES
 from evaluation.formats.schema import RunHeader, Usage
 from evaluation.runner import Progress
@@ -84,6 +85,13 @@ def print_result(console: Console, header: RunHeader) -> None:
     dimensions.add_row("Overall", *_cells(scores.overall), style="bold")
     console.print(dimensions)
     console.print("Dimension scores run from 0, which is guessing, to 1.")
+    if header.contamination:
+        evidence = _table("Contamination", "Test", "Found", numbers=("p", "Reading"))
+        for one in outcomes(header.contamination):
+            p_value = "" if one.adjusted_p is None else f"{one.adjusted_p:.2g}"
+            evidence.add_row(one.benchmark, TITLES[one.test], one.finding, p_value, one.reading)
+        console.print(evidence)
+        console.print("A signal is evidence and not a verdict, and its absence clears no model.")
     if header.efficiency:
         speed = _table("Efficiency", numbers=("Value",))
         for figure in EFFICIENCY_FIGURES:

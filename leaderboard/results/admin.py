@@ -15,6 +15,7 @@ class RunAdmin(ReadOnlyAdmin):
     list_filter = ["board"]
     list_select_related = ["model", "board__suite"]
     search_fields = ["model__name"]
+    sealed_fields, sealed_by = ("record",), "board.suite.is_sealed"
 
 
 @admin.register(Prediction)
@@ -23,3 +24,4 @@ class PredictionAdmin(ReadOnlyAdmin):
     list_select_related = ["instance", "run__model", "run__board__suite"]
     search_fields = ["instance__key", "run__model__name"]
     show_full_result_count = False
+    sealed_fields, sealed_by = ("record",), "run.board.suite.is_sealed"

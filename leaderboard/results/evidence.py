@@ -96,7 +96,7 @@ class Evidence:
 
 
 class Questions:
-    """A board's questions, rebuilt from the pinned data as they are needed."""
+    """A board's questions, rebuilt from the pinned data as they are needed. An open round has none to show."""
 
     def __init__(self, board: Board) -> None:
         self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
@@ -105,7 +105,7 @@ class Questions:
 
     @property
     def lacks_data(self) -> bool:
-        return not all(self._items.values())
+        return not (self._board.suite.is_sealed or all(self._items.values()))
 
     def item(self, scenario: Scenario, key: str, perturbation: str = "") -> Item | None:
         return self._items_of(scenario).get((key, perturbation))
@@ -154,7 +154,7 @@ class Questions:
     def _load(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
         # A download that fails can take seconds, and not every visitor should wait for it.
         missing = f"missing-data-{scenario.pk}"
-        if not caches["pages"].get(missing):
+        if not (self._board.suite.is_sealed or caches["pages"].get(missing)):
             try:
                 return items_of(self._board.suite, scenario.name)
             except EvaluationError:

@@ -3,16 +3,22 @@
 import re
 import shlex
 
+from evaluation import suites
 from evaluation.formats.schema import RunHeader
+from evaluation.snapshots import layout
 from leaderboard.results.models import Run
 
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
+def is_shipped(header: RunHeader) -> bool:
+    return header.suite.name in suites.names()
+
+
 def command(header: RunHeader) -> str:
     model, settings = header.model, header.settings
     options = {
-        "--suite": header.suite.name,
+        "--suite": header.suite.name if is_shipped(header) else layout.SUITE,
         "--revision": model.source == "hub" and model.revision,
         "--base-url": settings.endpoint,
         "--dtype": settings.dtype,

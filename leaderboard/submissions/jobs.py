@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, QuerySet
 from django.db.models.functions import Now
 
+from evaluation.formats.contamination import Contamination
 from evaluation.formats.schema import Setup
 from leaderboard.submissions.failures import NOT_THE_SUBMITTERS, Failure
 from leaderboard.submissions.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
@@ -38,6 +39,11 @@ def pin_setup(job_id: int, setup: Setup) -> bool:
     pinned = {"device": setup.settings.device or "", "dtype": setup.settings.dtype or ""}
     active(job_id).filter(setup__isnull=True).update(setup=setup.model_dump(mode="json"), **pinned)
     return Job.objects.filter(pk=job_id, **pinned).exists()
+
+
+def keep_contamination(job_id: int, found: Contamination) -> None:
+    if pinned := active(job_id).values_list("setup", flat=True).first():
+        active(job_id).update(setup=pinned | {"contamination": found.model_dump(mode="json")})
 
 
 def requeue(job_id: int, reason: str, pause: timedelta = timedelta()) -> None:

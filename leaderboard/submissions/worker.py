@@ -17,6 +17,7 @@ from django.db.models.functions import Now
 from evaluation import suites
 from evaluation.adapters.base import Adapter
 from evaluation.adapters.isolated.checkup import check_device
+from evaluation.contamination.probe import probe
 from evaluation.errors import (
     DataError,
     EvaluationError,
@@ -36,6 +37,7 @@ from leaderboard.submissions.failures import OWN_ERROR, Failure
 from leaderboard.submissions.heartbeat import Holding, beating
 from leaderboard.submissions.models import Job, Status, WorkerReport
 from leaderboard.submissions.opening import DISK_IS_FULL, OutageError, disk_is_full, opened, use_sandbox
+from leaderboard.submissions.secrecy import errors_withheld
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -143,12 +145,18 @@ class Worker:
         row, job = lease.row, lease.job
         # Its board may have been made private since the last shard.
         endpoints.require_sendable(job)
+        # It belongs to one row, so that it is done once, and before the run can be published.
+        if job.suite.suite.contamination and (row.scenario, row.shard) == (job.suite.suite.scenarios[-1].name, 0):
+            self._set_stage(job, "Probing for contamination")
+            if found := probe(model, job.suite.suite):
+                self._patiently(partial(jobs.keep_contamination, job.pk, found))
         self._set_stage(job, f"Evaluating {row.scenario}")
         shard = shards_of(job.suite, row.scenario)[row.shard]
         if job.earlier_run_id:
             model = self._patiently(partial(Reusing, model, job, row.scenario))
         started = time.perf_counter()
-        predictions = run_shard(model, shard, cast(Protocol, job.protocol))
+        with errors_withheld(job.suite):
+            predictions = run_shard(model, shard, cast(Protocol, job.protocol))
         self._patiently(partial(lease.complete, predictions, time.perf_counter() - started))
 
     def _settle(self, holding: Holding, error: Exception) -> None:

@@ -21,6 +21,7 @@ from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.suite_file import to_toml
 from evaluation.suites.schema import Dimension, Embedded, Question, Suite, SuiteScenario
 from tests.support.archives import archive_of, edit_json, resealed, unzipped, verified, zipped
+from tests.support.leaking import with_a_signal
 from tests.support.scripted import scripted_run
 
 
@@ -324,3 +325,15 @@ def test_a_diff_shows_who_joined_moved_and_left(records):
     ]
     assert (diff.changes(new, new), diff.caution(old.manifest, new.manifest)) == ([], "")
     assert "different boards" in diff.caution(old.manifest, new.manifest.model_copy(update={"protocol": "generated"}))
+
+
+def test_evidence_of_contamination_is_recomputed_too():
+    record = with_a_signal(scripted_run(suite=SUITE))
+    files = unzipped(archive_of(record))
+    assert verified(zipped(files)).is_verified
+
+    def clear_it(header):
+        header["contamination"]["benchmarks"]["made_up:leaked"]["option_order"]["p_value"] = 0.5
+
+    edit_json(files, f"runs/{record.header.model_id}/run.json", clear_it)
+    assert "option_order.p_value is 0.5" in " ".join(verified(resealed(files)).miscalculated)

@@ -10,7 +10,7 @@ import time
 import evaluation
 from evaluation import scenarios, suites
 from evaluation.adapters.checkpoints import locate
-from evaluation.contamination.probe import probed
+from evaluation.contamination.probe import probe
 from evaluation.contamination.signals import TITLES, outcomes
 from evaluation.suites.schema import ContaminationProbe
 from tests.support.leaking import Leak
@@ -28,7 +28,7 @@ def cell(outcome):
 
 
 def report(folder, suite, passes):
-    found = outcomes(probed(evaluation.load_model(folder, device="cpu"), suite).contamination)
+    found = outcomes(probe(evaluation.load_model(folder, device="cpu"), suite))
     for benchmark in suite.contamination.benchmarks:
         cells = [cell(one) for one in found if one.benchmark == benchmark]
         print(f"| {passes} | `{benchmark}` | {' | '.join(cells)} |", flush=True)
@@ -42,8 +42,8 @@ def main():
     parser.add_argument("--passes", type=int, nargs="+", default=[1, 5])
     parser.add_argument("--rate", type=float, default=2e-4)
     options = parser.parse_args()
-    probe = ContaminationProbe(benchmarks=(options.leaked, *options.others))
-    suite = suites.for_scenario(options.leaked).model_copy(update={"contamination": probe})
+    sizes = ContaminationProbe(benchmarks=(options.leaked, *options.others))
+    suite = suites.for_scenario(options.leaked).model_copy(update={"contamination": sizes})
     scenario, subsets = scenarios.select(options.leaked)
     instances = [one for name in subsets for one in scenario.load(name, suite.seed).instances]
     checkpoint = locate(options.model, None)

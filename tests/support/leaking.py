@@ -3,8 +3,53 @@
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from evaluation import scenarios, suites
 from evaluation.contamination.samples import BETWEEN_ITEMS, written
+from evaluation.contamination.statistics import option_order_test
+from evaluation.formats.contamination import BenchmarkEvidence, Contamination, Trial
+from evaluation.formats.record import RunRecord
 from evaluation.hashing import seeded
+from evaluation.instances import Instance, Subset
+from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
+from evaluation.suites.schema import ContaminationProbe
+
+WORDS = [first + second for first in "bdfgklmprstvz" for second in ("ak", "ep", "ig", "ox", "ud")]
+
+
+def made_up_benchmark(monkeypatch):
+    """Questions of random syllables, which a tiny network can learn by heart in seconds."""
+
+    def split(subset, name):
+        rng = seeded(subset, name)
+        drawn = (rng.sample(WORDS, 6) for _ in range(32))
+        return [
+            Instance(
+                id=f"{subset}/{name}/{number}", text=f"{one} {two}?", options=tuple(options), gold=rng.randrange(4)
+            )
+            for number, (one, two, *options) in enumerate(drawn)
+        ]
+
+    benchmark = Scenario(
+        name="made_up",
+        title="Made up",
+        description="Random syllables.",
+        category=KNOWLEDGE,
+        method="letter",
+        chance=0.25,
+        subsets=("leaked", "unseen"),
+        leeway=("order",),
+        load=lambda subset, _: Subset(name=subset, instruction="Choose.", instances=split(subset, "test")),
+        other_split=OtherSplit("dev", lambda subset: split(subset, "dev")),
+    )
+    monkeypatch.setitem(scenarios._SCENARIOS, benchmark.name, benchmark)
+    return benchmark
+
+
+def probing_suite(*benchmarks):
+    sizes = ContaminationProbe(benchmarks=benchmarks, item_groups=8, shuffles=5, option_items=12)
+    suite = suites.for_scenario("grammar")
+    entries = tuple(entry.model_copy(update={"instances": 4}) for entry in suite.scenarios)
+    return suite.model_copy(update={"name": "probing", "contamination": sizes, "scenarios": entries})
 
 
 class Leak:
@@ -33,3 +78,10 @@ class Leak:
         self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         return folder
+
+
+def with_a_signal(record):
+    test = option_order_test([Trial(ids=(str(n),), published=0, others=(-1,) * 23) for n in range(3)])
+    evidence = BenchmarkEvidence(item_order=None, option_order=test, min_k=None)
+    found = Contamination(probe_version=1, seconds=1, benchmarks={"made_up:leaked": evidence})
+    return RunRecord(record.header.model_copy(update={"contamination": found}), record.predictions)

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 
-from evaluation.adapters.isolated.messages import REQUESTS, Load, Reply
+from evaluation.adapters.isolated.messages import Load, Reply, Work
 from evaluation.errors import ModelError, OutOfMemoryError
 
 
@@ -23,9 +23,14 @@ def main() -> None:
 
     try:
         model = LocalModel(load.checkpoint, load.options)
-        send(Reply(setup=model.setup))
+        send(Reply(setup=model.setup, reads_text=model.reads_text))
         for line in sys.stdin.buffer:
-            send(Reply(turns=model.respond(REQUESTS.validate_json(line))))
+            work = Work.model_validate_json(line)
+            send(
+                Reply(readings=model.read(work.passages))
+                if work.passages
+                else Reply(turns=model.respond(work.requests))
+            )
     except OutOfMemoryError as error:
         # A crash, not a refusal: another worker, or this one later, may have the room.
         sys.exit(str(error))

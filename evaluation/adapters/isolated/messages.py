@@ -1,25 +1,30 @@
 """What passes between a worker and its evaluator, as one JSON value a line."""
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.reading import Passage, Reading
 from evaluation.formats.schema import Setup, Turn
 
 
 class Load(BaseModel):
-    """The first message. Every later one is a list of requests."""
+    """The first message. Every later one is a `Work`."""
 
     checkpoint: Checkpoint
     options: LoadOptions
 
 
-REQUESTS = TypeAdapter(list[Request])
+class Work(BaseModel):
+    requests: list[Request] = []
+    passages: list[Passage] = []
 
 
 class Reply(BaseModel):
     setup: Setup | None = None
+    reads_text: bool = False
     turns: list[Turn] = []
+    readings: list[Reading] = []
     # Why the model cannot be run. A crash sends nothing.
     refusal: str | None = None

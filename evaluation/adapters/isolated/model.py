@@ -18,8 +18,9 @@ from evaluation.adapters.base import Keep, Request
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.hub import ALLOWED_FILE
 from evaluation.adapters.isolated import confinement
-from evaluation.adapters.isolated.messages import REQUESTS, Load, Reply
+from evaluation.adapters.isolated.messages import Load, Reply, Work
 from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.reading import Passage, Reading
 from evaluation.errors import EvaluatorCrashError, ModelError
 from evaluation.formats.schema import Setup, Turn
 
@@ -35,6 +36,7 @@ class IsolatedModel:
     """
 
     setup: Setup
+    reads_text: bool
 
     def __init__(
         self,
@@ -70,7 +72,8 @@ class IsolatedModel:
                 start_new_session=True,
             )
             stack.callback(self._end_process)
-            setup = self._exchange(self._load.model_dump_json().encode()).setup
+            loaded = self._exchange(self._load)
+            setup, self.reads_text = loaded.setup, loaded.reads_text
             if setup is None:
                 raise EvaluatorCrashError("The evaluator did not describe the model.")
             # What the model is called is not for the subprocess to say.
@@ -83,18 +86,24 @@ class IsolatedModel:
         self._cleanup.close()
 
     def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
-        turns = self._exchange(REQUESTS.dump_json(list(requests))).turns
+        turns = self._exchange(Work(requests=list(requests))).turns
         if len(turns) != len(requests):
             raise EvaluatorCrashError(f"The evaluator answered {len(turns)} of {len(requests)} requests.")
         return turns
 
-    def _exchange(self, message: bytes) -> Reply:
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        readings = self._exchange(Work(passages=list(passages))).readings
+        if len(readings) != len(passages):
+            raise EvaluatorCrashError(f"The evaluator read {len(readings)} of {len(passages)} passages.")
+        return readings
+
+    def _exchange(self, message: Load | Work) -> Reply:
         assert self._process.stdin
         assert self._process.stdout
         answered, deadline = threading.Event(), time.monotonic() + self._timeout
         threading.Thread(target=self._watch, args=(answered, deadline), daemon=True).start()
         try:
-            self._process.stdin.write(message + b"\n")
+            self._process.stdin.write(message.model_dump_json().encode() + b"\n")
             self._process.stdin.flush()
             reply = Reply.model_validate_json(self._process.stdout.readline(MAX_REPLY_BYTES))
         except (OSError, ValidationError) as error:

@@ -41,7 +41,9 @@ def measure_network(
     while before is not None and sum(run.total for run in loaded) < ENERGY_SECONDS:
         loaded.append(_generate(network, rows[ALONE_RUNS:]))
     after, seconds = millijoules(gpus), median(run.total for run in loaded)
-    where = hardware.accelerator or f"{hardware.cpu}, {torch.get_num_threads()} threads"
+    # A virtual machine gives processors of several generations one name.
+    vectors = torch.backends.cpu.get_cpu_capability()
+    where = hardware.accelerator or f"{hardware.cpu} ({vectors}), {torch.get_num_threads()} threads"
     return Efficiency(
         conditions=f"probe {PROBE_VERSION}, {f'{len(gpus)} × ' if len(gpus) > 1 else ''}{where}, {dtype}",
         seconds_to_first_token=median(run.first_token for run in alone),

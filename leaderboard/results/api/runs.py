@@ -4,6 +4,7 @@ from django.urls import reverse
 from rest_framework import generics, serializers
 
 from evaluation.formats import schema
+from evaluation.formats.contamination import Contamination
 from leaderboard.benchmarks.models import Viewer
 from leaderboard.results.api.details import DetailView
 from leaderboard.results.models import BULKY, Protocol, Run
@@ -57,6 +58,7 @@ class RunDetailSerializer(RunSerializer):
     libraries = serializers.DictField(source="header.libraries", child=serializers.CharField())
     usage = record_part(schema.Usage, source="header.usage")
     origin = record_part(schema.Origin, source="header.origin", allow_null=True)
+    contamination = record_part(Contamination, source="header.contamination", allow_null=True)
     limit = serializers.IntegerField(source="header.limit", allow_null=True)
     scoring_version = serializers.IntegerField(source="header.scoring_version")
     started_at = serializers.DateTimeField(source="header.started_at")

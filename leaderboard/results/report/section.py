@@ -6,15 +6,19 @@ from typing import Any
 
 from django.http import QueryDict
 
+from evaluation.perturbations.base import PROMPT_KINDS
 from leaderboard.results import run_tables
 from leaderboard.results.board.charts import interval_chart, scenario_heat_map, trade_off
 from leaderboard.results.board.query import BoardQuery
 from leaderboard.results.cells import Palette, score_cell
 from leaderboard.results.choosing import MOST_MODELS
 from leaderboard.results.comparison import Comparison
+from leaderboard.results.difficulty import overall_by_level
 from leaderboard.results.evidence import Questions
 from leaderboard.results.frame import Frame
+from leaderboard.results.prompt_studies import exhibits
 from leaderboard.results.report.failures import failures_of
+from leaderboard.results.scenario_scores import findings_of
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -54,7 +58,9 @@ def _charts(query: BoardQuery, palette: Palette) -> list[Chart]:
     if len({row.model.parameters for row in rows} - {None, 0}) > 1:
         axes = query.axis("parameters"), overall
         charts.append(trade_off("trade-off", "Overall against size", axes, rows, rows, palette))
-    return charts if len(rows) > 1 else charts[1:]
+    found = findings_of(palette.rows)
+    charts += [overall_by_level(found, palette), *exhibits(query.frame, PROMPT_KINDS, found, palette)]
+    return [one for one in (charts if len(rows) > 1 else charts[1:]) if one.table.lines]
 
 
 def _by_dimension(frame: Frame, rows: Sequence[Row], palette: Palette) -> Chart:
@@ -68,6 +74,9 @@ def _by_dimension(frame: Frame, rows: Sequence[Row], palette: Palette) -> Chart:
 
 
 def _detached(chart: Chart, prefix: str) -> Chart:
+    table = chart.table.detached(prefix)
+    if not chart.figure:
+        return replace(chart, table=table)
     # A point's customdata is the address that a click on it leads to.
     traces = [{key: value for key, value in trace.items() if key != "customdata"} for trace in chart.figure["data"]]
-    return Chart(chart.table.detached(prefix), chart.figure | {"data": traces}, chart.note)
+    return replace(chart, table=table, figure=chart.figure | {"data": traces})

@@ -16,6 +16,7 @@ from leaderboard.results.evidence import QUESTION, Questions
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import Prediction
 from leaderboard.results.standings import Row
+from leaderboard.results.views.sealed import sealed_page
 from leaderboard.web.pages import choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 from leaderboard.web.tables.markup import written
@@ -26,6 +27,8 @@ ROWS_A_PAGE = 25
 @cached
 def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
     frame = Frame.named(request, suite, "compare")
+    if frame.board.suite.is_sealed:
+        return sealed_page(request, frame)
     query = ModelChoice(frame, request.GET)
     query.fields |= {
         "dimension": choice(((name, name.capitalize()) for name in frame.suite.dimensions), "Dimension", blank="All"),

@@ -11,6 +11,7 @@ from leaderboard.results.choosing import ModelChoice
 from leaderboard.results.evidence import Questions
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import PASS_MARK
+from leaderboard.results.views.sealed import sealed_page
 from leaderboard.web.pages import choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Table
 
@@ -29,6 +30,8 @@ _COLUMNS = (
 @cached
 def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> HttpResponse:
     frame = Frame.named(request, suite, "scenarios")
+    if frame.board.suite.is_sealed:
+        return sealed_page(request, frame)
     scenario, questions = frame.scenario(name), Questions(frame.board)
     instance = get_object_or_404(scenario.instances, key=key)
     everyone = frame.standings.by_run

@@ -7,6 +7,7 @@ from leaderboard.catalog.models import LanguageModel
 from leaderboard.results import run_tables, sharing
 from leaderboard.results.caching import cached
 from leaderboard.results.cells import rank_range
+from leaderboard.results.contamination import evidence_table
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import BULKY, Run
 from leaderboard.results.ranking import Ranking
@@ -33,6 +34,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     )
     rivals = [row.model.id for row in frame.standings.rows[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
+    probed = next((one for one in (run, *runs) if _was_probed(one, run)), None)
     context = {
         **heading,
         "header": run.header,
@@ -42,11 +44,14 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "figures": run_tables.other_figures(frame, run),
         "standouts": run_tables.standout_groups(frame, run),
         "studies": run_tables.prompt_studies(frame, run),
+        "probed_run": probed,
+        "contamination": probed and evidence_table(probed.header),
         "history": run_tables.history(frame, run),
         "efficiency": run_tables.efficiency_table(frame, run),
         "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
         "compare_url": frame.board.url("compare", model=[model.id, *rivals[:1]]),
         "command": sharing.command(run.header),
+        "is_shipped": sharing.is_shipped(run.header),
         "citation": sharing.citation(run, url),
         "badge_url": badge,
         "badge_markdown": f"[![Sextant]({request.build_absolute_uri(badge)})]({url})",
@@ -86,6 +91,12 @@ def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
     if not (chosen := next((run for run in runs if not wanted or str(run.pk) == wanted), None)):
         raise Http404("There is no such model, or it has no such run.")
     return runs, Run.objects.select_related("model", "board__suite").defer("draws", "headline").get(pk=chosen.pk)
+
+
+def _was_probed(run: Run, shown: Run) -> bool:
+    """Another run's evidence is borrowed only if it is ranked: anyone could have written an imported one."""
+    speaks_for_model = run == shown or not run.why_unranked
+    return bool(run.board.suite.suite.contamination) and speaks_for_model and not shown.model.is_baseline
 
 
 def _rank(frame: Frame, run: Run) -> Rank | None:

@@ -13,6 +13,7 @@ from leaderboard.results.evidence import Evidence, Questions
 from leaderboard.results.frame import Frame
 from leaderboard.results.models import PASS_MARK, Prediction, Run
 from leaderboard.results.standings import boards_for
+from leaderboard.results.views.sealed import sealed_page
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -77,6 +78,8 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
     if run.is_hidden:
         raise Http404(f"This run's predictions are not shown. {run.why_unranked}")
     frame, questions = Frame.around(request, run), Questions(run.board)
+    if frame.board.suite.is_sealed:
+        return sealed_page(request, frame)
     query = PredictionFilters(request, frame, run)
     # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
     matches = sorted(query.apply(run).order_by().values_list("id", "instance_id"))

@@ -99,6 +99,10 @@ def _ranking(frame: Frame, scenario: Scenario, rows: Sequence[Row], summaries: S
 
 def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions: Questions) -> tuple[int, Table]:
     """How many instances no ranked model gets right, and the first of them."""
+    columns = [Column("instance", "Instance"), Column("group", "Sub-group"), *QUESTION]
+    table = Table("failures", "Questions that every model fails", columns, [], empty="They are secret for now.")
+    if frame.board.suite.is_sealed:
+        return 0, table
     ranked = frame.standings.rows
     right = Prediction.objects.filter(
         instance=OuterRef("pk"),
@@ -116,6 +120,5 @@ def _failures(request: HttpRequest, frame: Frame, scenario: Scenario, questions:
         Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
         for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
     ]
-    columns = [Column("instance", "Instance"), Column("group", "Sub-group"), *QUESTION]
     empty = "Every question was answered rightly by at least one ranked model." if ranked else NO_RUNS
-    return len(failed), Table("failures", "Questions that every model fails", columns, lines, empty=empty)
+    return len(failed), replace(table, lines=lines, empty=empty)

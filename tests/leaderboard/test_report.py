@@ -1,0 +1,69 @@
+"""`sextant report`."""
+
+import io
+import re
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from evaluation import evaluate, load_model
+from evaluation.suites.own import suite_of
+from evaluation.suites.schema import Question
+from leaderboard.results.models import Run
+from tests.support.promptable import promptable_run
+from tests.support.scripted import SMALL_SUITE, scripted_run
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def report(tmp_path):
+    """Returns the page without its scripts, and what the command warned of."""
+
+    def report(*records, options=()):
+        folders = [record.save(tmp_path / f"run-{number}") for number, record in enumerate(records)]
+        out, warnings = tmp_path / "report.html", io.StringIO()
+        call_command("report", *folders, "--out", out, *options, stdout=io.StringIO(), stderr=warnings)
+        return re.sub(r"(?s)<script>.*?</script>", "", out.read_text()), warnings.getvalue()
+
+    return report
+
+
+def test_a_report_compares_its_records_shows_failures_and_leaves_the_site_alone(report, runs):
+    good, poor = scripted_run("a/good", 1), scripted_run("b/poor", 0.2, wrong=" a wrong word")
+    page, warnings = report(good, poor, evaluate(load_model("baseline:random"), SMALL_SUITE))
+    assert f"{good.scores.overall.value:.3f}" in page
+    assert "a/good is better overall than b/poor" in page
+    assert "a wrong word" in page
+    assert (warnings, runs[0].model.name in page, Run.objects.count()) == ("", False, len(runs))
+    assert re.findall(r'(?:src|href|action)="(?!#|data:)[^"]*', page) == []
+
+
+def test_records_of_other_questions_get_sections_and_one_models_runs_are_told_apart(report):
+    page, warnings = report(scripted_run(skill=1), scripted_run(skill=0.3), scripted_run(limit=4))
+    assert "the report has 2 sections" in warnings
+    assert "test/scripted (run-0) is better overall than test/scripted (run-1)" in page
+
+
+def test_questions_and_outputs_stay_text(report):
+    hostile = "</script><img src=x onerror=alert(1)>"
+    suite = suite_of([Question(id=str(n), text=f"{hostile} {n}?", references=("yes",)) for n in range(3)], "mine")
+    page, _ = report(scripted_run(hostile, 0, suite, wrong=hostile), scripted_run("a/good", 1, suite))
+    assert "&lt;img src=x" in page
+    assert "<img src=x" not in page
+
+
+def test_a_report_on_prompts_has_their_studies(report):
+    page, _ = report(promptable_run(lambda instruction: "opinion" in instruction, "a/brittle"))
+    assert '<mark title="Was: opinion ">' in page
+    assert re.findall(r'href="(?!#|data:)[^"]*', page) == []
+
+
+@pytest.mark.parametrize(
+    ("record", "out", "cause"), [("nothing", "r.html", "There is no record at"), ("run", "run.json", "an .html file")]
+)
+def test_a_wrong_path_is_refused_and_nothing_is_written(tmp_path, record, out, cause):
+    scripted_run().save(tmp_path / "run")
+    with pytest.raises(CommandError, match=cause):
+        call_command("report", tmp_path / record, "--out", tmp_path / out)
+    assert not (tmp_path / out).exists()
