@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import huggingface_hub
@@ -11,6 +12,14 @@ from tests.support.tiny_models import save_tiny_model
 
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would every program that a test sends it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+# They take minutes, and would otherwise start last and leave the other cores idle.
+SLOW_FILES = ("services/", "browser/", "test_engine_agreement", "test_worker", "test_storing_runs")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not any(part in item.nodeid for part in SLOW_FILES))
 
 
 @pytest.fixture

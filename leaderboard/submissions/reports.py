@@ -52,7 +52,7 @@ class Report:
 
     @property
     def reason(self) -> str:
-        return (self.place and self.place.obstacle) or self._source.reason
+        return f"{self._source.reason} {self.place.obstacle if self.place else ''}".strip()
 
     @property
     def failure(self) -> Failure | None:

@@ -94,6 +94,9 @@ class Worker:
                 try:
                     self._work(holding)
                 except Exception as error:
+                    if not self._should_abandon(holding):
+                        trace = None if isinstance(error, EvaluationError) else error
+                        logger.warning("%s: %s", lease.job, error, exc_info=trace, extra={"job": lease.job.pk})
                     self._patiently(partial(self._settle, holding, error))
             self._patiently(partial(publishing.publish, lease.job.pk))
 
@@ -165,8 +168,6 @@ class Worker:
         if self._should_abandon(holding):
             lease.release()
             return
-        expected = isinstance(error, EvaluationError)
-        logger.warning("%s: %s", lease.job, error, exc_info=None if expected else error, extra={"job": lease.job.pk})
         is_endpoints = bool(lease.job.endpoint) and isinstance(error, ModelError | TransientError)
         if disk_is_full():
             lease.wait_out(DISK_IS_FULL)
@@ -185,7 +186,7 @@ class Worker:
         elif isinstance(error, ModelError):
             lease.refuse(Failure.ENDPOINT if is_endpoints else Failure.MODEL, str(error))
         else:
-            lease.fail(Failure.INTERNAL, str(error) if expected else OWN_ERROR)
+            lease.fail(Failure.INTERNAL, str(error) if isinstance(error, EvaluationError) else OWN_ERROR)
 
     def _can_take(self, job: Job) -> bool:
         if str(job.suite_id) not in self.report.unable:

@@ -178,7 +178,7 @@ def test_a_longer_list_takes_no_more_queries(runs, api, django_assert_num_querie
         Submission.objects.create(state="queued", job=Job.objects.create(key=run.model_id, **asked), **asked)
         Submission.objects.create(state="finished", run=run, **asked)
     api("boards/small")
-    counts = {"boards": 2, "boards/small": 1, "models": 2, "scenarios": 2, "runs": 2, "submissions": 5}
+    counts = {"boards": 2, "boards/small": 1, "models": 2, "scenarios": 2, "runs": 2, "submissions": 4}
     for path, count in (counts | {f"runs/{runs[0].pk}/predictions": 3}).items():
         for size in (2, 200):
             with django_assert_num_queries(count):

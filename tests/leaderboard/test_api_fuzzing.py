@@ -43,7 +43,8 @@ def application(monkeypatch):
 def test_no_request_gets_a_500_and_every_answer_fits_the_schema(application, runs, user, bearer, messages):
     schema, run = schemathesis.openapi.from_wsgi("/api/schema/?format=json", application), runs[1]
     asked = {"suite": run.board.suite, "model_name": "org/tiny", "user": user}
-    waiting, failed = (Submission.objects.create(state=state, **asked) for state in ("validating", "cancelled"))
+    waiting = Submission.objects.create(**asked)
+    failed = Submission.objects.create(state="cancelled", failure="cancelled", **asked)
     ids = {"models": run.model_id, "runs": run.pk, "scenarios": run.board.suite.scenarios.first().pk}
 
     for operation in (found.ok() for found in schema.get_all_operations()):

@@ -5,6 +5,7 @@ import pytest
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
+from evaluation import suites
 from leaderboard.results.services import store_record
 from tests.support.scripted import scripted_run
 
@@ -72,12 +73,8 @@ def test_csv_has_the_same_figures_and_no_formulas(runs, client):
 
 
 def test_boards_and_runs_are_listed(runs, client):
-    assert {board["suite"] for board in client.get("/api/v1/boards/").json()["results"]} == {
-        "quick",
-        "core",
-        "full",
-        "small",
-    }
+    boards = client.get("/api/v1/boards/").json()["results"]
+    assert {board["suite"] for board in boards} == {*suites.names(), "small"}
     listed = client.get("/api/v1/runs/").json()
     assert (listed["count"], listed["results"][0]["model"]) == (3, "a/worst-of-all")
 

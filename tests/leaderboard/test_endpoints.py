@@ -160,7 +160,7 @@ def test_an_endless_reply_is_cut(submit_api, api):
     report = submit_api()
     worker.Worker("cpu").drain()
     turn = json.loads(report().run.predictions.first().record)["turns"][0]
-    assert (len(turn["output"]), turn["finish_reason"]) == (8192, "length")
+    assert (len(turn["output"]), turn["finish_reason"]) == (32 * 512, "length")
 
 
 def test_a_fault_in_marking_is_not_blamed_on_the_endpoint(submit_api, monkeypatch):

@@ -1,6 +1,8 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Group
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.test import Client
@@ -27,6 +29,8 @@ def signed_in(name, *groups):
 
 @pytest.fixture
 def moderator(site):
+    # A test with real transactions empties the database, and with it what the migration made.
+    import_module("leaderboard.moderation.migrations.0002_moderators").create_group(apps, None)
     return signed_in("moderator", "Moderators")
 
 

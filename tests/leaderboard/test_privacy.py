@@ -85,6 +85,7 @@ def world(site, user, submit, fake_hub, tiny_llama):
         "model_id": [shared.model_id],
         "run_id": [shared.pk],
         "key": ["horse-1"],
+        "app_label": ["results"],
         "name": ["questions", "accuracy"],
         "number": [snapshots[1].pk],
         "prediction_id": [runs[0].predictions.first().pk],

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -148,12 +150,14 @@ def test_a_new_suite_version_is_backfilled_behind_users_and_asks_only_what_is_ne
 
 
 @pytest.mark.parametrize("url", ["/queue/", "/submissions/", "/submissions/mine/"])
-def test_the_number_of_queries_does_not_grow_with_the_queue(
-    submit_new, user, client, django_assert_max_num_queries, url
-):
+def test_the_number_of_queries_does_not_grow_with_the_queue(submit_new, user, client, url):
     client.force_login(user)
     worker.Worker("cpu").check_in()
-    for number in range(10):
-        submit_new(f"org/model-{number}")
-    with django_assert_max_num_queries(10):
-        assert client.get(url).text.count("org/<wbr>model-") == 10
+    counts = []
+    for numbers in range(2), range(2, 10):
+        for number in numbers:
+            submit_new(f"org/model-{number}")
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(url).text.count("org/<wbr>model-") == numbers.stop
+        counts.append(len(queries))
+    assert counts[0] == counts[1] <= 13

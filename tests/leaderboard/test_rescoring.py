@@ -11,7 +11,7 @@ from evaluation.runner import scored_fields
 from leaderboard.results.models import Board, Run
 from leaderboard.results.rescoring import record_of, rescore_board
 from leaderboard.results.services import store_record
-from leaderboard.submissions import jobs, leases
+from leaderboard.submissions import jobs, leases, publishing
 from leaderboard.submissions.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -84,5 +84,5 @@ def test_shards_that_an_older_worker_scored_are_rescored_before_their_run_is_sto
         jobs.pin_setup(lease.job.pk, Setup(model=run.header.model, settings=run.header.settings))
         lease.complete(list(islice(old, lease.row.size)), seconds=1)
     WorkRow.objects.update(scoring_version=0)
-    jobs.publish(WorkRow.objects.first().job_id)
+    publishing.publish(WorkRow.objects.first().job_id)
     assert record_of(Run.objects.get()).predictions == run.predictions, status()

@@ -47,7 +47,7 @@ def test_submitting_needs_a_valid_token(site, client, headers):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (VALID | {"suite": "everything"}, "no suite named 'everything'. Choose from: core, full, quick, small."),
+        (VALID | {"suite": "everything"}, "no suite named 'everything'. Choose from: core, dynamic, "),
         (VALID | {"model": "/etc/passwd"}, "not a Hugging Face model name"),
         (VALID | {"model": "x" * 5000}, "at most 300 characters"),
         (VALID | {"model": ["org/tiny"]}, "model: Not a valid string"),

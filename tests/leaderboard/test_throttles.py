@@ -7,8 +7,8 @@ from rest_framework.views import APIView
 
 from leaderboard.accounts.models import User
 from leaderboard.settings import SEXTANT_RATES
-from leaderboard.web.api import SubmitThrottle
 from leaderboard.web.clients import client_address
+from leaderboard.web.throttles import SubmitThrottle
 
 
 class Submissions(APIView):

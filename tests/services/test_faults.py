@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import signal
 import time
 from collections import Counter
@@ -92,7 +93,11 @@ def deliver_every_message_twice(cluster, trial, submission, rows):
 
 
 def fill_the_disk(cluster, trial, submission, rows):
-    filler, complaints = cluster.disk / "filler", cluster.log().count("disk is full")
+    def complaints():
+        """Whether a worker finds out first, or the database, depends on the room left in its pages."""
+        return len(re.findall("disk is full|No space left", cluster.log()))
+
+    filler, before = cluster.disk / "filler", complaints()
     try:
         with suppress(OSError), filler.open("wb", buffering=0) as file:
             while True:
@@ -100,7 +105,7 @@ def fill_the_disk(cluster, trial, submission, rows):
         # One worker must then start an evaluator on the full disk, and the other store its results there.
         kill_an_evaluator(cluster, trial, submission, rows)
         resume(cluster)
-        wait_for(lambda: cluster.log().count("disk is full") > complaints, 90, cluster.log)
+        wait_for(lambda: complaints() > before, 90, cluster.log)
         time.sleep(3)
     finally:
         filler.unlink()

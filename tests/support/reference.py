@@ -8,24 +8,34 @@ class Reference:
     def __init__(self, source, **options):
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
         self.network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, **options)
+        self._last = None, None
 
     @torch.inference_mode()
     def token_logprobs(self, context, continuation):
         start = len(self.tokenizer(context)["input_ids"])
         tokens = self.tokenizer(context + continuation)["input_ids"]
-        logprobs = self.network(torch.tensor([tokens])).logits[0].log_softmax(-1)
-        return [logprobs[position - 1, tokens[position]].item() for position in range(start, len(tokens))]
+        logprobs = self._logits(tokens[:-1], len(tokens) - start).log_softmax(-1)
+        return [row[token].item() for row, token in zip(logprobs, tokens[start:], strict=True)]
 
     @torch.inference_mode()
     def greedy_text(self, prompt, max_tokens):
         tokens = self.tokenizer(prompt)["input_ids"]
         start = len(tokens)
         for _ in range(max_tokens):
-            token = self.network(torch.tensor([tokens]), use_cache=False).logits[0, -1].argmax().item()
+            token = self._logits(tokens, 1)[0].argmax().item()
             if token == self.tokenizer.eos_token_id:
                 break
             tokens.append(token)
         return self.tokenizer.decode(tokens[start:], clean_up_tokenization_spaces=False)
+
+    def _logits(self, tokens, count):
+        """Of the last `count` positions. Options of one token follow each other, and have the same input."""
+        if self._last[0] != (key := (tuple(tokens), count)):
+            self._last = (
+                key,
+                self.network(torch.tensor([tokens]), use_cache=False, logits_to_keep=count).logits[0, -count:],
+            )
+        return self._last[1]
 
     def largest_difference(self, pairs, results):
         return max(
