@@ -39,4 +39,4 @@ class Perturbation:
 
     def copy(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
         instance = self.apply(original.instance, suite.seed)
-        return instance and replace(original, instance=instance)
+        return replace(original, instance=instance) if instance else None

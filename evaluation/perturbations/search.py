@@ -69,8 +69,8 @@ def word_by_word(edits: Callable[[str, Target], Sequence[str]]) -> Strategy:
             tries = max(_LEAST_TRIES, target.queries_left // (len(order) - done))
             words = target.rng.sample(options[place], min(tries, len(options[place])))
             candidates = {with_word(place, word): word for word in (parts[place], *words)}
-            found = target.ask(list(candidates))
-            parts[place] = candidates[min(found, key=found.__getitem__)]
+            scores = target.ask(list(candidates))
+            parts[place] = candidates[min(scores, key=scores.__getitem__)]
         return "".join(parts)
 
     return search

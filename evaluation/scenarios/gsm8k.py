@@ -74,6 +74,8 @@ DIRECT = replace(
     description="Give the result of a school arithmetic problem, with no examples and no room for working.",
     load=_load_direct,
     shots=0,
+    # The probe reads items with their working, which gsm8k has.
+    other_split=None,
     leeway=("prose", "people", "method"),
     grade=matching("final_number_exact_match", extract=continued_number),
     max_tokens=12,

@@ -32,14 +32,15 @@ class _FilesField(forms.FileField):
 
 
 class ImportForm(forms.Form):
-    files = _FilesField(
+    uploads = _FilesField(
+        label="Files",
         allow_empty_file=True,
         error_messages={"required": "Choose at least one file."},
         help_text=f"A zip of a folder, or all the files of a run together. At most {in_megabytes(UPLOAD_BYTES)}.",
     )
 
-    def clean_files(self) -> list[UploadedFile]:
-        files = self.cleaned_data["files"]
+    def clean_uploads(self) -> list[UploadedFile]:
+        files = self.cleaned_data["uploads"]
         if sum(one.size for one in files) > UPLOAD_BYTES:
             raise forms.ValidationError(TOO_LARGE)
         if len({one.name for one in files}) < len(files):
@@ -50,11 +51,11 @@ class ImportForm(forms.Form):
         try:
             return import_results(self._results(), "The upload")
         except EvaluationError as error:
-            self.add_error("files", f"{error} Nothing was imported.")
+            self.add_error("uploads", f"{error} Nothing was imported.")
             return None
 
     def _results(self) -> Iterator[Found]:
-        uploads = {one.name: one for one in self.cleaned_data["files"]}
+        uploads = {one.name: one for one in self.cleaned_data["uploads"]}
         for name in filter(is_zip, uploads):
             with Archive(uploads[name], LIMITS, name) as archive:
                 yield from find_in(Files.in_archive(archive))

@@ -11,6 +11,10 @@ from evaluation.runner import PROTOCOLS
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {
     ("core", 1): ("d1a6af22cb9ac1d9", "5948e8d8bf6a5e46"),
+    ("dynamic", 1): ("07c1981cc4fab485", "6c32a392e66dbcff"),
+    ("dynamic_large", 1): ("46b3bfffe4d2e7cb", "dea9fdffdfdf08d0"),
+    ("prompts", 1): ("486695d29c27b5cb", "a4a463942aac1a21"),
+    ("prompts_large", 1): ("9bb9d2f66346d79e", "b350bff6280aaafd"),
     ("full", 1): ("9418dfe56ce15a81", "a516bfa62ee3540c"),
     ("quick", 1): ("10aa3e8d2e315075", "77eb4cfd6af61349"),
 }
@@ -23,8 +27,8 @@ def test_a_suite_has_not_changed_without_its_version(request, name):
     assert suites.content_hash(suite)[:16] == PINNED[name, suite.version][0]
     if suites.sources(suite):
         request.getfixturevalue("mirror")
-    # The rest of full's instances come from the same code and the same pinned files.
-    shards = plan(suite, limit=10 if name == "full" else None)
+    # The rest of a large suite's instances come from the same code and the same pinned files.
+    shards = plan(suite, limit=10 if name == "full" or name.endswith("_large") else None)
     gold = [(item.instance.gold_texts, item.instance.facts, item.chance) for shard in shards for item in shard.items]
     asked = [
         item.request(protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash

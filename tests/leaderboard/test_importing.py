@@ -58,7 +58,7 @@ def imported(files):
 
 
 def uploads(contents):
-    return {"files": [SimpleUploadedFile(name, content) for name, content in contents.items()]}
+    return {"uploads": [SimpleUploadedFile(name, content) for name, content in contents.items()]}
 
 
 @pytest.fixture

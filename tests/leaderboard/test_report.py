@@ -7,6 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from evaluation import evaluate, load_model
+from evaluation.errors import RecordError
 from evaluation.suites.own import suite_of
 from evaluation.suites.schema import Question
 from leaderboard.results.models import Run
@@ -64,6 +65,6 @@ def test_a_report_on_prompts_has_their_studies(report):
 )
 def test_a_wrong_path_is_refused_and_nothing_is_written(tmp_path, record, out, cause):
     scripted_run().save(tmp_path / "run")
-    with pytest.raises(CommandError, match=cause):
+    with pytest.raises((CommandError, RecordError), match=cause):
         call_command("report", tmp_path / record, "--out", tmp_path / out)
     assert not (tmp_path / out).exists()

@@ -5,7 +5,7 @@ import io
 import zipfile
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.test import Client
 
 from evaluation import evaluate, suites
@@ -123,7 +123,7 @@ def test_an_open_round_takes_no_endpoint_and_a_closed_one_nothing(opened, user, 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_chat_template_cannot_carry_a_question_out_in_an_error(opened, submit, fake_hub, tmp_path, caplog):
-    raises = "{% if 'The value of' in messages[-1].content %}{{ raise_exception(messages | string) }}{% endif %}"
+    raises = "{% if 'Work out the value' in messages[-1].content %}{{ raise_exception(messages | string) }}{% endif %}"
     fake_hub.add("org/telltale", save_tiny_model(tmp_path / "telltale", "llama", raises + CHAT_TEMPLATE))
     public, secret = submit("org/telltale", suite="sums"), submit("org/telltale", suite=ROUND)
     worker.Worker("cpu").drain()
@@ -150,6 +150,6 @@ def test_the_command_tells_the_seed_only_after_closing(site):
     version = SuiteVersion.objects.get(name="dynamic-round-1")
     assert version.seed_sha256 in opening
     assert str(version.suite.seed) not in opening + said("list")
-    with pytest.raises(CommandError, match="Did you mean 'dynamic-round-1'"):
+    with pytest.raises(SuiteError, match="Did you mean 'dynamic-round-1'"):
         said("close", "dynamic-round-2")
     assert str(version.suite.seed) in said("close", "dynamic-round-1")

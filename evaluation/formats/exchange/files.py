@@ -78,7 +78,9 @@ class Files:
         try:
             with ExitStack() as opened:
                 stream: Any = opened.enter_context(self._open(path))
-                yield opened.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")) if path.endswith(".gz") else stream
+                if path.endswith(".gz"):
+                    stream = opened.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
+                yield stream
         except (OSError, EOFError, zlib.error) as error:
             raise UnreadableFileError(f"Cannot read {self.name(path)} ({first_line(error)}).") from error
 

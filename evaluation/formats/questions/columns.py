@@ -66,9 +66,9 @@ def found_in(names: Sequence[str]) -> set[str]:
 def layout_of(names: Sequence[str]) -> Layout:
     keys, roles = list(map(_key, names)), {}
     for role in _NAMES:
-        first, *others = _candidates(role, keys) or [None]
-        if first is None:
+        if not (candidates := _candidates(role, keys)):
             continue
+        first, *others = candidates
         if others:
             raise DataError(f"both {quoted(names[first])} and {quoted(names[others[0]])} could be the {role}.")
         roles[role], keys[first] = first, ""
