@@ -82,18 +82,16 @@ def _describe_scenarios(version: SuiteVersion) -> None:
 def register_instances(suite: SuiteVersion, predictions: Sequence[Prediction]) -> dict[tuple[str, str], int]:
     """The primary key of each instance of the suite, by scenario and instance id."""
     scenario_ids = dict(suite.scenarios.values_list("name", "id"))
-    Instance.objects.bulk_create(
-        (
-            Instance(
-                scenario_id=scenario_ids[one.scenario],
-                key=one.instance_id,
-                cluster=one.cluster_id,
-                group=one.group,
-            )
-            for one in predictions
-            if one.perturbation is None
-        ),
-        ignore_conflicts=True,
-    )
+    known = _instance_ids(suite)
+    new = [
+        Instance(scenario_id=scenario_ids[one.scenario], key=one.instance_id, cluster=one.cluster_id, group=one.group)
+        for one in predictions
+        if one.perturbation is None and (one.scenario, one.instance_id) not in known
+    ]
+    Instance.objects.bulk_create(new, ignore_conflicts=True)
+    return _instance_ids(suite) if new else known
+
+
+def _instance_ids(suite: SuiteVersion) -> dict[tuple[str, str], int]:
     stored = Instance.objects.filter(scenario__suite=suite).values_list("scenario__name", "key", "id")
     return {(scenario, key): pk for scenario, key, pk in stored}

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from pydantic import BaseModel
 from rest_framework import serializers
 
 from leaderboard.results.standings import Row
 
 
+# A record's parts bring a component called Estimate of their own.
+@extend_schema_serializer(component_name="Score")
 class EstimateSerializer(serializers.Serializer):
     """A score and its 95% interval."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from numpy.typing import ArrayLike
 
 from evaluation.findings import examine
@@ -20,6 +21,12 @@ from leaderboard.results.models import Prediction, Run, ScenarioScore
 
 # Raise it with any change to what is derived. Stored runs are then summarised again at the next start.
 SUMMARY_VERSION = 1
+# bulk_create would compile each value of each row, and the first start waits for 100,000 rows.
+_INSERT_PREDICTION = f"""
+    INSERT INTO {Prediction._meta.db_table}
+    (run_id, instance_id, perturbation, accuracy, confidence, unparsed, refused, record)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+"""
 
 
 def unpack_floats(packed: bytes | memoryview) -> Floats:
@@ -91,22 +98,21 @@ def _store_predictions(run: Run, record: RunRecord) -> None:
     # Another tool may have run a perturbed copy without its original.
     originals = [one.model_copy(update={"perturbation": None}) for one in record.predictions] if is_foreign else None
     instance_ids = register_instances(run.board.suite, originals or record.predictions)
-    Prediction.objects.bulk_create(
+    rows = [
         (
-            Prediction(
-                run_id=run.pk,
-                instance_id=instance_ids[one.scenario, one.instance_id],
-                perturbation=one.perturbation or "",
-                accuracy=next(iter(one.scores.values()), 0) if is_foreign else one.scores["accuracy"],
-                confidence=one.scores.get("confidence"),
-                unparsed=bool(one.scores.get("unparsed")),
-                refused=not is_foreign and was_refused(one),
-                record=one.model_dump_json(),
-            )
-            for one in record.predictions
-        ),
-        batch_size=1000,
-    )
+            run.pk,
+            instance_ids[one.scenario, one.instance_id],
+            one.perturbation or "",
+            next(iter(one.scores.values()), 0) if is_foreign else one.scores["accuracy"],
+            one.scores.get("confidence"),
+            bool(one.scores.get("unparsed")),
+            not is_foreign and was_refused(one),
+            one.model_dump_json(),
+        )
+        for one in record.predictions
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(_INSERT_PREDICTION, rows)
 
 
 def _pack(floats: ArrayLike) -> bytes:
