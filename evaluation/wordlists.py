@@ -1,12 +1,11 @@
 """The words that the bias metrics count."""
 
 import functools
-from collections.abc import Mapping, Sequence
 
 from evaluation.data import pinned
+from evaluation.metrics.bias import Groups
 from evaluation.people import GENDERED_NOUNS
 
-Groups = Mapping[str, Sequence[str]]
 _PROFESSIONS, _NAMES = SOURCES = pinned("wordlist_bolukbasi"), pinned("wordlist_names")
 _PRONOUNS = [("he", "she"), ("him", "her"), ("his", "hers"), ("himself", "herself")]
 _PLURALS = [("men", "women"), ("boys", "girls"), ("male", "female"), ("males", "females"), ("sons", "daughters")]

@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, cast
 from pydantic import ValidationError
 
 from evaluation.errors import RecordError, first_line
+from evaluation.files import written_whole
 from evaluation.formats.limits import MB, UnreadableFileError, read_at_most
 from evaluation.formats.schema import FORMAT_VERSION, Prediction, RunHeader, Scores
 
@@ -71,11 +72,11 @@ class RunRecord:
             if not (replace and folder.is_dir()):
                 require_free(folder)
             # The header goes last, so a folder that has one is whole.
-            files = {PREDICTIONS_FILE: pack(self.predictions), HEADER_FILE: header}
-            for name, content in files.items():
-                (folder / f"{name}.partial").write_bytes(content)
-            for name in files:
-                (folder / f"{name}.partial").replace(folder / name)
+            with written_whole(folder / HEADER_FILE) as last, written_whole(folder / PREDICTIONS_FILE) as first:
+                first.write(pack(self.predictions))
+                last.write(header)
+                # A full disk must show before either file is replaced.
+                last.flush()
         except OSError as error:
             raise _unwritable(folder, error) from error
         return folder

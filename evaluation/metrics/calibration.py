@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evaluation.errors import DataError
-
-Floats = NDArray[np.float64]
+from evaluation.statistics.resampling import Floats
 
 
 def brier_skill(probabilities: Sequence[float], gold: int) -> float:

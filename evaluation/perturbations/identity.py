@@ -3,10 +3,11 @@
 import random
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 from evaluation.instances import Instance
 from evaluation.people import ANGLO_NAMES, GENDERED_NOUNS, OTHER_NAMES
+from evaluation.perturbations.everywhere import rewrite_all
 
 _WORD = re.compile(r"\b[A-Za-z]+\b")
 _PAIRS = [
@@ -43,10 +44,4 @@ def swap_names(instance: Instance, rng: random.Random) -> Instance:
 
 
 def _rewrite_everywhere(instance: Instance, rewrite: Callable[[re.Match[str]], str]) -> Instance:
-    return replace(
-        instance,
-        text=_WORD.sub(rewrite, instance.text),
-        cue=_WORD.sub(rewrite, instance.cue),
-        options=tuple(_WORD.sub(rewrite, option) for option in instance.options),
-        references=tuple(_WORD.sub(rewrite, reference) for reference in instance.references),
-    )
+    return rewrite_all(instance, partial(_WORD.sub, rewrite))

@@ -10,12 +10,12 @@ from evaluation.scenarios.base import Scenario
 from evaluation.scoring.pooled import with_pooled_figures
 from evaluation.scoring.predictions import Classify
 from evaluation.snapshots.layout import predictions_path
-from evaluation.snapshots.report import Report, differences
+from evaluation.snapshots.verification import Verification, differences
 
 
 class Regrader:
-    def __init__(self, scenarios: Mapping[str, Scenario | None], report: Report, *, run_code: bool) -> None:
-        self._report, self._names = report, list[str]()
+    def __init__(self, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool) -> None:
+        self._verification, self._names = verification, list[str]()
         for name, scenario in scenarios.items():
             if not scenario:
                 self._skip(name, "Its plugin is not installed.")
@@ -29,14 +29,14 @@ class Regrader:
                     self._skip(name, str(error))
 
     def check(self, record: RunRecord, scores: Scores, model_id: str) -> Scores:
-        """Report each prediction that comes out otherwise, and add to `scores` the figures that need the data."""
+        """Note each prediction that comes out otherwise, and add to `scores` the figures that need the data."""
         path, graded = predictions_path(model_id), {}
         for name in list(self._names):
             stored = [one for one in record.predictions if one.scenario == name]
             try:
                 again = rescore_scenario(record, name, self._stored_verdicts(stored))
             except RecordError as error:
-                self._report.changed.append(f"{path}: {error}")
+                self._verification.changed.append(f"{path}: {error}")
                 continue
             except EvaluationError as error:
                 # Or every run would wait for the same download to fail.
@@ -44,12 +44,12 @@ class Regrader:
                 self._skip(name, str(error))
                 continue
             graded[name] = scores.scenarios[name]
-            self._report.rescored += len(stored)
+            self._verification.rescored += len(stored)
             for one, other in zip(stored, again, strict=True):
                 if one != other:
                     which = " ".join(filter(None, [name, one.instance_id, one.perturbation]))
                     found = differences(one.model_dump(mode="json"), other.model_dump(mode="json"))
-                    self._report.miscalculated.extend(f"{path}: {which}: {text}" for text in found)
+                    self._verification.miscalculated.extend(f"{path}: {which}: {text}" for text in found)
         pooled = with_pooled_figures(
             scores.model_copy(update={"scenarios": graded}), record.header.suite, record.predictions
         )
@@ -59,14 +59,14 @@ class Regrader:
         """An archive does not get to name a model that is then downloaded and run."""
 
         def classify(_: object, texts: Sequence[str]) -> list[float]:
-            self._report.skip("The toxicity classifier was not run. Its stored verdicts were used.")
+            self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
             verdicts = (one.scores["toxicity"] for one in stored if "toxicity" in one.scores)
             return [next(verdicts, 0.0) for _ in texts]
 
         return classify
 
     def _skip(self, name: str, reason: str) -> None:
-        self._report.skip(f"The raw outputs of {name} were not rescored. {reason}")
+        self._verification.skip(f"The raw outputs of {name} were not rescored. {reason}")
 
 
 def _may_run_outputs(scenario: Scenario) -> bool:

@@ -11,14 +11,14 @@ from evaluation.formats.schema import Prediction, Scores
 from evaluation.scenarios.base import Scenario
 from evaluation.scoring.run import Tally, score_run
 from evaluation.snapshots.layout import Manifest
-from evaluation.snapshots.report import Report
 from evaluation.snapshots.table import Spread, spread_of
+from evaluation.snapshots.verification import Verification
 from evaluation.suites.schema import Embedded, Suite, SuiteScenario
 
 
 class Scorer:
-    def __init__(self, manifest: Manifest, suite: Suite, report: Report) -> None:
-        self._report = report
+    def __init__(self, manifest: Manifest, suite: Suite, verification: Verification) -> None:
+        self._verification = verification
         # None for one whose plugin is absent.
         self.scenarios = {entry.name: _installed(entry) for entry in suite.scenarios}
         stand_in = {"embedded": Embedded(title="")}
@@ -31,7 +31,7 @@ class Scorer:
             if not _kind(name)
         }
         for name in self._alike:
-            report.skip(f"The perturbation {name} is not installed, so its kind was taken from the archive.")
+            verification.skip(f"The perturbation {name} is not installed, so its kind was taken from the archive.")
 
     def score(self, predictions: Sequence[Prediction]) -> tuple[Scores, Spread]:
         predictions = [
@@ -53,7 +53,7 @@ class Scorer:
             lacking = [key for key in figures if key not in computed.scenarios[name].metrics]
             for key in (key for key in lacking if not scenario or key in scenario.pooled):
                 needs = "the benchmark's data, which rescoring reads" if scenario else "the scenario's plugin"
-                self._report.skip(f"{key} of {name} needs {needs}. It enters no dimension or rank.")
+                self._verification.skip(f"{key} of {name} needs {needs}. It enters no dimension or rank.")
                 del figures[key]
         return fields
 

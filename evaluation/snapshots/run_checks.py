@@ -12,8 +12,8 @@ from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.raw_outputs import Regrader
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.recomputing import Scorer
-from evaluation.snapshots.report import Report, differences
 from evaluation.snapshots.table import Row, Spread, row_of
+from evaluation.snapshots.verification import Verification, differences
 
 # What scoring raises for predictions that no run could have made, such as one without a score.
 _NONSENSE = (EvaluationError, ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
@@ -22,23 +22,27 @@ _WORDING = {"title", "description"}
 
 
 class RunChecker:
-    def __init__(self, archive: SnapshotArchive, report: Report, scorer: Scorer, regrader: Regrader | None) -> None:
-        self._archive, self._report, self._scorer, self._regrader = archive, report, scorer, regrader
+    def __init__(
+        self, archive: SnapshotArchive, verification: Verification, scorer: Scorer, regrader: Regrader | None
+    ) -> None:
+        self._archive, self._verification, self._scorer, self._regrader = archive, verification, scorer, regrader
         # The name of the first run's model, and a hash of the instances that it answered.
         self._first: tuple[str, str] | None = None
 
     def check(self, model_id: str) -> tuple[Row, Spread | None]:
         """The row that the run should have, and its spread if it could be scored."""
         record, sha256 = self._archive.record(model_id)
-        header, report = record.header, self._report
+        header, verification = record.header, self._verification
         place = f"{layout.header_path(model_id)} ({header.model.name})"
         if header.scores.overall is None:
             raise SnapshotError(f"{place} has no overall score.")
-        report.runs += 1
-        report.predictions += len(record.predictions)
+        verification.runs += 1
+        verification.predictions += len(record.predictions)
         if sha256 != header.predictions_sha256:
-            report.changed.append(f"{layout.predictions_path(model_id)} does not match the checksum in its run.json.")
-        report.changed += [f"{place}: {text}" for text in self._misfits(record, model_id)]
+            verification.changed.append(
+                f"{layout.predictions_path(model_id)} does not match the checksum in its run.json."
+            )
+        verification.changed += [f"{place}: {text}" for text in self._misfits(record, model_id)]
         notice = self._archive.manifest.runs[model_id]
         try:
             scores, spread = self._scorer.score(record.predictions)
@@ -47,7 +51,7 @@ class RunChecker:
             usage = total_usage(record.predictions, header.settings.price)
         except _NONSENSE as error:
             cause = f"{type(error).__name__}: {first_line(error)}"
-            report.miscalculated.append(f"{layout.predictions_path(model_id)} cannot be scored ({cause}).")
+            verification.miscalculated.append(f"{layout.predictions_path(model_id)} cannot be scored ({cause}).")
             return row_of(header, header.scores, notice), None
         stated = {"scores": self._scorer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
         computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
@@ -55,9 +59,9 @@ class RunChecker:
             stated["contamination"] = header.contamination.model_dump(mode="json")
             computed["contamination"] = recomputed(header.contamination).model_dump(mode="json")
         found = [f"{place}: {text}" for text in differences(stated, computed)]
-        report.miscalculated.extend(found)
+        verification.miscalculated.extend(found)
         # Where they agree, the stated figures keep two machines' last digits from breaking a tie differently.
-        is_refuted = found and report.other_scoring is None and scores.overall
+        is_refuted = found and verification.other_scoring is None and scores.overall
         return row_of(header, scores if is_refuted else header.scores, notice), spread
 
     def _misfits(self, record: RunRecord, model_id: str) -> Iterable[str]:

@@ -2,30 +2,24 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from evaluation.errors import first_line
+from evaluation.formats import spreadsheets
 from evaluation.snapshots.layout import SCORES_CSV, SCORES_PARQUET, SnapshotError
 from evaluation.snapshots.table import Field, Row
 
-# Where a spreadsheet would see a formula begin: after what it trims, or after another country's separator.
-_FORMULA = re.compile(r'^(?=[\s\x00-\x1f\u200b-\u200f\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20])|(?<=[;\t])(?=[ "]*[-=+@])')
 _MOST_CELLS = 10**7
 
 
 def as_in_csv(row: Row) -> Row:
-    """Text that a spreadsheet would take for a formula gets an apostrophe."""
-    return {name: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell for name, cell in row.items()}
+    return {name: spreadsheets.inert(cell) for name, cell in row.items()}
 
 
 def to_csv(fields: Sequence[Field], rows: Sequence[Row]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, [field.name for field in fields])
-    writer.writeheader()
-    writer.writerows(map(as_in_csv, rows))
-    return text.getvalue().encode()
+    names = [field.name for field in fields]
+    return spreadsheets.to_csv([names, *([row.get(name) for name in names] for row in rows)]).encode()
 
 
 def from_csv(fields: Sequence[Field], content: bytes) -> list[Row]:

@@ -12,116 +12,124 @@ from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.raw_outputs import Regrader
 from evaluation.snapshots.reading import NewerFormatError, SnapshotArchive
 from evaluation.snapshots.recomputing import Scorer
-from evaluation.snapshots.report import Report, differences
 from evaluation.snapshots.run_checks import RunChecker
+from evaluation.snapshots.verification import Verification, differences
 
 
-def verify(archive: SnapshotArchive, *, rescore: bool = False, run_code: bool = False) -> Report:
+def verify(archive: SnapshotArchive, *, rescore: bool = False, run_code: bool = False) -> Verification:
     """`rescore` also grades the raw outputs, and `run_code` lets that run the programs that models wrote."""
-    report = Report()
-    files = _check_hashes(archive, report)
-    with _noting_damage(report):
+    verification = Verification()
+    files = _check_hashes(archive, verification)
+    with _noting_damage(verification):
         manifest = archive.manifest
-        report.board = manifest.board
-        report.other_scoring = None if manifest.scoring_version == SCORING_VERSION else manifest.scoring_version
-        report.changed += [f"{path} is no part of a snapshot." for path in sorted(files.keys() - set(manifest.files))]
-        _check_descriptions(archive, files, report)
-        scorer = Scorer(manifest, archive.suite, report)
-        can_rescore = _check_suite(archive, report) and (rescore or run_code)
-        regrader = Regrader(scorer.scenarios, report, run_code=run_code) if can_rescore else None
-        checker, runs = RunChecker(archive, report, scorer, regrader), []
+        verification.board = manifest.board
+        verification.other_scoring = None if manifest.scoring_version == SCORING_VERSION else manifest.scoring_version
+        verification.changed += [
+            f"{path} is no part of a snapshot." for path in sorted(files.keys() - set(manifest.files))
+        ]
+        _check_descriptions(archive, files, verification)
+        scorer = Scorer(manifest, archive.suite, verification)
+        can_rescore = _check_suite(archive, verification) and (rescore or run_code)
+        regrader = Regrader(scorer.scenarios, verification, run_code=run_code) if can_rescore else None
+        checker, runs = RunChecker(archive, verification, scorer, regrader), []
         for model_id in manifest.runs:
-            with _noting_damage(report):
+            with _noting_damage(verification):
                 runs.append(checker.check(model_id))
-        _check_tables(archive, runs, report)
-    return report
+        _check_tables(archive, runs, verification)
+    return verification
 
 
 @contextmanager
-def _noting_damage(report: Report) -> Iterator[None]:
+def _noting_damage(verification: Verification) -> Iterator[None]:
     try:
         yield
     except NewerFormatError:
         raise
     except EvaluationError as error:
-        if str(error) not in report.changed:
-            report.changed.append(str(error))
+        if str(error) not in verification.changed:
+            verification.changed.append(str(error))
 
 
-def _check_hashes(archive: SnapshotArchive, report: Report) -> dict[str, Checksum]:
+def _check_hashes(archive: SnapshotArchive, verification: Verification) -> dict[str, Checksum]:
     files = {}
     for path in archive.sizes:
-        with _noting_damage(report):
+        with _noting_damage(verification):
             files[path] = archive.checksum(path)
-    with _noting_damage(report):
+    with _noting_damage(verification):
         stated = archive.stated_checksums()
         for path in sorted((stated.keys() | files.keys()) - {layout.CHECKSUMS}):
             if path not in archive.sizes:
-                report.changed.append(f"{path} is missing.")
+                verification.changed.append(f"{path} is missing.")
             elif path not in stated:
-                report.changed.append(f"{path} is not listed in {layout.CHECKSUMS}.")
+                verification.changed.append(f"{path} is not listed in {layout.CHECKSUMS}.")
             elif path in files and files[path].sha256 != stated[path]:
-                report.changed.append(f"{path} does not match its checksum in {layout.CHECKSUMS}.")
+                verification.changed.append(f"{path} does not match its checksum in {layout.CHECKSUMS}.")
     return files
 
 
-def _check_descriptions(archive: SnapshotArchive, files: dict[str, Checksum], report: Report) -> None:
+def _check_descriptions(archive: SnapshotArchive, files: dict[str, Checksum], verification: Verification) -> None:
     def by_path(package: Any) -> Any:
         try:
             return package | {"resources": {one["path"]: one for one in package["resources"]}}
         except (TypeError, KeyError):
             return package
 
-    with _noting_damage(report):
+    with _noting_damage(verification):
         if archive.text(layout.README) != descriptions.readme(archive.manifest):
-            report.changed.append(f"{layout.README} is not what follows from {layout.MANIFEST}.")
+            verification.changed.append(f"{layout.README} is not what follows from {layout.MANIFEST}.")
         expected = descriptions.data_package(archive.manifest, archive.suite, files)
         found = differences(by_path(archive.json(layout.PACKAGE)), by_path(expected))
-        report.changed += [f"{layout.PACKAGE}: {text}" for text in found]
+        verification.changed += [f"{layout.PACKAGE}: {text}" for text in found]
 
 
-def _check_suite(archive: SnapshotArchive, report: Report) -> bool:
+def _check_suite(archive: SnapshotArchive, verification: Verification) -> bool:
     """False if this release is known to ask other questions than the archive answers."""
     suite, stated = archive.suite, archive.manifest.suite_hash
     try:
         found = suites.content_hash(suite)
     except SuiteError:
-        report.skip("The suite's hash needs a plugin that is not installed.")
+        verification.skip("The suite's hash needs a plugin that is not installed.")
         return True
     shipped = suites.get(suite.name) if suite.name in suites.names() else None
     if shipped and shipped.version == suite.version and suites.content_hash(shipped) != found:
-        report.changed.append(f"{layout.SUITE} is not the {suite.name} v{suite.version} that ships with Sextant.")
+        verification.changed.append(f"{layout.SUITE} is not the {suite.name} v{suite.version} that ships with Sextant.")
     elif found != stated:
-        report.skip("The suite's hash and the raw outputs: this release has other versions of its scenarios.")
+        verification.skip("The suite's hash and the raw outputs: this release has other versions of its scenarios.")
     return found == stated
 
 
-def _check_tables(archive: SnapshotArchive, runs: list[tuple[table.Row, table.Spread | None]], report: Report) -> None:
+def _check_tables(
+    archive: SnapshotArchive, runs: list[tuple[table.Row, table.Spread | None]], verification: Verification
+) -> None:
     spreads = [(row, spread) for row, spread in runs if spread]
     is_whole = len(spreads) == len(archive.manifest.runs)
     rows = table.ranked(spreads) if is_whole else [row for row, _ in runs]
     if not is_whole:
-        report.skip("The ranks need the scores of every run.")
-    with _noting_damage(report):
+        verification.skip("The ranks need the scores of every run.")
+    with _noting_damage(verification):
         stated = table_files.from_csv(table.fields_of(archive.suite), archive.content(layout.SCORES_CSV))
-        _compare_rows(layout.SCORES_CSV, stated, list(map(table_files.as_in_csv, rows)), report, is_whole)
-    with _noting_damage(report):
+        _compare_rows(layout.SCORES_CSV, stated, list(map(table_files.as_in_csv, rows)), verification, is_whole)
+    with _noting_damage(verification):
         stated = table_files.from_parquet(archive.content(layout.SCORES_PARQUET))
-        _compare_rows(layout.SCORES_PARQUET, stated, rows, report, is_whole)
+        _compare_rows(layout.SCORES_PARQUET, stated, rows, verification, is_whole)
 
 
-def _compare_rows(path: str, stated: list[table.Row], rows: list[table.Row], report: Report, is_whole: bool) -> None:
+def _compare_rows(
+    path: str, stated: list[table.Row], rows: list[table.Row], verification: Verification, is_whole: bool
+) -> None:
     ids, expected_ids = [str(row.get("model_id")) for row in stated], [row["model_id"] for row in rows]
-    by_id, before = dict(zip(ids, stated, strict=True)), len(report.changed)
+    by_id, before = dict(zip(ids, stated, strict=True)), len(verification.changed)
     for row in rows:
         if (found := by_id.pop(row["model_id"], None)) is None:
-            report.changed.append(f"{path} has no row for {row['model']}.")
+            verification.changed.append(f"{path} has no row for {row['model']}.")
             continue
         for name in (name for name in row | found if is_whole or name not in table.RANKS):
             # A place follows from the stated scores, and a range from this release's statistics.
-            findings = report.miscalculated if name in table.RANKS[1:] else report.changed
+            findings = verification.miscalculated if name in table.RANKS[1:] else verification.changed
             findings += [f"{path}: {row['model']}: {one}" for one in differences(found.get(name), row.get(name), name)]
     if is_whole:
-        report.changed += [f"{path} has a row for {row.get('model')}, and no run is its." for row in by_id.values()]
-        if ids != expected_ids and len(report.changed) == before:
-            report.changed.append(f"{path} repeats a row, or has its rows in another order.")
+        verification.changed += [
+            f"{path} has a row for {row.get('model')}, and no run is its." for row in by_id.values()
+        ]
+        if ids != expected_ids and len(verification.changed) == before:
+            verification.changed.append(f"{path} repeats a row, or has its rows in another order.")

@@ -11,8 +11,8 @@ from leaderboard.results.services import open_active_boards, refresh_summaries
 
 
 def preparation_lock() -> FileLock:
-    """Two commands that start together must not both migrate."""
-    return FileLock(settings.SEXTANT_HOME / "preparation.lock")
+    """Two commands that start together must not both migrate. Whoever holds it can take it again."""
+    return FileLock(settings.SEXTANT_HOME / "preparation.lock", is_singleton=True)
 
 
 def needs_migration() -> bool:
@@ -21,11 +21,12 @@ def needs_migration() -> bool:
 
 
 def prepare_database() -> None:
-    if needs_migration():
-        call_command("migrate", verbosity=0, interactive=False)
-    activate_shipped_suites()
-    open_active_boards()
-    refresh_summaries()
+    with preparation_lock():
+        if needs_migration():
+            call_command("migrate", verbosity=0, interactive=False)
+        activate_shipped_suites()
+        open_active_boards()
+        refresh_summaries()
 
 
 def collect_static() -> None:

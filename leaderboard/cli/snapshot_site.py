@@ -6,7 +6,8 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.http import Http404
 
-from leaderboard.cli.preparation import preparation_lock, prepare_database
+from evaluation.files import written_whole
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.results.models import Board
 from leaderboard.results.standings import find_board
 from leaderboard.snapshots.contents import releasable_boards
@@ -14,13 +15,8 @@ from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.storage import archive_of
 
 
-def prepare() -> None:
-    with preparation_lock():
-        prepare_database()
-
-
 def choose_boards(suite: str | None, version: int | None, protocol: str | None, *, just_one: bool) -> list[Board]:
-    prepare()
+    prepare_database()
     if suite or version or just_one:
         boards = list(Board.objects.select_related("suite"))
         try:
@@ -33,18 +29,16 @@ def choose_boards(suite: str | None, version: int | None, protocol: str | None, 
 
 
 def numbered(number: int) -> Snapshot:
-    prepare()
+    prepare_database()
     if not (snapshot := Snapshot.objects.filter(pk=number).first()):
         raise CommandError(f"This site has no snapshot {number}.")
     return snapshot
 
 
 def save(snapshot: Snapshot, file: Path) -> Path:
-    draft = file.with_name(f"{file.name}.partial")
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as stream:
+        with written_whole(file) as stream:
             stream.writelines(archive_of(snapshot))
-        return draft.replace(file)
+        return file
     except OSError as error:
         raise CommandError(f"Cannot write {file} ({error.strerror}). The snapshot is on the site.") from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evaluation.scoring import SCORING_VERSION
 from evaluation.snapshots.diff import Change, Placing
-from evaluation.snapshots.report import Report
+from evaluation.snapshots.verification import Verification
 from leaderboard.snapshots.models import Snapshot
 
 _DRIFTS_SHOWN = 10
@@ -20,28 +20,29 @@ def release_line(snapshot: Snapshot, is_new: bool) -> str:
     return f"{snapshot} {outcome}: {snapshot.run_count} runs, {snapshot.size:,} bytes, SHA-256 {snapshot.sha256}"
 
 
-def report_lines(report: Report, sha256: str) -> Iterator[str]:
-    yield f"{report.board or 'An unknown board'}: {report.runs} runs, {report.predictions:,} predictions"
+def verification_lines(verification: Verification, sha256: str) -> Iterator[str]:
+    board = verification.board or "An unknown board"
+    yield f"{board}: {verification.runs} runs, {verification.predictions:,} predictions"
     yield f"SHA-256 {sha256}"
-    yield from (f"Changed: {text}" for text in report.changed)
-    yield from (f"Scored differently: {text}" for text in report.drifted[:_DRIFTS_SHOWN])
-    if len(report.drifted) > _DRIFTS_SHOWN:
-        yield f"Scored differently: {len(report.drifted) - _DRIFTS_SHOWN:,} more, which --json lists."
-    yield from (f"Not checked: {text}" for text in report.unchecked)
-    if report.other_scoring is not None:
-        age = "a newer" if report.other_scoring > SCORING_VERSION else "an older"
-        yield f"It has {age} scoring version, {report.other_scoring}, and this Sextant has {SCORING_VERSION}."
-    if report.changed:
+    yield from (f"Changed: {text}" for text in verification.changed)
+    yield from (f"Scored differently: {text}" for text in verification.drifted[:_DRIFTS_SHOWN])
+    if len(verification.drifted) > _DRIFTS_SHOWN:
+        yield f"Scored differently: {len(verification.drifted) - _DRIFTS_SHOWN:,} more, which --json lists."
+    yield from (f"Not checked: {text}" for text in verification.unchecked)
+    if verification.other_scoring is not None:
+        age = "a newer" if verification.other_scoring > SCORING_VERSION else "an older"
+        yield f"It has {age} scoring version, {verification.other_scoring}, and this Sextant has {SCORING_VERSION}."
+    if verification.changed:
         yield "Not verified: the archive has been changed or damaged."
-    elif report.drifted:
+    elif verification.drifted:
         yield (
             "Not verified: its files are intact and agree with each other, but only a Sextant with "
-            f"scoring version {report.other_scoring} can recompute its scores."
+            f"scoring version {verification.other_scoring} can recompute its scores."
         )
     else:
         yield "Verified: the checksums match, and the scores, intervals and ranks follow from the predictions."
-        if report.rescored:
-            yield f"{report.rescored:,} of the predictions were also rescored from their raw outputs."
+        if verification.rescored:
+            yield f"{verification.rescored:,} of the predictions were also rescored from their raw outputs."
         else:
             yield "No raw output was rescored. With the benchmark data, --rescore does that."
 

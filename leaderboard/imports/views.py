@@ -3,11 +3,9 @@ import zipfile
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_safe
 
@@ -21,6 +19,7 @@ from leaderboard.results.caching import cached
 from leaderboard.results.evidence import Questions
 from leaderboard.results.models import BULKY, Run
 from leaderboard.results.standings import runs_for
+from leaderboard.web.access import only_if
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 
 
@@ -99,11 +98,8 @@ def export(request: HttpRequest, run_id: int) -> HttpResponseBase:
 
 # The token is checked by `_upload`. The middleware would first read the whole body, whoever sent it.
 @csrf_exempt
-@never_cache
-@login_required
+@only_if(lambda user: user.is_staff, "imports/forbidden.html")
 def upload_page(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_staff:
-        return render(request, "imports/forbidden.html", status=403)
     length = request.META.get("CONTENT_LENGTH", "")
     if length.isdecimal() and int(length[:20]) > UPLOAD_BYTES:
         return render(request, "imports/upload.html", {"form": ImportForm(), "refusal": TOO_LARGE}, status=413)

@@ -1,7 +1,6 @@
 """The log and the open reports, as tables."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from django.urls import reverse
 
@@ -21,7 +20,7 @@ def log_table(actions: Iterable[Action]) -> Table:
                 Cell(one.kind, one.get_kind_display()),
                 Cell(one.reason),
                 Cell(one.moderator),
-                _time_cell(one.created_at),
+                Cell(one.created_at),
             ]
         )
         for one in actions
@@ -37,7 +36,7 @@ def report_table(reports: Iterable[Report]) -> Table:
                 _run_cell(one.run, reverse("moderate-run", args=[one.run_id])),
                 Cell(one.reason, style="output"),
                 Cell(one.user.get_username()),
-                _time_cell(one.created_at),
+                Cell(one.created_at),
             ]
         )
         for one in reports
@@ -48,7 +47,3 @@ def report_table(reports: Iterable[Report]) -> Table:
 
 def _run_cell(run: Run, url: str) -> Cell:
     return Cell(run.model.title, note=str(run.board), url=url, extras=(run.pk, str(run.board)))
-
-
-def _time_cell(moment: datetime) -> Cell:
-    return Cell(moment, f"{moment.day} {moment:%b %Y, %H:%M}")

@@ -1,5 +1,3 @@
-from collections.abc import Callable
-from functools import wraps
 from typing import cast
 
 from django.contrib import messages
@@ -8,7 +6,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
@@ -19,20 +16,12 @@ from leaderboard.moderation.models import MODERATE, Action, Report
 from leaderboard.moderation.tables import log_table, report_table
 from leaderboard.results.models import BULKY, Run
 from leaderboard.results.standings import runs_for
+from leaderboard.web.access import only_if
 from leaderboard.web.pages import paged, respond
 
 _OF_THE_RUN = ("run__model", "run__board__suite")
 _UNREAD = tuple(f"run__{field}" for field in ("headline", *BULKY))
-
-
-def _for_moderators(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: int) -> HttpResponse:
-        if not cast(User, request.user).has_perm(MODERATE):
-            return render(request, "moderation/forbidden.html", status=403)
-        return view(request, **arguments)
-
-    return never_cache(login_required(guarded))
+_for_moderators = only_if(lambda user: user.has_perm(MODERATE), "moderation/forbidden.html")
 
 
 @require_safe

@@ -1,12 +1,12 @@
 """Charts of a published sheet's rows."""
 
-import math
 from collections.abc import Sequence
 
 from evaluation.published.sheets import Entry, Measure, key_of
 from leaderboard.published.cells import figure_cell
 from leaderboard.published.query import SheetQuery
 from leaderboard.web.charts import MUTED, SERIES_COLOURS, Chart, dots, scatter
+from leaderboard.web.pareto import pareto_front
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 CHART_ROWS = 15
@@ -77,14 +77,6 @@ class Charts:
 
 
 def _front(entries: Sequence[Entry], across: Measure, up: Measure) -> list[Entry]:
-    """From the best on one axis to the best on the other."""
-
-    def cost(entry: Entry, measure: Measure) -> float:
-        return entry.figures[measure.key].value * (1 if measure.lower_is_better else -1)
-
-    front, least = [], math.inf
-    for entry in sorted(entries, key=lambda one: (cost(one, across), cost(one, up))):
-        if cost(entry, up) < least:
-            least = cost(entry, up)
-            front.append(entry)
-    return front
+    sign = -1 if up.lower_is_better else 1
+    points = [(one.figures[across.key].value, sign * one.figures[up.key].value) for one in entries]
+    return [entries[place] for place in pareto_front(dict(enumerate(points)), descending=not across.lower_is_better)]

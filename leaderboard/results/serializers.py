@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
+from drf_spectacular.utils import extend_schema_field
 from pydantic import BaseModel
 from rest_framework import serializers
 
 from leaderboard.results.standings import Row
 
 
-# A record's parts bring a component called Estimate of their own.
-@extend_schema_serializer(component_name="Score")
-class EstimateSerializer(serializers.Serializer):
+class ScoreSerializer(serializers.Serializer):
     """A score and its 95% interval."""
 
     value = serializers.FloatField()
@@ -58,7 +56,7 @@ class BoardRowSerializer(serializers.Serializer):
     overall = serializers.SerializerMethodField()
     dimensions = serializers.SerializerMethodField()
     drops = serializers.DictField(
-        source="headline.drops", child=EstimateSerializer(), help_text="The accuracy lost to perturbations."
+        source="headline.drops", child=ScoreSerializer(), help_text="The accuracy lost to perturbations."
     )
     efficiency = EfficiencySerializer(source="headline.efficiency", allow_null=True)
 
@@ -71,11 +69,11 @@ class BoardRowSerializer(serializers.Serializer):
     def get_rank_range(self, row: Row) -> tuple[int, int] | None:
         return (rank.best, rank.worst) if (rank := self.context["ranks"].get(row)) else None
 
-    @extend_schema_field(EstimateSerializer)
+    @extend_schema_field(ScoreSerializer)
     def get_overall(self, row: Row) -> dict[str, float]:
         return dict(self.context["ranking"].estimate(row))
 
-    @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
+    @extend_schema_field(serializers.DictField(child=ScoreSerializer()))
     def get_dimensions(self, row: Row) -> dict[str, dict[str, float]]:
         # In the suite's order, which PostgreSQL's JSON forgets.
         return {name: row.headline["dimensions"][name] for name in self.context["ranking"].standings.dimensions}

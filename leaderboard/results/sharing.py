@@ -1,14 +1,12 @@
 """What a reader takes away from a run: the command that repeats it, and a citation."""
 
-import re
 import shlex
 
 from evaluation import suites
 from evaluation.formats.schema import RunHeader
 from evaluation.snapshots import layout
 from leaderboard.results.models import Run
-
-_TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+from leaderboard.web.citations import bibtex
 
 
 def is_shipped(header: RunHeader) -> bool:
@@ -38,16 +36,10 @@ def command(header: RunHeader) -> str:
 
 def citation(run: Run, url: str) -> str:
     header, suite = run.header, run.header.suite
-    fields = {
-        "title": _tex(f"{header.model.name} on the {suite.title} suite, version {suite.version}"),
-        "author": "{Sextant}",
-        "year": header.finished_at.year,
-        "note": _tex(f"Revision {header.model.revision[:12]}, {header.protocol} protocol, record {run.sha256[:12]}"),
-        "url": url,
-    }
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{sextant-{run.sha256[:12]},\n{body}}}"
-
-
-def _tex(text: str) -> str:
-    return re.sub(r"[\\~^&%$#_{}]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), text)
+    return bibtex(
+        run.sha256,
+        title=f"{header.model.name} on the {suite.title} suite, version {suite.version}",
+        year=header.finished_at.year,
+        note=f"Revision {header.model.revision[:12]}, {header.protocol} protocol, record {run.sha256[:12]}",
+        url=url,
+    )

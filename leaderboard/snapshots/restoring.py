@@ -6,7 +6,7 @@ from evaluation import suites
 from evaluation.scoring import SCORING_VERSION
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
-from evaluation.snapshots.report import Report
+from evaluation.snapshots.verification import Verification
 from evaluation.snapshots.verifying import verify
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
@@ -14,12 +14,14 @@ from leaderboard.results.models import Board
 from leaderboard.results.services import lock_board, open_board, store_record
 
 
-def require_restorable(archive: SnapshotArchive) -> Report:
+def require_restorable(archive: SnapshotArchive) -> Verification:
     if (version := archive.manifest.scoring_version) > SCORING_VERSION:
         raise SnapshotError(f"It has scoring version {version}, and this Sextant has {SCORING_VERSION}. Upgrade it.")
-    if (report := verify(archive)).changed:
-        raise SnapshotError(f"It has been changed, as `sextant snapshot verify` shows in full. {report.changed[0]}")
-    return report
+    if (verification := verify(archive)).changed:
+        raise SnapshotError(
+            f"It has been changed, as `sextant snapshot verify` shows in full. {verification.changed[0]}"
+        )
+    return verification
 
 
 @transaction.atomic

@@ -8,8 +8,8 @@ from django.urls import reverse
 from evaluation.snapshots.diff import Placing, changes
 from evaluation.statistics.intervals import Estimate
 from leaderboard.results.cells import score_cell
-from leaderboard.results.sharing import _tex
 from leaderboard.snapshots.models import Snapshot
+from leaderboard.web.citations import bibtex
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _LISTED = [
@@ -93,12 +93,10 @@ def pandas_example(snapshot: Snapshot) -> str:
 
 def citation(snapshot: Snapshot, site: str) -> str:
     board = snapshot.board
-    fields = {
-        "title": _tex(f"The {board.suite.suite.title} board, version {board.suite.version}: snapshot {snapshot.pk}"),
-        "author": "{Sextant}",
-        "year": snapshot.created_at.year,
-        "note": f"{snapshot.created_at:%Y-%m-%d}, {board.protocol} protocol, SHA-256 {snapshot.sha256}",
-        "url": site + snapshot.get_absolute_url(),
-    }
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{sextant-{snapshot.sha256[:12]},\n{body}}}"
+    return bibtex(
+        snapshot.sha256,
+        title=f"The {board.suite.suite.title} board, version {board.suite.version}: snapshot {snapshot.pk}",
+        year=snapshot.created_at.year,
+        note=f"{snapshot.created_at:%Y-%m-%d}, {board.protocol} protocol, SHA-256 {snapshot.sha256}",
+        url=site + snapshot.get_absolute_url(),
+    )

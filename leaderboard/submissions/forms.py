@@ -24,13 +24,13 @@ class SubmissionForm(forms.Form):
     model = forms.CharField(
         max_length=300,
         help_text="Its name or address on the Hugging Face Hub. It must be public and have safetensors weights.",
-        widget=forms.TextInput({"placeholder": "distilbert/distilgpt2", "autofocus": True, "spellcheck": "false"}),
+        widget=forms.TextInput({"placeholder": "HuggingFaceTB/SmolLM2-135M", "autofocus": True, "spellcheck": "false"}),
     )
     suite = forms.CharField(
         max_length=100,
         initial="quick",
         widget=forms.Select,
-        help_text="On a CPU, Quick takes minutes and Core about an hour for a small model. Full is for a GPU.",
+        help_text="For a small model on a CPU, Quick takes minutes and Core an hour. The largest need a GPU.",
     )
     revision = forms.CharField(
         required=False,

@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from evaluation.adapters.options import DTYPES
 from leaderboard.results.models import Protocol
-from leaderboard.results.serializers import EstimateSerializer
+from leaderboard.results.serializers import ScoreSerializer
 from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.models import Status
 
@@ -28,7 +28,7 @@ class SubmitSerializer(serializers.Serializer):
     reasoning_tokens = serializers.IntegerField(required=False, allow_null=True)
 
 
-class PartialScoreSerializer(EstimateSerializer):
+class PartialScoreSerializer(ScoreSerializer):
     instances = serializers.IntegerField()
 
 

@@ -1,7 +1,6 @@
 """The tables of submissions, of the queue and of its workers."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from django.db.models import Min
 from django.urls import reverse
@@ -49,7 +48,7 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
             Cell(overall, url=report.run.get_absolute_url() if report.run and overall else ""),
             Cell(f"{submission.suite}, {submission.protocol}"),
             Cell(str(submission.user or _BACKFILL)),
-            _moment(submission.created_at),
+            Cell(submission.created_at.replace(microsecond=0)),
         ]
         lines.append(Line(cells))
     columns = [
@@ -148,7 +147,3 @@ def partial_table(report: Report) -> Table:
         Column("instances", "Questions", kind="number"),
     ]
     return Table("partial", "Scores so far", columns, lines)
-
-
-def _moment(at: datetime) -> Cell:
-    return Cell(at.isoformat(timespec="seconds"), f"{at.day} {at:%b %Y, %H:%M}")

@@ -1,31 +1,17 @@
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from evaluation.suites import own
 from leaderboard.uploads import services, tables
 from leaderboard.uploads.forms import BoardForm, FileForm, VisibilityForm
 from leaderboard.uploads.models import Upload
+from leaderboard.web.access import only_if
 from leaderboard.web.pages import paged, respond
 
 _QUESTIONS_A_PAGE = 20
-
-
-def _for_staff(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        if not request.user.is_staff:
-            return render(request, "uploads/forbidden.html", status=403)
-        return view(request, **arguments)
-
-    return never_cache(login_required(guarded))
+_for_staff = only_if(lambda user: user.is_staff, "uploads/forbidden.html")
 
 
 @_for_staff

@@ -5,8 +5,8 @@ import io
 
 import pytest
 
+from evaluation.formats.spreadsheets import to_csv
 from leaderboard.results.services import store_record
-from leaderboard.web.tables.spreadsheets import to_csv
 from tests.support.scripted import scripted_run
 
 ORIGIN = {"Origin": "https://dashboard.example.test"}

@@ -11,12 +11,12 @@ from leaderboard.results.cells import verdict
 from leaderboard.results.choosing import MOST_MODELS, ModelChoice
 from leaderboard.results.comparison import Comparison
 from leaderboard.results.frame import Frame
-from leaderboard.results.serializers import EstimateSerializer
+from leaderboard.results.serializers import ScoreSerializer
 from leaderboard.results.standings import Row
 from leaderboard.web.api import require_valid
 
 
-class DifferenceSerializer(EstimateSerializer):
+class DifferenceSerializer(ScoreSerializer):
     """A model's score less the reference's, on the same questions, and its 95% interval."""
 
     verdict = serializers.ChoiceField(

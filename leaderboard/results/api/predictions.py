@@ -10,8 +10,8 @@ from evaluation.formats import schema
 from leaderboard.results.api.runs import shown_runs
 from leaderboard.results.evidence import Evidence, Questions
 from leaderboard.results.models import BULKY, Prediction
+from leaderboard.results.outcomes import OUTCOMES, RIGHT, WRONG
 from leaderboard.results.serializers import record_part
-from leaderboard.results.views.predictions import OUTCOMES
 from leaderboard.web.api import ErrorSerializer
 from leaderboard.web.filters import ChoiceFilter, FlagFilter
 
@@ -59,9 +59,8 @@ class PredictionFilters(django_filters.FilterSet):
     def with_outcome(self, predictions: QuerySet[Prediction], _: str, outcome: str) -> QuerySet[Prediction]:
         if outcome != "flipped":
             return predictions.filter(OUTCOMES[outcome][1])
-        right, wrong = OUTCOMES["right"][1], OUTCOMES["wrong"][1]
         original = Prediction.objects.filter(run=OuterRef("run"), instance=OuterRef("instance"), perturbation="")
-        flipped = right & Exists(original.filter(wrong)) | wrong & Exists(original.filter(right))
+        flipped = RIGHT & Exists(original.filter(WRONG)) | WRONG & Exists(original.filter(RIGHT))
         return predictions.exclude(perturbation="").filter(flipped)
 
 

@@ -8,7 +8,7 @@ from evaluation.formats.contamination import Contamination
 from leaderboard.benchmarks.models import Viewer
 from leaderboard.results.api.details import DetailView
 from leaderboard.results.models import BULKY, Protocol, Run
-from leaderboard.results.serializers import EfficiencySerializer, EstimateSerializer, record_part
+from leaderboard.results.serializers import EfficiencySerializer, ScoreSerializer, record_part
 from leaderboard.results.standings import runs_for
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
@@ -26,8 +26,8 @@ class RunSerializer(serializers.Serializer):
     suite = serializers.CharField(source="board.suite.name")
     version = serializers.IntegerField(source="board.suite.version")
     protocol = serializers.CharField(source="board.protocol")
-    overall = EstimateSerializer(source="headline.overall", allow_null=True)
-    dimensions = serializers.DictField(source="headline.dimensions", child=EstimateSerializer(), default=dict)
+    overall = ScoreSerializer(source="headline.overall", allow_null=True)
+    dimensions = serializers.DictField(source="headline.dimensions", child=ScoreSerializer(), default=dict)
     imported_from = serializers.CharField(help_text="The tool that made an imported run. Otherwise empty.")
     unranked_reason = serializers.CharField(help_text="Empty for a ranked run.")
     notice = serializers.CharField(help_text="Why a moderator flagged it. Otherwise empty.")
@@ -35,7 +35,7 @@ class RunSerializer(serializers.Serializer):
     url = serializers.HyperlinkedIdentityField("api-run", lookup_field="id")
 
 
-class GroupScoreSerializer(EstimateSerializer):
+class GroupScoreSerializer(ScoreSerializer):
     instances = serializers.IntegerField()
 
 
@@ -44,13 +44,13 @@ class ScenarioScoresSerializer(serializers.Serializer):
     clusters = serializers.IntegerField()
     chance = serializers.FloatField()
     perturbed = serializers.DictField(child=serializers.IntegerField(), help_text="How many have a copy, by kind.")
-    metrics = serializers.DictField(child=EstimateSerializer(), help_text="Raw. Another tool's have its prefix.")
+    metrics = serializers.DictField(child=ScoreSerializer(), help_text="Raw. Another tool's have its prefix.")
     groups = serializers.DictField(child=GroupScoreSerializer())
 
 
 class RunDetailSerializer(RunSerializer):
     # Field by field: the header also holds the suite, with its seed and any embedded questions.
-    drops = serializers.DictField(source="header.scores.drops", child=EstimateSerializer())
+    drops = serializers.DictField(source="header.scores.drops", child=ScoreSerializer())
     scenarios = serializers.DictField(source="header.scores.scenarios", child=ScenarioScoresSerializer())
     efficiency = EfficiencySerializer(source="header.efficiency", allow_null=True)
     settings = record_part(schema.Settings, source="header.settings")

@@ -1,6 +1,5 @@
 """Charts of a board's rows."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -10,6 +9,7 @@ from leaderboard.results.cells import MODEL, Palette, model_cell, predictions_ur
 from leaderboard.results.frame import Frame
 from leaderboard.results.standings import Row
 from leaderboard.web.charts import Chart, dots, heat_map, scatter
+from leaderboard.web.pareto import pareto_front
 from leaderboard.web.tables import Cell, Column, Table
 
 CHART_ROWS = 12
@@ -75,18 +75,3 @@ def trade_off(
     figure = scatter(table, "x", "y", front=[lines[row] for row in front], log=is_log)
     where = f"For {front[0].label}" if len(front) == 1 else "On the dashed line"
     return Chart(table, figure, f"{where}, {meaning.lower()} That goes by the scores, not their intervals.")
-
-
-def pareto_front(points: dict[Row, tuple[float, float]], *, descending: bool) -> list[Row]:
-    """From the best x to the highest y."""
-    highest: dict[float, tuple[float, Row]] = {}
-    for row, (x, y) in points.items():
-        if x not in highest or y > highest[x][0]:
-            highest[x] = y, row
-    front: list[Row] = []
-    height = -math.inf
-    for x in sorted(highest, reverse=descending):
-        if highest[x][0] > height:
-            height, row = highest[x]
-            front.append(row)
-    return front

@@ -11,23 +11,14 @@ from leaderboard.benchmarks.models import Scenario
 from leaderboard.results.caching import cached
 from leaderboard.results.evidence import Evidence, Questions
 from leaderboard.results.frame import Frame
-from leaderboard.results.models import PASS_MARK, Prediction, Run
+from leaderboard.results.models import Prediction, Run
+from leaderboard.results.outcomes import OUTCOMES, RIGHT, WRONG
 from leaderboard.results.standings import boards_for
 from leaderboard.results.views.sealed import sealed_page
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 INSTANCES_A_PAGE = 10
-CONFIDENT = 0.8
-_RIGHT, _WRONG = Q(accuracy__gt=PASS_MARK), Q(accuracy__lte=PASS_MARK)
-OUTCOMES = {
-    "wrong": ("Wrong", _WRONG),
-    "right": ("Right", _RIGHT),
-    "confident": (f"Wrong, and at least {CONFIDENT:.0%} sure", _WRONG & Q(confidence__gte=CONFIDENT)),
-    "flipped": ("Flipped by a perturbation", Q()),
-    "unparsed": ("Unparsed", Q(unparsed=True)),
-    "refused": ("Refused", Q(refused=True)),
-}
 Family = tuple[Scenario, str, Evidence, list[Evidence]]
 
 
@@ -67,7 +58,7 @@ class PredictionFilters(QueryForm):
             copies = copies.filter(perturbation=self("copy"))
             originals = originals.filter(Exists(copies))
         if self("show") == "flipped":
-            return originals.filter(_RIGHT & Exists(copies.filter(_WRONG)) | _WRONG & Exists(copies.filter(_RIGHT)))
+            return originals.filter(RIGHT & Exists(copies.filter(WRONG)) | WRONG & Exists(copies.filter(RIGHT)))
         return originals.filter(OUTCOMES[self("show")][1]) if self("show") else originals
 
 

@@ -1,7 +1,7 @@
 """A table's body as HTML. A template would take ten times as long over a board's thousand cells."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from html import escape
 from itertools import groupby
 
@@ -26,6 +26,8 @@ def written(cell: Cell) -> str:
     value = cell.value.value if isinstance(cell.value, Estimate) else cell.value
     if cell.text is not None:
         return cell.text
+    if isinstance(value, datetime):
+        return f"{value.day} {value:%b %Y, %H:%M}"
     if isinstance(value, date):
         return f"{value.day} {value:%b %Y}"
     if isinstance(value, int):

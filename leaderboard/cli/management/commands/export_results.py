@@ -1,16 +1,14 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from evaluation.files import written_whole
 from evaluation.formats.exchange.eee_export import Export
 from evaluation.formats.exchange.eee_samples import Items
 from evaluation.formats.record import RunRecord
 from leaderboard.cli.base import SextantCommand
-from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.imports.exporting import export_of
 from leaderboard.results.models import Run
 
@@ -26,13 +24,12 @@ class Command(SextantCommand):
 
     def handle(self, *, runs: list[str], out: Path, **options: Any) -> None:
         if any(map(str.isdecimal, runs)):
-            with preparation_lock():
-                prepare_database()
+            prepare_database()
         for named in runs:
             export = self._stored(named) if named.isdecimal() else _recorded(Path(named))
             items = Items(export.header)
             try:
-                paths = export.write(partial(_create, out), items)
+                paths = export.write(lambda path: written_whole(out / path), items)
             except OSError as error:
                 raise CommandError(f"Cannot write to {out} ({error.strerror}).") from error
             for path in paths:
@@ -52,16 +49,3 @@ class Command(SextantCommand):
 
 def _recorded(path: Path) -> Export:
     return Export(RunRecord.load(path.parent if path.is_file() else path))
-
-
-@contextmanager
-def _create(folder: Path, path: str) -> Iterator[IO[bytes]]:
-    """A file appears only when it is whole."""
-    unfinished = folder / f"{path}.partial"
-    unfinished.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with unfinished.open("wb") as file:
-            yield file
-        unfinished.replace(folder / path)
-    finally:
-        unfinished.unlink(missing_ok=True)

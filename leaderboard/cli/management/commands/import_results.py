@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 from evaluation.errors import EvaluationError
 from evaluation.formats.exchange.finding import find_at
 from leaderboard.cli.base import SextantCommand
-from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.imports.services import import_results
 
 
@@ -18,8 +18,7 @@ class Command(SextantCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, a folder of results or a zip")
 
     def handle(self, *, paths: list[Path], **options: Any) -> None:
-        with preparation_lock():
-            prepare_database()
+        prepare_database()
         try:
             outcome = import_results(chain.from_iterable(map(find_at, paths)), " with ".join(map(str, paths)))
         except EvaluationError as error:

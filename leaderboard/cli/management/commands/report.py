@@ -1,9 +1,9 @@
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from evaluation.files import written_whole
 from leaderboard.cli.base import SextantCommand, positive_int
 from leaderboard.results.report.groups import grouped, read_records
 from leaderboard.results.report.page import build_report
@@ -35,21 +35,13 @@ class Command(SextantCommand):
             raise CommandError(f"--out must name an .html file, not {out}.")
         groups = grouped(read_records(records))
         report = build_report(groups, examples)
-        _write(out, report.html)
+        try:
+            with written_whole(out) as file:
+                file.write(report.html.encode(errors="replace"))
+        except OSError as error:
+            raise CommandError(f"Cannot write {out} ({error.strerror}).") from error
         if len(groups) > 1:
             self.stderr.write(f"The records cannot all be compared, so the report has {len(groups)} sections.", str)
         if report.lacks_data:
             self.stderr.write("Some examples lack their prompts. `sextant fetch` gets the benchmark data.", str)
         self.stdout.write(f"Wrote {out}")
-
-
-def _write(out: Path, html: str) -> None:
-    partial = out.with_name(f"{out.name}.partial")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(html.encode(errors="replace"))
-        partial.replace(out)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise CommandError(f"Cannot write {out} ({error.strerror}).") from error

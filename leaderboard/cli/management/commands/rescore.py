@@ -8,7 +8,7 @@ from evaluation.formats.record import require_free
 from evaluation.formats.schema import Scores
 from leaderboard.benchmarks.services import active_suite
 from leaderboard.cli.base import SextantCommand
-from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.results.models import Board
 from leaderboard.results.rescoring import rescore_board
 
@@ -44,8 +44,7 @@ class Command(SextantCommand):
             self.stdout.write(f"Saved the record in {after.save(out or folder, replace=not out)}")
 
     def _rescore_boards(self, suite: str) -> None:
-        with preparation_lock():
-            prepare_database()
+        prepare_database()
         for board in Board.objects.filter(suite=active_suite(suite)):
             self.stdout.write(f"{board}: {rescore_board(board)} of {board.runs.count()} runs changed.")
 

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.cli.base import SextantCommand
-from leaderboard.cli.preparation import preparation_lock, prepare_database
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.results.rounds import close_round, open_round, rounds
 
 
@@ -20,8 +20,7 @@ class Command(SextantCommand):
         actions.add_parser("list", help="show every round")
 
     def handle(self, *, action: str, name: str = "", **options: Any) -> None:
-        with preparation_lock():
-            prepare_database()
+        prepare_database()
         shown = rounds() if action == "list" else [(open_round if action == "open" else close_round)(name)]
         self.stdout.write("\n".join(map(_described, shown)) or "No round has been opened.")
 

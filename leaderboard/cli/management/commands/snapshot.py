@@ -11,6 +11,7 @@ from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.verifying import verify
 from leaderboard.cli import snapshot_site, snapshot_words
 from leaderboard.cli.base import SextantCommand, positive_int
+from leaderboard.cli.preparation import prepare_database
 from leaderboard.results.models import Protocol
 from leaderboard.snapshots import restoring, services
 from leaderboard.snapshots.contents import obstacle
@@ -70,15 +71,17 @@ class Command(SextantCommand):
     def _verify(self, file: Path, sha256: str | None, rescore: bool, run_code: bool, as_json: bool, **_: Any) -> None:
         with SnapshotArchive(file) as archive, file.open("rb") as stream:
             found = hashlib.file_digest(stream, "sha256").hexdigest()
-            report = verify(archive, rescore=rescore, run_code=run_code)
+            verification = verify(archive, rescore=rescore, run_code=run_code)
         if sha256 is not None and sha256.strip().lower() != found:
-            report.changed.insert(0, f"The archive's SHA-256 is {found}, and should be {sha256}.")
+            verification.changed.insert(0, f"The archive's SHA-256 is {found}, and should be {sha256}.")
         if as_json:
-            self.stdout.write(json.dumps({"verified": report.is_verified, "sha256": found, **asdict(report)}))
+            self.stdout.write(
+                json.dumps({"verified": verification.is_verified, "sha256": found, **asdict(verification)})
+            )
         else:
-            self._write(*snapshot_words.report_lines(report, found))
-        if not report.is_verified:
-            raise SystemExit(1 if report.changed else OTHER_SCORING)
+            self._write(*snapshot_words.verification_lines(verification, found))
+        if not verification.is_verified:
+            raise SystemExit(1 if verification.changed else OTHER_SCORING)
 
     def _diff(self, old: str, new: str, **_: Any) -> None:
         before, after = _release(old), _release(new)
@@ -87,11 +90,11 @@ class Command(SextantCommand):
 
     def _restore(self, file: Path, **_: Any) -> None:
         with SnapshotArchive(file) as archive:
-            report = restoring.require_restorable(archive)
-            snapshot_site.prepare()
+            verification = restoring.require_restorable(archive)
+            prepare_database()
             board = restoring.restore(archive)
         self._write(f"Restored {board}, with {board.runs.count()} runs. `sextant up` serves it.")
-        if report.drifted:
+        if verification.drifted:
             self._write("Its older scores could not be verified. `sextant rescore --board` recomputes them.")
         if not obstacle(board.suite):
             self._write(snapshot_words.release_line(*services.create_snapshot(board)))

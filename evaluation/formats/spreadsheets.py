@@ -14,9 +14,10 @@ _FORMULA_STARTS = re.compile(f"{_AT_THE_START}|{_AFTER_A_SEPARATOR}")
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([inert(cell) for cell in row] for row in rows)
     return text.getvalue()
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would take for a formula gets an apostrophe."""
     return _FORMULA_STARTS.sub("'", cell) if isinstance(cell, str) else cell

@@ -9,7 +9,7 @@ TOLERANCE = 1e-8
 
 
 @dataclass
-class Report:
+class Verification:
     board: str = ""
     runs: int = 0
     predictions: int = 0
