@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from django.core.management import get_commands, load_command_class
 
-from evaluation import suites
+from evaluation import scenarios, suites
+from tests.compatibility.surface import command_parsers, parser_facts, variables
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -30,20 +30,22 @@ def test_the_example_suite_loads(tmp_path):
     assert suites.load(tmp_path / "mine.toml").name == "mine"
 
 
-@pytest.mark.parametrize("name", [name for name, app in get_commands().items() if app == "leaderboard.cli"])
-def test_a_command_and_its_options_are_documented(name):
-    parser = load_command_class("leaderboard.cli", name).create_parser("sextant", name)
-    options = set(re.findall(r"--[a-z-]+[a-z]", parser.format_usage())) - {"--help"}
-    assert [one for one in (f"sextant {name}", *options) if one not in MANUAL] == []
+@pytest.mark.parametrize(("name", "parser"), command_parsers().items(), ids=command_parsers())
+def test_a_command_and_its_options_are_documented(name, parser):
+    offered = re.findall(
+        r"(sextant [a-z_ ]+): can be called|takes (--[a-z-]+)", "\n".join(parser_facts(f"sextant {name}", parser))
+    )
+    assert [one for one in map("".join, offered) if one not in MANUAL and one != "--help"] == []
 
 
 def test_every_environment_variable_is_documented():
-    source = "\n".join(
-        file.read_text() for package in ("evaluation", "leaderboard") for file in (ROOT / package).rglob("*.py")
-    )
-    assert [
-        name for name in set(re.findall(r'"(SEXTANT_\w+|\w+_API_KEY|\w+_URL)"', source)) if name not in MANUAL
-    ] == []
+    assert [name for name in variables() if name not in MANUAL] == []
+
+
+def test_every_benchmark_is_credited():
+    credits = (ROOT / "docs/credits.md").read_text()
+    downloaded = [one for one in map(scenarios.get, scenarios.names()) if one.source]
+    assert [one.name for one in downloaded if f"`{one.name}`" not in credits or one.credit not in credits] == []
 
 
 def test_every_link_leads_somewhere():

@@ -15,12 +15,18 @@ DESKTOP = {"width": 1440, "height": 900}
 MARKUP = "<b>x</b><img src=x onerror=alert(1)>"
 BEST, SECOND = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
 PAIR = f"model={BEST}&model={SECOND}"
+RECORDS = (
+    *(f"quick/{name}" for name in ("SmolLM2-135M-Instruct", "gpt2", "pythia-70m", "flan-t5-small", "random")),
+    *(f"core/{name}" for name in ("SmolLM2-135M-Instruct", "distilgpt2", "flan-t5-small", "random")),
+    *(f"{suite}/{name}" for suite in ("dynamic", "prompts") for name in ("SmolLM2-135M-Instruct", "distilgpt2")),
+)
 
 
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    shutil.copytree(FIXTURES, folder / "records", ignore=shutil.ignore_patterns("*-generated", "refuse", "silent"))
+    for record in RECORDS:
+        shutil.copytree(f"{FIXTURES}/{record}", folder / "records" / record)
     scripted_run(MARKUP, 0, wrong=MARKUP).save(folder / "records/markup")
     with Site(folder, SEXTANT_FIXTURES=str(folder / "records")) as site:
         yield site
@@ -167,6 +173,8 @@ def test_no_page_overflows_or_has_a_serious_accessibility_fault(open_page, site,
         "/boards/core/?view=categories&scale=raw",
         *(f"/boards/core/dimensions/{name}/" for name in ("calibration", "safety", "efficiency")),
         "/boards/core/methodology/",
+        "/boards/dynamic/dimensions/accuracy/",
+        *(f"/boards/prompts/dimensions/{name}/" for name in ("wordings", "attacks", "methods")),
         "/boards/quick/scenarios/lookup/",
         f"/boards/quick/compare/?{PAIR}",
         f"/boards/quick/compare/disagreements/?{PAIR}",

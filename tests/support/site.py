@@ -21,16 +21,16 @@ FIXTURES = str(Path(__file__).parents[2] / "fixtures")
 OPEN = ("validating", "queued", "running")
 
 
-def sextant(*arguments, **environment):
+def sextant(*arguments, program=SEXTANT, **environment):
     return subprocess.run(
-        [SEXTANT, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, check=False
+        [program, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, check=False
     )
 
 
 class Site:
-    def __init__(self, folder, *options, **environment):
+    def __init__(self, folder, *options, program=SEXTANT, **environment):
         """It loads one shipped run, unless SEXTANT_FIXTURES names others."""
-        self._options = options or ("--device", "cpu")
+        self._program, self._options = program, options or ("--device", "cpu")
         self.home = folder / "home"
         self.environment = {"SEXTANT_HOME": str(self.home), "SEXTANT_FIXTURES": f"{FIXTURES}/quick/gpt2", **environment}
         # Without a mirror, `up` would download the published boards. One that lacks every file forbids that.
@@ -42,7 +42,7 @@ class Site:
     def __enter__(self):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [SEXTANT, "up", "--port", "0", *self._options],
+                [self._program, "up", "--port", "0", *self._options],
                 env=os.environ | self.environment,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -80,7 +80,7 @@ class Site:
 
     @cached_property
     def token(self):
-        return sextant("create_token", "submitter", **self.environment).stdout.strip()
+        return sextant("create_token", "submitter", program=self._program, **self.environment).stdout.strip()
 
     def post(self, model, token=None, **fields):
         return self.http.post(
