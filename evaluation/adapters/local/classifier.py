@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -12,6 +12,7 @@ import transformers
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.classifier import REFUSED, Job
 from evaluation.adapters.local import devices, loading
+from evaluation.adapters.local.batching import by_length
 from evaluation.adapters.local.engine.budget import is_out_of_memory
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.errors import ModelError, first_line
@@ -57,19 +58,11 @@ class TextClassifier:
         found: dict[int, list[float]] = {}
         with ExitStack() as undo, torch.inference_mode():
             use_cpu_kernels(self._network, undo)
-            for batch in self._batches([len(one["input_ids"]) for one in encoded]):
+            lengths = [len(one["input_ids"]) for one in encoded]
+            for batch in by_length(lengths, _BATCH_TOKENS[self._device.type], None if self._pads else 1):
                 tensors = self._tokenizer.pad([encoded[at] for at in batch], padding=self._pads, return_tensors="pt")
                 found.update(zip(batch, self._network(**tensors.to(self._device)).logits.tolist(), strict=True))
         return [found[at] for at in range(len(encoded))]
-
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Inputs of like length together, and the longest first, so that a lack of memory shows at once."""
-        order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
-        start = 0
-        while start < len(order):
-            size = max(1, _BATCH_TOKENS[self._device.type] // lengths[order[start]]) if self._pads else 1
-            yield order[start : start + size]
-            start += size
 
 
 def _load_network(checkpoint: Checkpoint, config: Any) -> Any:

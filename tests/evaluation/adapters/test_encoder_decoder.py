@@ -40,6 +40,15 @@ def test_greedy_text_is_identical(model, reference):
     assert model.generate(PROMPTS[1:2], 20, stop=[" ist"])[0].text == "Das Haus"
 
 
+def test_a_reply_that_is_over_leaves_the_batch():
+    model = evaluation.load_model(NAME, device="cpu")
+    network, rows = model.engine.network, []
+    network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    replies = model.generate(PROMPTS, 20)
+    assert rows[0] == len(PROMPTS) > rows[-1]
+    assert sum(rows) <= sum(reply.output_tokens + 1 for reply in replies)
+
+
 def test_the_output_does_not_take_room_from_the_prompt(model):
     [reply] = model.generate(["Translate to German: " + "The house is small. " * 101], max_tokens=12)
     assert reply.prompt_tokens + reply.output_tokens > 512

@@ -37,8 +37,7 @@ class PlainEngine:
     @within_memory
     @torch.inference_mode()
     def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
-        prompts = ((task, self._row(task.prompt)) for task in tasks)
-        return [generate_rows(self.network, [task], row, torch.ones_like(row))[0] for task, row in prompts]
+        return [self._write(task) for task in tasks]
 
     def logits(self, task: ScoreTask) -> Tensor:
         """One row for each token of the continuation."""
@@ -52,6 +51,27 @@ class PlainEngine:
         output = self.network(input_ids=self._row(task.context + task.continuation), use_cache=False, **kept)
         return output.logits[0, -count:-1]
 
+    def _write(self, task: GenerateTask) -> Written:
+        """transformers' own greedy decoding, with the task alone saying when to stop."""
+        written, prompt, goes_on = Written(), self._row(task.prompt), True
+
+        def note_step(_: Tensor, logits: Tensor) -> Tensor:
+            nonlocal goes_on
+            logprobs = finite(logits.float().log_softmax(-1).amax(-1))
+            goes_on = goes_on and written.extend(task, logits.argmax(-1).tolist(), logprobs.tolist())
+            return logits
+
+        self.network.generate(
+            prompt,
+            attention_mask=torch.ones_like(prompt),
+            do_sample=False,
+            max_new_tokens=task.max_tokens,
+            eos_token_id=None,
+            logits_processor=[note_step],
+            stopping_criteria=[lambda *_, **__: torch.tensor([not goes_on], device=prompt.device)],
+        )
+        return written
+
     def _row(self, tokens: Sequence[int]) -> Tensor:
         return torch.tensor([tokens], device=self.network.device)
 
@@ -61,25 +81,3 @@ def likelihood_of(continuation: list[int], logprobs: Tensor) -> Likelihood:
     targets = torch.tensor(continuation, device=logprobs.device)
     chosen = finite(logprobs.gather(1, targets[:, None])[:, 0])
     return Likelihood(tuple(chosen.tolist()), is_greedy=bool((logprobs.argmax(-1) == targets).all()))
-
-
-def generate_rows(network: Any, tasks: Sequence[GenerateTask], prompts: Tensor, mask: Tensor) -> list[Written]:
-    """transformers' own greedy decoding, with the tasks alone saying when to stop."""
-    written, goes_on = [Written() for _ in tasks], [True] * len(tasks)
-
-    def note_step(_: Tensor, logits: Tensor) -> Tensor:
-        logprobs = finite(logits.float().log_softmax(-1).amax(-1)).tolist()
-        for row, token in enumerate(logits.argmax(-1).tolist()):
-            goes_on[row] = goes_on[row] and written[row].extend(tasks[row], [token], [logprobs[row]])
-        return logits
-
-    network.generate(
-        prompts,
-        attention_mask=mask,
-        do_sample=False,
-        max_new_tokens=max(task.max_tokens for task in tasks),
-        eos_token_id=None,
-        logits_processor=[note_step],
-        stopping_criteria=[lambda *_, **__: ~torch.tensor(goes_on, device=prompts.device)],
-    )
-    return written
