@@ -22,6 +22,10 @@ class ModelError(EvaluationError):
     """A model cannot be found, loaded or run as asked. Trying again will not help."""
 
 
+class NoSuchModelError(ModelError):
+    """The Hub does not know the name."""
+
+
 class OutOfMemoryError(ModelError):
     """The device is too small for the model, or busy with something else."""
 

@@ -15,7 +15,7 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils.tqdm import tqdm
 
 from evaluation.adapters import loadable
-from evaluation.errors import ModelError, TransientError, first_line
+from evaluation.errors import ModelError, NoSuchModelError, TransientError, first_line
 from evaluation.formats.schema import ModelInfo
 
 TIMEOUT_SECONDS = 15
@@ -191,7 +191,7 @@ def _explained(name: str, revision: str | None) -> Iterator[None]:
         if status in (408, 429) or status >= 500:
             raise TransientError(f"The Hugging Face Hub answered {status} for {name}.") from error
         wanted = f"{name} at revision {revision!r}" if revision else name
-        raise ModelError(
+        raise NoSuchModelError(
             f"The Hugging Face Hub has no public model {wanted}. Check the spelling, and that it is not private."
         ) from error
     except hub_errors.HFValidationError as error:

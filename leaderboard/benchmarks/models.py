@@ -6,6 +6,8 @@ from django.db import models
 from evaluation.suites.schema import Suite
 
 Viewer = AbstractBaseUser | AnonymousUser
+# The general suites, from the smallest. The others follow by name.
+_LISTED_FIRST = ("quick", "core", "full")
 
 
 def visible_to(viewer: Viewer, path: str = "") -> models.Q:
@@ -43,6 +45,11 @@ class SuiteVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} v{self.version}"
+
+    @property
+    def place_in_menus(self) -> tuple[int, str, int]:
+        first = _LISTED_FIRST.index(self.name) if self.name in _LISTED_FIRST else len(_LISTED_FIRST)
+        return first, self.name, -self.version
 
     @property
     def keeps_questions_here(self) -> bool:

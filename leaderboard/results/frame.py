@@ -74,7 +74,7 @@ class Frame:
             self._tab(
                 one.suite.suite.title + (f" v{one.suite.version}" if names.count(one.suite.name) > 1 else ""), one
             )
-            for one in sorted(alike, key=lambda one: len(one.suite.suite.scenarios))
+            for one in sorted(alike, key=lambda one: one.suite.place_in_menus)
         ]
 
     def protocol_tabs(self) -> list[Tab]:

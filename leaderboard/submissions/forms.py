@@ -94,7 +94,7 @@ class SubmissionForm(forms.Form):
         offered = active_suites().filter(visible_to(self._user))
         self.fields["suite"].widget.choices = [
             (one.name, f"{one.definition['title']}, version {one.version}{' (private)' * one.is_private}")
-            for one in offered
+            for one in sorted(offered, key=lambda one: one.place_in_menus)
         ]
         if through_api:
             self.fields["base_url"].required = True

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 
 from django.db.models import Exists, F, QuerySet
@@ -10,8 +10,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from evaluation.adapters import hub
-from evaluation.errors import EvaluationError, ModelError, TransientError
+from evaluation.errors import EvaluationError, ModelError, NoSuchModelError, TransientError
 from evaluation.runner import choose_protocol
+from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.models import Run
 from leaderboard.submissions import endpoints, jobs
 from leaderboard.submissions.acceptance import accept
@@ -33,8 +34,7 @@ def validate(submission_id: int) -> None:
         if submission.endpoint:
             accept(submission, _greet(submission))
         else:
-            # As a visitor, so that this server's own login exposes no private model.
-            found = hub.resolve(submission.model_name, submission.revision or None, token=False)
+            found = _find(submission.model_name, submission.revision or None)
             submission.model_name, submission.revision = found.info.name, found.info.revision
             accept(submission, _runs_of(submission), found)
     except TransientError as outage:
@@ -52,6 +52,19 @@ def validate(submission_id: int) -> None:
     except Exception:
         logger.exception("Unexpected error in validating %s", submission)
         _postpone(submission, Failure.INTERNAL, OWN_ERROR)
+
+
+def _find(name: str, revision: str | None) -> hub.HubModel:
+    """As a visitor, so that this server's own login exposes no private model."""
+    try:
+        return hub.resolve(name, revision, token=False)
+    except NoSuchModelError:
+        # The Hub ignores letter case, but a mirror of it may not.
+        known = LanguageModel.objects.filter(name__iexact=name, source="hub").values_list("name", flat=True)
+        for spelling in sorted({*known, name.lower()} - {name}):
+            with suppress(NoSuchModelError):
+                return hub.resolve(spelling, revision, token=False)
+        raise
 
 
 def _waiting(submission_id: int) -> QuerySet[Submission]:

@@ -205,3 +205,11 @@ def test_a_front_of_one_model_is_named_since_it_draws_no_line(site, client):
     page = client.get("/boards/small/").text
     assert "For org/alone, no other model is better" in page
     assert "dashed line" not in page
+
+
+def test_menus_list_the_general_suites_first(user, client):
+    client.force_login(user)
+    for page, entry in (("/", ">{}</a>"), ("/submit/", ">{}, version")):
+        text = client.get(page).text
+        places = [text.index(entry.format(title)) for title in ("Quick", "Core", "Full", "Dynamic", "Prompts")]
+        assert places == sorted(places)

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.services import store_record
 from leaderboard.submissions.models import Job, Submission, WorkRow
 from leaderboard.submissions.validation import validate
@@ -15,6 +16,15 @@ def test_a_valid_model_is_pinned_and_queued_before_anything_is_downloaded(submit
     assert (report.status, report.submission.model_name, report.submission.revision) == ("queued", "org/tiny", COMMIT)
     assert WorkRow.objects.count() == 6
     assert not fake_hub.downloads()
+
+
+def test_a_mirror_that_minds_letter_case_is_asked_in_lower_case_and_as_the_catalog_has_it(submit, fake_hub, tiny_llama):
+    fake_hub.minds_case = True
+    fake_hub.add("Org/Known", tiny_llama)
+    LanguageModel.objects.create(id="0" * 12, name="Org/Known", source="hub", chat=False, has_chat_template=False)
+    assert submit("ORG/Tiny")().submission.model_name == "org/tiny"
+    assert submit("org/KNOWN")().submission.model_name == "Org/Known"
+    assert "no public model Org/Missing" in submit("Org/Missing")().reason
 
 
 def test_the_servers_own_login_is_never_sent(submit, fake_hub, monkeypatch):

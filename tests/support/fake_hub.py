@@ -19,6 +19,8 @@ class FakeHub(LoopbackServer):
         self.token = None
         # An HTTP status to give every request.
         self.outage = None
+        # As some mirrors do.
+        self.minds_case = False
 
     def add(self, name, folder, extra_files=None, commit=COMMIT, **fields):
         """Make `commit` the head. Earlier commits can still be asked for."""
@@ -37,7 +39,7 @@ class FakeHub(LoopbackServer):
         described = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/revision/(.+))?", path)
         match = described or re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path)
         name = next((name for name in self.repos if match and name.lower() == match[1].lower()), None)
-        if not name:
+        if not name or (self.minds_case and name != match[1]):
             return 401, {"X-Error-Code": "RepoNotFound"}, b""
         commit = list(self.commits[name])[-1] if match[2] in (None, "main") else match[2]
         if commit not in self.commits[name]:
