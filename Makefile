@@ -4,7 +4,8 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 BASELINES := baseline:random baseline:refuse baseline:silent
 INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
 THREE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
-SIX := EleutherAI/pythia-70m openai-community/gpt2 google/flan-t5-base $(THREE)
+FIVE := openai-community/gpt2 google/flan-t5-base $(THREE)
+PYTHIA := EleutherAI/pythia-70m
 
 .PHONY: run test lint bench fixtures
 
@@ -27,10 +28,12 @@ bench: .venv/.installed
 	$(BIN)/python -m tests.perf.bench $(ARGS)
 
 # Makes each shipped record that is missing. To remake one, delete its folder first.
+# Left to itself, pythia runs unbatched, which is slow on core. docs/performance.md says why.
 fixtures: .venv/.installed
-	@$(call records,quick,$(SIX),--suite quick)
+	@$(call records,quick,$(PYTHIA) $(FIVE),--suite quick)
 	@$(call records,quick-generated,google/flan-t5-small $(BASELINES),--suite quick --protocol generated)
-	@$(call records,core,$(SIX),--suite core)
+	@$(call records,core,$(FIVE),--suite core)
+	@$(call records,core,$(PYTHIA),--suite core --engine fast)
 	@$(call records,dynamic,$(THREE),--suite dynamic)
 	@$(call records,prompts,$(THREE),--suite prompts)
 

@@ -11,6 +11,8 @@ from evaluation.statistics.intervals import Estimate
 from evaluation.suites.schema import Suite, is_unset
 
 FORMAT_VERSION = 1
+# Ends the note on an engine that the user chose.
+ASKED_FOR = "was asked for."
 
 Protocol = Literal["likelihood", "generated"]
 FinishReason = Literal["scored", "stop", "length", "prompt_too_long", "refused", "filtered"]
@@ -63,6 +65,13 @@ class Settings(_Part):
     # Decoding settings that the endpoint refused.
     omitted: tuple[str, ...] = ()
     price: Price | None = None
+
+    @property
+    def forced_engine(self) -> str | None:
+        """The path that was asked for, where the check at loading did not decide."""
+        if not (self.engine_note or "").endswith(ASKED_FOR):
+            return None
+        return "plain" if self.engine == "plain" else "fast"
 
 
 class Hardware(_Part):

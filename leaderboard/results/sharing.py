@@ -20,6 +20,7 @@ def command(header: RunHeader) -> str:
         "--revision": model.source == "hub" and model.revision,
         "--base-url": settings.endpoint,
         "--dtype": settings.dtype,
+        "--engine": settings.forced_engine,
         "--protocol": header.protocol != "likelihood" and header.protocol,
         "--reasoning-tokens": settings.reasoning_tokens,
         "--limit": header.limit,

@@ -1,7 +1,10 @@
 import shlex
 from xml.etree import ElementTree
 
-from evaluation import evaluate, suites
+import pytest
+
+from evaluation import evaluate, load_model, suites
+from evaluation.adapters.local.engine.probe import Probe
 from evaluation.formats.schema import Efficiency
 from leaderboard.cli.management.commands.evaluate import Command
 from leaderboard.results import sharing
@@ -19,6 +22,13 @@ def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
     assert matrix["lookup"]["brier_skill"] == dict(scores.scenarios["lookup"].metrics["brier_skill"])
     assert matrix["brackets"]["robust_accuracy"] is None
     assert f"sextant evaluate c/middling --suite small --revision {'a' * 40} --dtype float32" in client.get(url).text
+
+
+@pytest.mark.parametrize(("engine", "named"), [(None, False), ("plain", True), ("fast", True)])
+def test_the_command_names_an_engine_that_was_forced(tiny_llama, monkeypatch, engine, named):
+    monkeypatch.setattr(Probe, "disagreement", lambda *_: 0.01)
+    header = evaluate(load_model(tiny_llama, device="cpu", engine=engine), "quick", limit=1).header
+    assert ("--engine" in sharing.command(header), f"--engine {engine}" in sharing.command(header)) == (named, named)
 
 
 def test_the_command_is_one_that_the_program_reads_whatever_the_name():
