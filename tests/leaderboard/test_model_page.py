@@ -21,7 +21,9 @@ def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
     matrix = {row["scenario"]: row for row in rows(client, url, table="matrix")}
     assert matrix["lookup"]["brier_skill"] == dict(scores.scenarios["lookup"].metrics["brier_skill"])
     assert matrix["brackets"]["robust_accuracy"] is None
-    assert f"sextant evaluate c/middling --suite small --revision {'a' * 40} --dtype float32" in client.get(url).text
+    # The suite does not ship, so the command names the file that a snapshot holds.
+    command = f"sextant evaluate c/middling --suite suite.toml --revision {'a' * 40} --dtype float32"
+    assert command in client.get(url).text
 
 
 @pytest.mark.parametrize(("engine", "named"), [(None, False), ("plain", True), ("fast", True)])
