@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from evaluation.adapters import hub
-from evaluation.errors import EvaluationError, ModelError, NoSuchModelError, TransientError
+from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
 from evaluation.runner import choose_protocol
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.results.models import Run
@@ -39,6 +39,9 @@ def validate(submission_id: int) -> None:
             accept(submission, _runs_of(submission), found)
     except TransientError as outage:
         _postpone(submission, Failure.OUTAGE, str(outage))
+    except DataError as error:
+        reason = f"This site cannot get the data of the suite {submission.suite.name}. {error}"
+        _end(submission, Status.REJECTED, Failure.INTERNAL, reason)
     except EvaluationError as error:
         _end(
             submission,

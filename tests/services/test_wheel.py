@@ -33,11 +33,15 @@ def test_it_serves_the_whole_site_and_evaluates_with_no_benchmark_data(tmp_path,
     settings = {"SEXTANT_FIXTURES": "", "SEXTANT_DATA_MIRROR": str(tmp_path / "none"), "SEXTANT_SNAPSHOT_HOURS": "0"}
     with Site(tmp_path, program=program, **settings) as site:
         assert site.http.get("/api/v1/runs/").json()["count"] == len(list(Path(FIXTURES).rglob("run.json")))
-        for url in "/", "/boards/core/", "/boards/dynamic/", "/boards/prompts/", "/admin/login/", "/api/docs/":
+        for url in "/", "/boards/core/", "/boards/dynamic/", "/boards/prompts/", "/accounts/login/", "/api/docs/":
             files = re.findall(r'"(/static/[^"]+)"', site.http.get(url).raise_for_status().text)
             assert {site.http.get(file).status_code for file in files} == {200}, url
+        assert site.http.get("/static/admin/css/base.css").status_code == 200
         refused = site.follow(site.submit("org/tiny", suite="core"))[-1]
-        assert (refused["status"], "data" in refused["reason"]) == ("rejected", True), refused
+        assert (refused["status"], "cannot get the data of the suite core" in refused["reason"]) == (
+            "rejected",
+            True,
+        ), refused
         assert site.follow(site.submit("org/tiny"))[-1]["status"] == "finished"
         assert "org/tiny" in site.board()
         assert "Traceback" not in site.log()
