@@ -5,33 +5,49 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.site import Site
+from evaluation import RunRecord
+from evaluation.planning import plan
+from evaluation.scoring.run import score_run
+from tests.support.scripted import scripted_run
+from tests.support.site import FIXTURES, Site
+from tests.support.trial import SUITE
 
 MODEL = "distilbert/distilgpt2"
 
 
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+    """It offers a sample of quick, since the whole takes minutes on one core."""
+    folder = tmp_path_factory.mktemp("site")
+    scripted_run(suite=SUITE).save(folder / "record")
+    with Site(folder, SEXTANT_FIXTURES=str(folder / "record")) as site:
+        site.sql("UPDATE benchmarks_suiteversion SET status = 'active' WHERE name = 'trial'")
         yield site
+
+
+def shipped_score():
+    """Of the model's shipped run of quick, on that sample."""
+    asked = {(item.scenario.name, item.instance.id) for shard in plan(SUITE) for item in shard.items}
+    shipped = RunRecord.load(f"{FIXTURES}/quick/distilgpt2").predictions
+    return score_run(SUITE, [one for one in shipped if (one.scenario, one.instance_id) in asked]).overall
 
 
 def test_a_newcomer_submits_distilgpt2_and_follows_it_to_its_predictions(open_page, site):
     page = open_page()
-    assert MODEL not in site.board()
-    page.get_by_role("link", name="Submit a model").click()
+    assert MODEL not in site.board("trial")
+    page.get_by_role("link", name="Submit a model").first.click()
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill((site.home / "admin-password").read_text().strip())
     page.get_by_role("button", name="Sign In").click()
     page.get_by_label("Model", exact=True).fill(MODEL)
+    page.get_by_label("Suite").select_option("trial")
     page.get_by_role("button", name="Submit").click()
 
     expect(page.locator("#stage")).to_contain_text("Evaluating", timeout=300_000)
     expect(page.locator("#percent")).to_have_text(re.compile(r"[1-9]\d%"), timeout=300_000)
     page.get_by_role("link", name="See it on the board").click(timeout=600_000)
     expect(page.locator("#intervals .chart")).to_contain_text("distilgpt2")
-    row = site.board()[MODEL]
-    assert 0.1 < row["overall"]["low"] < row["overall"]["value"] < row["overall"]["high"] < 0.6
+    assert site.board("trial")[MODEL]["overall"] == pytest.approx(dict(shipped_score()), abs=1e-3)
     assert "Traceback" not in site.log()
 
     page.get_by_role("link", name=MODEL).click()

@@ -7,15 +7,15 @@ def schema_facts(schema):
     def shape(owner, part, *, is_sent):
         if reference := part.get("$ref"):
             part = components[reference.rpartition("/")[2]]
-        if kind := part.get("type"):
-            yield f"{owner}: is {kind}"
+        kinds = part["type"] if isinstance(part.get("type"), list) else [part.get("type")]
+        yield from (f"{owner}: is {kind}" for kind in kinds if kind not in (None, "null"))
         alternatives = [*part.get("anyOf", ()), *part.get("oneOf", ())]
         if is_sent:
             yield from (f"{owner}: allows {value!r}" for value in part.get("enum", ()))
             yield from (f"{owner}: requires {name}" for name in part.get("required", ()))
         else:
             yield from (f"{owner}: always has {name}" for name in part.get("required", ()))
-        if part.get("nullable") or {"type": "null"} in alternatives:
+        if "null" in kinds:
             yield f"{owner}: allows null" if is_sent else f"{owner}: requires a check for null"
         inner = [
             *((owner, one) for one in (*alternatives, *part.get("allOf", ()))),

@@ -67,10 +67,10 @@ def test_a_changed_option_is_judged(flag, options, is_a_break):
 @pytest.mark.parametrize(
     ("change", "is_a_break"),
     [
-        (lambda parts, paths: parts["BoardRow"]["properties"].update(new={"type": "string", "nullable": True}), False),
-        (lambda parts, paths: parts["BoardRow"]["properties"]["rank"].pop("nullable"), False),
+        (lambda parts, paths: parts["BoardRow"]["properties"].update(new={"type": ["string", "null"]}), False),
+        (lambda parts, paths: parts["BoardRow"]["properties"]["rank"].update(type="integer"), False),
         (lambda parts, paths: parts["BoardRow"]["properties"].pop("model_id"), True),
-        (lambda parts, paths: parts["BoardRow"]["properties"]["model"].update(nullable=True), True),
+        (lambda parts, paths: parts["BoardRow"]["properties"]["model"].update(type=["string", "null"]), True),
         (lambda parts, paths: parts["Score"]["properties"]["value"].update(type="string"), True),
         (lambda parts, paths: parts["Submit"]["required"].append("revision"), True),
         (lambda parts, paths: paths["/api/v1/runs/"]["get"]["parameters"].pop(), True),

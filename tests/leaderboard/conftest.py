@@ -31,13 +31,15 @@ def site(db):
     prepare_database()
 
 
+@pytest.fixture(scope="session")
+def three_records():
+    return [scripted_run(name, skill) for name, skill in [("b/best", 1), ("c/middling", 0.8), ("a/worst-of-all", 0.1)]]
+
+
 @pytest.fixture
-def runs(site):
+def runs(site, three_records):
     """Three runs on the small board, best first."""
-    return [
-        store_record(scripted_run(name, skill))
-        for name, skill in [("b/best", 1), ("c/middling", 0.8), ("a/worst-of-all", 0.1)]
-    ]
+    return [store_record(record) for record in three_records]
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def said_in_background():
 
 
 def test_the_site_needs_the_boards_and_the_benchmarks_of_its_fixtures():
-    assert list(fetching.site_sources()) == [*FILES, *suites.sources(suites.get("core"))]
+    assert list(fetching.site_sources()) == [*FILES, *suites.sources(suites.get("core")), "gsm8k_direct"]
 
 
 def test_fetch_loads_the_boards_and_mends_a_damaged_cache(host, tmp_path, capsys):

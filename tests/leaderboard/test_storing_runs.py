@@ -1,9 +1,12 @@
+from functools import cache
+
 import pytest
 from django.conf import settings
 
-from evaluation import RunRecord, rescore, suites
+from evaluation import RunRecord, rescore, rescoring, suites
 from evaluation.errors import SuiteError
 from evaluation.formats import schema
+from evaluation.planning import plan_scenario
 from leaderboard.results.models import Board, Prediction, Run
 from leaderboard.results.services import load_fixtures, refresh_summaries, store_record
 from leaderboard.results.standings import find_board, standings_of
@@ -65,8 +68,15 @@ def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypa
     assert load_fixtures() == 0
 
 
+@cache
+def shipped_plan(suite, scenario):
+    """Reading the data takes longer than scoring, and is the same for every model."""
+    return plan_scenario(suites.get(suite), scenario)
+
+
 @pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
-def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(request, folder):
+def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(request, monkeypatch, folder):
+    monkeypatch.setattr(rescoring, "plan_scenario", lambda suite, name, _: shipped_plan(suite.name, name))
     record = RunRecord.load(folder)
     assert record.header.suite == suites.get(record.header.suite.name)
     assert record.header.model.source in ("hub", "baseline")

@@ -8,13 +8,12 @@ class Reference:
     def __init__(self, source, **options):
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
         self.network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, **options)
-        self._last = None, None
 
     @torch.inference_mode()
     def token_logprobs(self, context, continuation):
         start = len(self.tokenizer(context)["input_ids"])
         tokens = self.tokenizer(context + continuation)["input_ids"]
-        logprobs = self._logits(tokens[:-1], len(tokens) - start).log_softmax(-1)
+        logprobs = self._logits(tokens, len(tokens) - start + 1)[:-1].log_softmax(-1)
         return [row[token].item() for row, token in zip(logprobs, tokens[start:], strict=True)]
 
     @torch.inference_mode()
@@ -29,13 +28,8 @@ class Reference:
         return self.tokenizer.decode(tokens[start:], clean_up_tokenization_spaces=False)
 
     def _logits(self, tokens, count):
-        """Of the last `count` positions. Options of one token follow each other, and have the same input."""
-        if self._last[0] != (key := (tuple(tokens), count)):
-            self._last = (
-                key,
-                self.network(torch.tensor([tokens]), use_cache=False, logits_to_keep=count).logits[0, -count:],
-            )
-        return self._last[1]
+        """Of the last `count` positions."""
+        return self.network(torch.tensor([tokens]), use_cache=False, logits_to_keep=count).logits[0, -count:]
 
     def largest_difference(self, pairs, results):
         return max(

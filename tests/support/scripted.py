@@ -1,5 +1,7 @@
 """Synthetic models and runs."""
 
+from functools import cache
+
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.hashing import seeded
@@ -14,11 +16,20 @@ SMALL_SUITE = suites.get("quick").model_copy(
 )
 
 
+def _items(suite):
+    return {item.request(): item for shard in plan(suite) for item in shard.items}
+
+
+@cache
+def _small_items():
+    return _items(SMALL_SUITE)
+
+
 class ScriptedModel:
     """Knows the gold answers of a suite, and gives them for the items that `knows(item)` picks."""
 
     def __init__(self, suite, knows=lambda item: True, *, name="test/scripted", revision="a" * 40, wrong=" nonsense"):
-        self._items = {item.request(): item for shard in plan(suite) for item in shard.items}
+        self._items = _small_items() if suite is SMALL_SUITE else _items(suite)
         self._knows, self._wrong = knows, wrong
         self.asked = []
         self.setup = Setup(

@@ -103,8 +103,8 @@ class Site:
         wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 300, self.log)
         return seen
 
-    def board(self):
-        return {row["model"]: row for row in self.http.get("/api/v1/boards/quick/").json()["results"]}
+    def board(self, suite="quick"):
+        return {row["model"]: row for row in self.http.get(f"/api/v1/boards/{suite}/").json()["results"]}
 
     def _announced_url(self):
         assert self.process.poll() is None, self.log()
