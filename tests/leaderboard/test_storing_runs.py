@@ -58,8 +58,10 @@ def test_a_different_suite_under_a_known_version_is_refused_and_nothing_is_store
 def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypatch, tmp_path, client):
     monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
     assert load_fixtures() == len(FIXTURES)
-    assert len(ranked("quick")) >= 4
-    assert len(ranked("core")) >= 3
+    assert len(ranked("quick")) >= 6
+    assert len(ranked("core")) >= 6
+    assert len(ranked("dynamic")) >= 3
+    assert len(ranked("prompts")) >= 3
     run = Run.objects.filter(board__suite__name="core").first()
     assert "lacks the scenario's data" in client.get(f"/runs/{run.pk}/predictions/?scenario=mmlu").text
     assert "Show it." in client.get(f"/runs/{run.pk}/predictions/?scenario=xstest").text
