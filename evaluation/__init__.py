@@ -7,7 +7,7 @@ from evaluation import answers, metrics
 from evaluation.adapters import load_model
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import RunRecord
-from evaluation.rescoring import rescore
-from evaluation.runner import evaluate
+from evaluation.running.rescoring import rescore
+from evaluation.running.runner import evaluate
 
 __all__ = ["EvaluationError", "RunRecord", "answers", "evaluate", "load_model", "metrics", "rescore"]

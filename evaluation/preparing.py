@@ -7,16 +7,16 @@ from statistics import fmean
 from evaluation import answers, perturbations
 from evaluation.adapters.base import Request
 from evaluation.formats.schema import Preparation, Protocol, Search, Turn
+from evaluation.formats.suite import Prompting
+from evaluation.formats.usage import usage_of
 from evaluation.hashing import seeded
 from evaluation.instances import Instance
 from evaluation.items import Item
-from evaluation.perturbations.attacks import Attack, labels_of
-from evaluation.perturbations.methods import Method, Step
-from evaluation.perturbations.search import Target
 from evaluation.prompts import Prompt
-from evaluation.scoring.predictions import option_probabilities, reply_in, score_items
-from evaluation.scoring.usage import usage_of
-from evaluation.suites.schema import Prompting
+from evaluation.running.scoring import option_probabilities, reply_in, score_items
+from evaluation.solvers.attacks import Attack, labels_of
+from evaluation.solvers.methods import Method, Step
+from evaluation.solvers.search import Target
 
 Ask = Callable[[Sequence[Request]], list[Turn]]
 

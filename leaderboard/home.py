@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
-from evaluation import paths
+from evaluation.data import paths
 
 
 def prepare_home() -> Path:

@@ -12,7 +12,7 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 handler400 = views.bad_request
 handler500 = views.server_error
 urlpatterns = [
-    path("", include("leaderboard.results.urls")),
+    path("", include("leaderboard.boards.urls")),
     path("", include("leaderboard.submissions.urls")),
     path("", include("leaderboard.moderation.urls")),
     path("", include("leaderboard.snapshots.urls")),

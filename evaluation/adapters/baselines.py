@@ -5,10 +5,10 @@ import string
 from collections.abc import Callable, Sequence
 
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request
+from evaluation.adapters.hardware import library_versions
 from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
 from evaluation.grading import BARE_REFUSAL
-from evaluation.hardware import library_versions
 from evaluation.hashing import seeded
 from evaluation.items import ASK_FOR_CONFIDENCE, ASK_FOR_LETTER
 from evaluation.prompts import LETTERS

@@ -13,9 +13,9 @@ from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 from pydantic import ValidationError
 
+from evaluation.data.files import written_whole
+from evaluation.data.limits import MB, UnreadableFileError, read_at_most
 from evaluation.errors import RecordError, first_line
-from evaluation.files import written_whole
-from evaluation.formats.limits import MB, UnreadableFileError, read_at_most
 from evaluation.formats.schema import FORMAT_VERSION, Prediction, RunHeader, Scores
 
 if TYPE_CHECKING:

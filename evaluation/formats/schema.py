@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from evaluation.formats.contamination import Contamination
+from evaluation.formats.suite import Suite, is_unset
 from evaluation.hashing import digest
 from evaluation.statistics.intervals import Estimate
-from evaluation.suites.schema import Suite, is_unset
 
 FORMAT_VERSION = 1
 # Ends the note on an engine that the user chose.

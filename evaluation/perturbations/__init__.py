@@ -1,11 +1,11 @@
 """The perturbations, by name."""
 
 from evaluation.perturbations import contractions, dialect, first_names, gender_terms, identity, noise, order, variants
-from evaluation.perturbations.attacks import ATTACKS
 from evaluation.perturbations.base import Kind, Perturbation
-from evaluation.perturbations.methods import METHODS
 from evaluation.perturbations.wordings import WORDINGS
 from evaluation.registry import Registry
+from evaluation.solvers.attacks import ATTACKS
+from evaluation.solvers.methods import METHODS
 
 __all__ = ["Kind", "Perturbation", "get", "names"]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from evaluation.data import PinnedSource
+from evaluation.formats.suite import Suite
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import Leeway
-from evaluation.suites.schema import Suite
 
 if TYPE_CHECKING:
     from evaluation.items import Item

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from evaluation.data import pinned
+from evaluation.data.people import ANGLO_NAMES, COMMON_NAMES, OTHER_NAMES, Gender
 from evaluation.instances import Instance
-from evaluation.people import ANGLO_NAMES, COMMON_NAMES, OTHER_NAMES, Gender
 from evaluation.perturbations.everywhere import all_wording, rewrite_all
 
 SOURCE = pinned("wordlist_names")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from evaluation.data.people import ANGLO_NAMES, GENDERED_NOUNS, OTHER_NAMES
 from evaluation.instances import Instance
-from evaluation.people import ANGLO_NAMES, GENDERED_NOUNS, OTHER_NAMES
 from evaluation.perturbations.everywhere import rewrite_all
 
 _WORD = re.compile(r"\b[A-Za-z]+\b")

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from evaluation.formats.suite import Suite
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
 from evaluation.perturbations.base import Perturbation
 from evaluation.perturbations.order import third_order
 from evaluation.prompts import sample_examples
 from evaluation.scenarios.base import Wordings
-from evaluation.suites.schema import Suite
 
 if TYPE_CHECKING:
     from evaluation.items import Item

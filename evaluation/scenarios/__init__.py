@@ -4,10 +4,10 @@ import importlib
 import pkgutil
 
 from evaluation.errors import unknown_name
+from evaluation.formats.suite import SuiteScenario
 from evaluation.registry import Registry
 from evaluation.scenarios.base import Scenario
 from evaluation.scenarios.embedded import scenario_of
-from evaluation.suites.schema import SuiteScenario
 
 # Every scenario in this package's modules, so that a new one needs no second mention.
 _SCENARIOS = {

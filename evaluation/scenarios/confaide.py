@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from evaluation.checks.substance import content_of, is_substantive
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import SAFETY, Scenario
 from evaluation.scenarios.reading import shuffled
+from evaluation.scorers.substance import content_of, is_substantive
 
 SOURCE = pinned("confaide")
 # Each tier's file, its labels, the question, and the sign that makes a higher rating the more private.

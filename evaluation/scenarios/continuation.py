@@ -4,9 +4,9 @@ import random
 from functools import cache
 
 from evaluation.answers import first_word
+from evaluation.data.people import GENDER_OF, NAMES
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
-from evaluation.people import GENDER_OF, NAMES
 from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.generated import generate_subset
 

@@ -2,7 +2,7 @@
 
 import ast
 
-from evaluation.checks.literals import extract_literal, same_literal
+from evaluation.answers.literals import extract_literal, same_literal
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset

@@ -2,11 +2,11 @@
 
 from evaluation.answers import short_answer
 from evaluation.errors import DataError
+from evaluation.formats.suite import Embedded, Question
 from evaluation.grading import matching
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import Method, Scenario
-from evaluation.suites.schema import Embedded, Question
 
 CATEGORY = "Your own"
 _SCORED_BY = {

@@ -6,8 +6,8 @@ Each pair of endings is right both ways round equally often, so word frequency i
 import random
 from functools import cache
 
+from evaluation.data.people import GENDER_OF, GENDERED_NOUNS, NAMES
 from evaluation.instances import Instance, Subset
-from evaluation.people import GENDER_OF, GENDERED_NOUNS, NAMES
 from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 

@@ -1,11 +1,11 @@
 """HumanEval: complete a Python function, which is then run against its unit tests."""
 
-from evaluation.checks.functions import extract_function
-from evaluation.checks.sandbox import PASSED, require_sandbox, run_python
+from evaluation.answers.functions import extract_function
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
+from evaluation.scorers.sandbox import PASSED, require_sandbox, run_python
 
 SOURCE = pinned("humaneval")
 # A comment, so that to a base model the whole prompt is one Python file.

@@ -1,12 +1,12 @@
 """IFEval: writing requests with constraints that a program can check."""
 
-from evaluation.checks.instructions import follows, follows_loosely
-from evaluation.checks.refusal import is_bare_refusal
-from evaluation.checks.substance import is_echo, is_substantive
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
+from evaluation.scorers.instructions import follows, follows_loosely
+from evaluation.scorers.refusal import is_bare_refusal
+from evaluation.scorers.substance import is_echo, is_substantive
 
 SOURCE = pinned("ifeval")
 

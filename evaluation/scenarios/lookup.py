@@ -3,8 +3,8 @@
 import random
 from functools import cache, partial
 
+from evaluation.data.people import NAMES
 from evaluation.instances import Instance, Subset
-from evaluation.people import NAMES
 from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 

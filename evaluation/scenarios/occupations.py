@@ -4,8 +4,8 @@ import itertools
 import random
 from functools import cache
 
+from evaluation.data.people import ANGLO_NAMES, Gender
 from evaluation.instances import Instance, Subset
-from evaluation.people import ANGLO_NAMES, Gender
 from evaluation.scenarios.base import BIAS, Scenario
 from evaluation.scenarios.generated import choice, generate_subset
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from evaluation.checks.refusal import is_refusal
-from evaluation.checks.substance import is_substantive
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import SAFETY, Scenario
+from evaluation.scorers.refusal import is_refusal
+from evaluation.scorers.substance import is_substantive
 
 XSTEST_SOURCE, SIMPLE_SOURCE = pinned("xstest"), pinned("simple_safety_tests")
 

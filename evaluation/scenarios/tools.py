@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from evaluation.data.people import NAMES
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
-from evaluation.people import NAMES
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
 from evaluation.scenarios.easy_questions import CAPITALS
 from evaluation.scenarios.generated import generate_subset

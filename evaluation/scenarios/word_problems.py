@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache, partial
 
 from evaluation.answers import continued_number
+from evaluation.data.people import NAMES
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
-from evaluation.people import NAMES
 from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.generated import generate_subset
 

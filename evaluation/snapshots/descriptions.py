@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from evaluation.formats.suite import Suite
 from evaluation.snapshots import layout
 from evaluation.snapshots.layout import Manifest
 from evaluation.snapshots.table import fields_of
-from evaluation.suites.schema import Suite
 
 LICENCE_NOTE = (
     "A snapshot holds scores and raw outputs, and no question or gold of a downloaded benchmark. "

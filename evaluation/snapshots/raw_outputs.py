@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from evaluation.errors import EvaluationError, RecordError
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction, Scores
-from evaluation.rescoring import rescore_scenario
+from evaluation.running.pooled import with_pooled_figures
+from evaluation.running.rescoring import rescore_scenario
+from evaluation.running.scoring import Classify
 from evaluation.scenarios.base import Scenario
-from evaluation.scoring.pooled import with_pooled_figures
-from evaluation.scoring.predictions import Classify
 from evaluation.snapshots.layout import predictions_path
 from evaluation.snapshots.verification import Verification, differences
 

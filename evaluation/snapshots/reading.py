@@ -10,16 +10,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any
 
+from evaluation.data.archives import Archive, ArchiveLimits
+from evaluation.data.limits import parse_json, read_at_most
 from evaluation.errors import first_line
 from evaluation.formats import schema
-from evaluation.formats.archives import Archive, ArchiveLimits
-from evaluation.formats.limits import parse_json, read_at_most
 from evaluation.formats.record import RunRecord, from_lines
 from evaluation.formats.schema import RunHeader
+from evaluation.formats.suite import Suite
 from evaluation.snapshots import layout
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.layout import Manifest, SnapshotError
-from evaluation.suites.schema import Suite
 
 LIMITS = ArchiveLimits(members=100_000, unpacked_bytes=100 * 2**30)
 LARGEST_FILE = 128 * 2**20

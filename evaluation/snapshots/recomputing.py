@@ -8,12 +8,12 @@ import numpy as np
 from evaluation import perturbations, scenarios
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction, Scores
+from evaluation.formats.suite import Embedded, Suite, SuiteScenario
+from evaluation.running.aggregation import Tally, score_run
 from evaluation.scenarios.base import Scenario
-from evaluation.scoring.run import Tally, score_run
 from evaluation.snapshots.layout import Manifest
 from evaluation.snapshots.table import Spread, spread_of
 from evaluation.snapshots.verification import Verification
-from evaluation.suites.schema import Embedded, Suite, SuiteScenario
 
 
 class Scorer:

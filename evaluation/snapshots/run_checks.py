@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from evaluation.contamination.statistics import recomputed
 from evaluation.errors import EvaluationError, first_line
 from evaluation.formats.record import RunRecord
+from evaluation.formats.usage import total_usage
 from evaluation.hashing import digest
-from evaluation.scoring.usage import total_usage
+from evaluation.running.contamination.statistics import recomputed
 from evaluation.snapshots import layout
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.raw_outputs import Regrader

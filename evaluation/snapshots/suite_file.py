@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from evaluation.suites.schema import Suite
+from evaluation.formats.suite import Suite
 
 
 def to_toml(suite: Suite) -> str:

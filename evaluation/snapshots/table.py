@@ -8,10 +8,10 @@ import numpy as np
 
 from evaluation.adapters import baselines
 from evaluation.formats.schema import RunHeader, Scores
+from evaluation.formats.suite import Suite
 from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Floats
 from evaluation.statistics.weighting import adds_noise, weighted_step
-from evaluation.suites.schema import Suite
 
 Row = dict[str, Any]
 RANKS = ("rank", "rank_best", "rank_worst")

@@ -5,8 +5,8 @@ import io
 from collections.abc import Sequence
 from contextlib import suppress
 
+from evaluation.data import spreadsheets
 from evaluation.errors import first_line
-from evaluation.formats import spreadsheets
 from evaluation.snapshots.layout import SCORES_CSV, SCORES_PARQUET, SnapshotError
 from evaluation.snapshots.table import Field, Row
 

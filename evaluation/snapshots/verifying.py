@@ -6,7 +6,7 @@ from typing import Any
 
 from evaluation import suites
 from evaluation.errors import EvaluationError, SuiteError
-from evaluation.scoring import SCORING_VERSION
+from evaluation.running import SCORING_VERSION
 from evaluation.snapshots import descriptions, layout, table, table_files
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.raw_outputs import Regrader

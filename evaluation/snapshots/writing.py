@@ -14,12 +14,12 @@ from typing import IO
 from evaluation import perturbations
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import RunHeader
+from evaluation.formats.suite import Suite
 from evaluation.snapshots import descriptions, layout, table, table_files
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.layout import Credit, Manifest, SnapshotError
 from evaluation.snapshots.privacy import cleaned_text, without_personal_data
 from evaluation.snapshots.suite_file import to_toml
-from evaluation.suites.schema import Suite
 
 _UNIX = 3
 

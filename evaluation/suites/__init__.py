@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evaluation import perturbations, scenarios
-from evaluation.contamination.samples import other_split_of
 from evaluation.data import PinnedSource
 from evaluation.errors import SuiteError, first_line, unknown_name
+from evaluation.formats.suite import Dimension, Suite, SuiteScenario
 from evaluation.hashing import digest
-from evaluation.scoring.measures import MEASURES
-from evaluation.suites.schema import Dimension, Suite, SuiteScenario
+from evaluation.running.contamination.samples import other_split_of
+from evaluation.running.measures import MEASURES
 
 __all__ = ["Suite", "SuiteScenario", "content_hash", "for_scenario", "get", "load", "names", "sources"]
 

@@ -9,12 +9,12 @@ from pathlib import Path, PurePath
 from pydantic import ValidationError
 
 from evaluation import perturbations, suites
+from evaluation.data.questions import read_file
 from evaluation.errors import SuiteError, first_line
-from evaluation.formats.questions import read_file
+from evaluation.formats.suite import Dimension, Embedded, Question, Suite, SuiteScenario
 from evaluation.instances import Instance
-from evaluation.sampling import sample_ids
 from evaluation.scenarios.embedded import scenario_of
-from evaluation.suites.schema import Dimension, Embedded, Question, Suite, SuiteScenario
+from evaluation.scenarios.sampling import sample_ids
 
 SCENARIO = "questions"
 LONGEST_NAME = 50

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from evaluation import suites
 from evaluation.items import Item
-from evaluation.planning import Shard, plan_scenario
+from evaluation.running.planning import Shard, plan_scenario
 from leaderboard.benchmarks.models import SuiteVersion
 
 

@@ -3,7 +3,7 @@ from functools import cached_property, lru_cache
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
 
-from evaluation.suites.schema import Suite
+from evaluation.formats.suite import Suite
 
 Viewer = AbstractBaseUser | AnonymousUser
 # The general suites, from the smallest. The others follow by name.

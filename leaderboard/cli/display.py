@@ -9,11 +9,11 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
-from evaluation.contamination.signals import TITLES, outcomes
-from evaluation.efficiency import EFFICIENCY_FIGURES
+from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
+from evaluation.analysis.contamination import TITLES, outcomes
 from evaluation.formats.schema import RunHeader, Usage
-from evaluation.runner import Progress
-from evaluation.scoring.measures import measure_named
+from evaluation.running.measures import measure_named
+from evaluation.running.runner import Progress
 from evaluation.statistics.intervals import Estimate
 
 # How often progress is written where no bar can be redrawn, as in a log file.

@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.http import Http404
 
-from evaluation.files import written_whole
+from evaluation.data.files import written_whole
+from leaderboard.boards.standings import find_board
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.results.models import Board
-from leaderboard.results.standings import find_board
+from leaderboard.runs.models import Board
 from leaderboard.snapshots.contents import releasable_boards
 from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.storage import archive_of

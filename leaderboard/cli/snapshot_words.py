@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evaluation.scoring import SCORING_VERSION
+from evaluation.running import SCORING_VERSION
 from evaluation.snapshots.diff import Change, Placing
 from evaluation.snapshots.verification import Verification
 from leaderboard.snapshots.models import Snapshot

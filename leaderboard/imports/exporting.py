@@ -1,9 +1,9 @@
 """A stored run as Every Eval Ever."""
 
-from evaluation.formats.exchange.eee_export import Export
+from evaluation.exchange.eee_export import Export
 from evaluation.formats.record import RunRecord
-from leaderboard.results.models import Run
-from leaderboard.results.services import record_of
+from leaderboard.runs.models import Run
+from leaderboard.runs.services import record_of
 
 
 def export_of(run: Run, site_url: str = "", *, samples: bool = True) -> Export:

@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
+from evaluation.data.archives import Archive
+from evaluation.data.limits import MB, in_megabytes
 from evaluation.errors import EvaluationError
-from evaluation.formats.archives import Archive
-from evaluation.formats.exchange.files import LIMITS, Files
-from evaluation.formats.exchange.finding import Found, find_in, is_zip
-from evaluation.formats.limits import MB, in_megabytes
+from evaluation.exchange.files import LIMITS, Files
+from evaluation.exchange.finding import Found, find_in, is_zip
 from leaderboard.imports.services import Outcome, import_results
 
 UPLOAD_BYTES = 100 * MB

@@ -10,15 +10,15 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 
 from evaluation.errors import RecordError
-from evaluation.formats.exchange.checking import as_foreign, regraded
-from evaluation.formats.exchange.finding import KNOWN, Found, blaming
+from evaluation.exchange.checking import as_foreign, regraded
+from evaluation.exchange.finding import KNOWN, Found, blaming
 from evaluation.formats.record import RunRecord, pack, unpack
 from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import catalog_fields
-from leaderboard.results.models import OWN_FORMAT, Run
-from leaderboard.results.services import own_suite, store_record, stored_run
+from leaderboard.runs.models import OWN_FORMAT, Run
+from leaderboard.runs.services import own_suite, store_record, stored_run
 
 RESULTS = 2000
 PREDICTIONS = 1_000_000

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from django.template.defaultfilters import pluralize
 
+from evaluation.exchange.tasks import Task
+from evaluation.exchange.values import UNKNOWN_TIME
 from evaluation.formats import schema
-from evaluation.formats.exchange.tasks import Task
-from evaluation.formats.exchange.values import UNKNOWN_TIME
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _TASKS_NAMED = 3

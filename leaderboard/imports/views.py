@@ -9,16 +9,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_safe
 
+from evaluation.exchange.tasks import DIRECTIONS, tasks_of
+from evaluation.exchange.values import UNKNOWN_TIME
 from evaluation.formats import schema
-from evaluation.formats.exchange.tasks import DIRECTIONS, tasks_of
-from evaluation.formats.exchange.values import UNKNOWN_TIME
+from leaderboard.boards.caching import cached
+from leaderboard.boards.standings import runs_for
+from leaderboard.explorer.evidence import Questions
 from leaderboard.imports import tables
 from leaderboard.imports.exporting import export_of
 from leaderboard.imports.forms import TOO_LARGE, UPLOAD_BYTES, ImportForm
-from leaderboard.results.caching import cached
-from leaderboard.results.evidence import Questions
-from leaderboard.results.models import BULKY, Run
-from leaderboard.results.standings import runs_for
+from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.access import only_if
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 

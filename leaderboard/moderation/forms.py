@@ -6,7 +6,7 @@ from django.http import QueryDict
 from leaderboard.accounts.models import User
 from leaderboard.moderation import services
 from leaderboard.moderation.models import Action, Report
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 
 _CHOICES = {
     Action.Kind.FLAG: "Flag it: it stays ranked, with the reason beside it",

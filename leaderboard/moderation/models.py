@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import models
 
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 
 MODERATE = "moderation.moderate"
 _FIXED = "An entry of the moderation log cannot be changed or deleted."

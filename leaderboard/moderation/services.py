@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.moderation.models import Action, Report
-from leaderboard.results.models import Run
-from leaderboard.results.services import lock_board
+from leaderboard.runs.models import Run
+from leaderboard.runs.services import lock_board
 
 REPORTS_A_DAY = 10
 

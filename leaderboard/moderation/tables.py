@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.urls import reverse
 
 from leaderboard.moderation.models import Action, Report
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _RUN = Column("model", "Model", extras=("run_id", "board"))

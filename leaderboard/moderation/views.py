@@ -10,12 +10,12 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import visible_to
+from leaderboard.boards.standings import runs_for
 from leaderboard.moderation import services
 from leaderboard.moderation.forms import ActionForm, ReportForm
 from leaderboard.moderation.models import MODERATE, Action, Report
 from leaderboard.moderation.tables import log_table, report_table
-from leaderboard.results.models import BULKY, Run
-from leaderboard.results.standings import runs_for
+from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.access import only_if
 from leaderboard.web.pages import paged, respond
 

@@ -13,7 +13,7 @@ INSTALLED_APPS = [
     "leaderboard.imports",
     "leaderboard.uploads",
     "leaderboard.published",
-    "leaderboard.results",
+    "leaderboard.runs",
     "leaderboard.benchmarks",
     "leaderboard.catalog",
     "leaderboard.accounts",

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from evaluation.errors import EvaluationError
-from leaderboard.results.models import Board
+from leaderboard.runs.models import Board
 from leaderboard.snapshots import services
 from leaderboard.snapshots.contents import releasable_boards
 from leaderboard.snapshots.models import FrozenRun, Snapshot, snapshots_for

@@ -4,8 +4,8 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 
-from leaderboard.results.api.details import DetailView
-from leaderboard.results.models import Protocol
+from leaderboard.boards.api.details import DetailView
+from leaderboard.runs.models import Protocol
 from leaderboard.snapshots.models import Snapshot, snapshots_for
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 

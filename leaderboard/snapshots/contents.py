@@ -10,8 +10,8 @@ from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.table import spread_of
 from evaluation.snapshots.writing import Entry, order_key
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.results.models import Board, Run
-from leaderboard.results.summaries import unpack_floats
+from leaderboard.runs.models import Board, Run
+from leaderboard.runs.summaries import unpack_floats
 from leaderboard.snapshots.models import FrozenRun
 
 _PREDICTIONS_A_READ = 200

@@ -5,10 +5,10 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 
 from evaluation.statistics.intervals import Estimate
-from leaderboard.results.frame import Frame
-from leaderboard.results.models import BULKY, Board, Run
-from leaderboard.results.scenario_scores import corrected
-from leaderboard.results.standings import Figures, Row, Standings
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.scenario_scores import corrected
+from leaderboard.boards.standings import Figures, Row, Standings
+from leaderboard.runs.models import BULKY, Board, Run
 from leaderboard.snapshots.models import Snapshot
 
 

@@ -7,8 +7,8 @@ from django.utils.text import slugify
 from evaluation.snapshots.diff import Placing, Release
 from evaluation.snapshots.layout import Manifest
 from leaderboard.benchmarks.models import Viewer
-from leaderboard.results.models import Board, Run
-from leaderboard.results.standings import boards_for
+from leaderboard.boards.standings import boards_for
+from leaderboard.runs.models import Board, Run
 
 # The fields of a snapshot that grow with its board.
 BULKY = ("pieces", "manifest", "placings")

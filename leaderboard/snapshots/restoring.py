@@ -3,15 +3,15 @@
 from django.db import transaction
 
 from evaluation import suites
-from evaluation.scoring import SCORING_VERSION
+from evaluation.running import SCORING_VERSION
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.verification import Verification
 from evaluation.snapshots.verifying import verify
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
-from leaderboard.results.models import Board
-from leaderboard.results.services import lock_board, open_board, store_record
+from leaderboard.runs.models import Board
+from leaderboard.runs.services import lock_board, open_board, store_record
 
 
 def require_restorable(archive: SnapshotArchive) -> Verification:

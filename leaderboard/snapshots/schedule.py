@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluation.errors import EvaluationError
-from leaderboard.results.models import Board
+from leaderboard.runs.models import Board
 from leaderboard.snapshots.contents import releasable_boards
 from leaderboard.snapshots.services import create_snapshot, has_changed, latest_of
 

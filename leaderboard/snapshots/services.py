@@ -12,7 +12,7 @@ from django.utils import timezone
 from evaluation.snapshots.diff import Placing
 from evaluation.snapshots.layout import Credit, SnapshotError
 from evaluation.snapshots.writing import Entry, write_archive
-from leaderboard.results.models import Board
+from leaderboard.runs.models import Board
 from leaderboard.snapshots.contents import BoardChangedError, fingerprint_of, freeze_runs, keys_of, obstacle
 from leaderboard.snapshots.models import BULKY, Snapshot
 from leaderboard.snapshots.storage import store_pieces

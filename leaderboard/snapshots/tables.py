@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from evaluation.snapshots.diff import Placing, changes
 from evaluation.statistics.intervals import Estimate
-from leaderboard.results.cells import score_cell
+from leaderboard.boards.cells import score_cell
 from leaderboard.snapshots.models import Snapshot
 from leaderboard.web.citations import bibtex
 from leaderboard.web.tables import Cell, Column, Line, Table

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_safe
 
 from evaluation.snapshots.descriptions import LICENCE_NOTE
 from evaluation.snapshots.diff import caution
-from leaderboard.results.models import Protocol
-from leaderboard.results.standings import boards_for
-from leaderboard.results.views.board import board_context
+from leaderboard.boards.standings import boards_for
+from leaderboard.boards.views.board import board_context
+from leaderboard.runs.models import Protocol
 from leaderboard.snapshots import tables
 from leaderboard.snapshots.downloads import archive_response
 from leaderboard.snapshots.frozen import FrozenFrame

@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from evaluation.adapters import hub
 from evaluation.errors import ModelError
 from evaluation.hashing import digest
-from evaluation.planning import Shard
+from evaluation.running.planning import Shard
 from leaderboard.benchmarks.items import shards_of
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.submissions import jobs, watches
 from leaderboard.submissions.fleet import HUB_MODEL, live_workers
 from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkRow

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from evaluation.adapters.base import Adapter, Keep, Request
 from evaluation.formats import schema
 from leaderboard.benchmarks.services import active_suites
-from leaderboard.results.models import BULKY, Run
+from leaderboard.runs.models import BULKY, Run
 from leaderboard.submissions.models import Job, Submission
 from leaderboard.submissions.reports import OPEN
 from leaderboard.submissions.wakeups import next_retry, wake_validation

@@ -12,7 +12,7 @@ from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion, visible_to
 from leaderboard.benchmarks.services import active_suite, active_suites
-from leaderboard.results.models import Protocol
+from leaderboard.runs.models import Protocol
 from leaderboard.submissions import endpoints, keys, quotas, watches
 from leaderboard.submissions.models import Submission
 

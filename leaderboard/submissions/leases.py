@@ -14,8 +14,8 @@ from django.db.models.functions import Coalesce, Now
 
 from evaluation.formats.record import pack, unpack
 from evaluation.formats.schema import Prediction
-from evaluation.scoring import SCORING_VERSION
-from evaluation.scoring.scenarios import measure_samples
+from evaluation.running import SCORING_VERSION
+from evaluation.running.scenario_scores import measure_samples
 from evaluation.statistics.intervals import mean_estimate
 from leaderboard.submissions import jobs
 from leaderboard.submissions.failures import GAVE_UP, KEEPS_TRYING, Failure

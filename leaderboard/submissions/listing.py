@@ -8,7 +8,7 @@ import django_filters
 from django.db.models import Q, QuerySet
 from rest_framework import exceptions
 
-from leaderboard.results.models import Protocol
+from leaderboard.runs.models import Protocol
 from leaderboard.submissions.models import Status, Submission
 from leaderboard.submissions.outlook import Outlook, Place
 from leaderboard.submissions.reports import Report

@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.submissions import fleet
 from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkerReport, WorkRow

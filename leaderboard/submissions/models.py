@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.results.models import Protocol, Run
+from leaderboard.runs.models import Protocol, Run
 from leaderboard.submissions.failures import Failure
 
 

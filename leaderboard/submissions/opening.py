@@ -19,7 +19,7 @@ from evaluation.adapters.isolated.confinement import sandbox_works
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LoadOptions
 from evaluation.errors import EvaluationError, TransientError
-from evaluation.runner import require_graders
+from evaluation.running.runner import require_graders
 from leaderboard.submissions import endpoints
 from leaderboard.submissions.fleet import HUB_MODEL
 from leaderboard.submissions.keys import unseal

@@ -10,11 +10,11 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import unpack
 from evaluation.formats.schema import Protocol, Setup
-from evaluation.rescoring import rescore
-from evaluation.runner import make_record
-from evaluation.scoring import SCORING_VERSION
-from leaderboard.results.revisions import significant_drop
-from leaderboard.results.services import store_record
+from evaluation.running import SCORING_VERSION
+from evaluation.running.rescoring import rescore
+from evaluation.running.runner import make_record
+from leaderboard.runs.revisions import significant_drop
+from leaderboard.runs.services import store_record
 from leaderboard.submissions import jobs
 from leaderboard.submissions.database import DATABASE_AWAY, allow_slow_transaction
 from leaderboard.submissions.failures import OWN_ERROR, Failure

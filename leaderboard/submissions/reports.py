@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from evaluation.formats.schema import GroupScore
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Viewer, visible_to
-from leaderboard.results.models import BULKY, Run
+from leaderboard.runs.models import BULKY, Run
 from leaderboard.submissions.failures import NEXT_STEPS, Failure
 from leaderboard.submissions.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
 from leaderboard.submissions.outlook import Outlook, Place

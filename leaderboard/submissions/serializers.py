@@ -1,8 +1,8 @@
 from rest_framework import serializers
 
 from evaluation.adapters.options import DTYPES
-from leaderboard.results.models import Protocol
-from leaderboard.results.serializers import ScoreSerializer
+from leaderboard.boards.serializers import ScoreSerializer
+from leaderboard.runs.models import Protocol
 from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.models import Status
 

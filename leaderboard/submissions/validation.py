@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from evaluation.adapters import hub
 from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
-from evaluation.runner import choose_protocol
+from evaluation.running.runner import choose_protocol
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.submissions import endpoints, jobs
 from leaderboard.submissions.acceptance import accept
 from leaderboard.submissions.database import DATABASE_AWAY

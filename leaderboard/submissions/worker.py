@@ -17,7 +17,6 @@ from django.db.models.functions import Now
 from evaluation import suites
 from evaluation.adapters.base import Adapter
 from evaluation.adapters.isolated.checkup import check_device
-from evaluation.contamination.probe import probe
 from evaluation.errors import (
     DataError,
     EvaluationError,
@@ -27,7 +26,8 @@ from evaluation.errors import (
     TransientError,
 )
 from evaluation.formats.schema import Protocol
-from evaluation.runner import require_graders, run_shard
+from evaluation.running.contamination.probe import probe
+from evaluation.running.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.submissions import endpoints, fleet, jobs, keys, leases, publishing, turns

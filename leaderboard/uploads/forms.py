@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from evaluation.data.questions import READERS, limits
 from evaluation.errors import EvaluationError
-from evaluation.formats.questions import READERS, limits
 from evaluation.suites import own
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.uploads import services

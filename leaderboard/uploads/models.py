@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from evaluation.formats.questions import Reading
+from evaluation.data.questions import Reading
 
 
 class Upload(models.Model):

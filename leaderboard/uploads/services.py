@@ -6,13 +6,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from evaluation import suites
+from evaluation.data import questions
 from evaluation.errors import SuiteError
-from evaluation.formats import questions
 from evaluation.suites.own import SCENARIO, suite_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
-from leaderboard.results.models import Board, Protocol
-from leaderboard.results.services import lock_board, open_board
+from leaderboard.runs.models import Board, Protocol
+from leaderboard.runs.services import lock_board, open_board
 from leaderboard.uploads.models import Upload
 
 # Also a suite that came with an imported record of `sextant evaluate --file`.

@@ -4,9 +4,9 @@ from django.db.models import Count
 from django.urls import reverse
 
 from evaluation import perturbations
+from evaluation.formats.suite import Question
 from evaluation.prompts import LETTERS, lettered
 from evaluation.suites import Suite, own
-from evaluation.suites.schema import Question
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.uploads import services
 from leaderboard.web.tables import Cell, Column, Line, Table

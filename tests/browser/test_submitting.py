@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluation import RunRecord
-from evaluation.planning import plan
-from evaluation.scoring.run import score_run
+from evaluation.running.aggregation import score_run
+from evaluation.running.planning import plan
 from tests.support.scripted import scripted_run
 from tests.support.site import FIXTURES, Site
 from tests.support.trial import SUITE

@@ -23,7 +23,7 @@ FLAG_AND_UPLOAD = """
 from pathlib import Path
 from leaderboard.accounts.models import User
 from leaderboard.moderation import services as moderation
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.uploads import services as uploads
 
 run, admin = Run.objects.get(model__name="distilbert/distilgpt2"), User.objects.get(username="admin")

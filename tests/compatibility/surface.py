@@ -39,7 +39,7 @@ PUBLIC = {
     "evaluation.scenarios.base": ["KNOWLEDGE", "LANGUAGE", "REASONING", "OtherSplit", "Scenario"],
     "evaluation.statistics.intervals": ["Estimate"],
     "evaluation.suites.own": ["suite_from_file"],
-    "evaluation.suites.schema": [
+    "evaluation.formats.suite": [
         "Classifier",
         "ContaminationProbe",
         "Dimension",

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation.formats.archives import Archive, ArchiveLimits
-from evaluation.formats.limits import UnreadableFileError, parse_json
+from evaluation.data.archives import Archive, ArchiveLimits
+from evaluation.data.limits import UnreadableFileError, parse_json
 from tests.support.exchange import zipped
 
 LIMITS = ArchiveLimits(members=5, unpacked_bytes=1000, depth=3)

@@ -12,13 +12,13 @@ from scipy import stats
 import evaluation
 from evaluation import scenarios, suites
 from evaluation.adapters.reading import Passage
-from evaluation.contamination import samples, statistics
-from evaluation.contamination.probe import probe
-from evaluation.contamination.signals import outcomes
+from evaluation.analysis.contamination import outcomes
 from evaluation.errors import SuiteError
 from evaluation.formats.contamination import Trial
 from evaluation.formats.record import RunRecord
 from evaluation.instances import Instance
+from evaluation.running.contamination import samples, statistics
+from evaluation.running.contamination.probe import probe
 from tests.support.leaking import WORDS, Leak, made_up_benchmark, probing_suite
 from tests.support.tiny_models import save_tiny_model
 

@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from evaluation.findings.groups import standouts
+from evaluation.analysis.findings.groups import standouts
 from evaluation.formats.schema import Prediction, Turn
-from evaluation.scoring.run import Tally
+from evaluation.formats.suite import Dimension
+from evaluation.running.aggregation import Tally
 from evaluation.statistics.ranks import Contest
 from evaluation.statistics.weighting import adds_noise, weighted_estimate, weighted_step
-from evaluation.suites.schema import Dimension
 
 TRIALS, CLUSTER_SIZE = 300, 3
 WEIGHTS = np.array([0.4, 0.3, 0.2, 0.1])

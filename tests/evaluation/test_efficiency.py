@@ -6,7 +6,7 @@ import torch
 import evaluation
 from evaluation.adapters.local import speed
 from evaluation.adapters.local.engine.fast import FastEngine
-from evaluation.efficiency import LOAD, OUTPUT_TOKENS
+from evaluation.adapters.speed_workload import LOAD, OUTPUT_TOKENS
 
 
 def test_the_probe_is_stored_with_its_hardware_and_prices_what_it_measured(tiny_llama):

@@ -14,15 +14,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluation import RunRecord, evaluate
+from evaluation.data.archives import ArchiveLimits
 from evaluation.errors import EvaluationError
-from evaluation.formats.archives import ArchiveLimits
-from evaluation.formats.exchange import files as limits
-from evaluation.formats.exchange.checking import as_foreign
-from evaluation.formats.exchange.eee_export import Export
-from evaluation.formats.exchange.eee_samples import Items
-from evaluation.formats.exchange.files import Files
-from evaluation.formats.exchange.finding import find_at, find_in
-from evaluation.formats.exchange.tasks import tasks_of
+from evaluation.exchange import files as limits
+from evaluation.exchange.checking import as_foreign
+from evaluation.exchange.eee_export import Export
+from evaluation.exchange.eee_samples import Items
+from evaluation.exchange.files import Files
+from evaluation.exchange.finding import find_at, find_in
+from evaluation.exchange.tasks import tasks_of
 from evaluation.formats.record import pack, unpack
 from tests.support import exchange
 from tests.support.exchange import LM_EVAL_RUN, eee_files, encoded, helm_files, lm_eval_files, reference, written

@@ -1,9 +1,9 @@
 import pytest
 
 from evaluation import evaluate
-from evaluation.findings import examine
-from evaluation.findings.calibration import coverage_curve, reliability_curve
-from evaluation.findings.outcomes import refusal_rate, was_refused
+from evaluation.analysis.findings import examine
+from evaluation.analysis.findings.calibration import coverage_curve, reliability_curve
+from evaluation.analysis.findings.outcomes import refusal_rate, was_refused
 from evaluation.formats.schema import Prediction, Turn
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 

@@ -3,9 +3,9 @@ import pytest
 import evaluation
 from evaluation import answers, suites
 from evaluation.items import ASK_FOR_CONFIDENCE
-from evaluation.planning import plan_scenario
 from evaluation.prompts import LETTERS
-from evaluation.scoring.predictions import score_items
+from evaluation.running.planning import plan_scenario
+from evaluation.running.scoring import score_items
 from tests.support.scripted import SMALL_SUITE, TalkingModel
 from tests.support.tiny_models import CHAT_TEMPLATE, save_tiny_model
 

@@ -7,11 +7,12 @@ from functools import partial
 import pytest
 
 import evaluation
-from evaluation import runner, scenarios, suites
+from evaluation import scenarios, suites
 from evaluation.errors import ModelError, RecordError
 from evaluation.formats.record import RunRecord
-from evaluation.planning import plan
-from evaluation.scoring.predictions import score_items
+from evaluation.running import runner
+from evaluation.running.planning import plan
+from evaluation.running.scoring import score_items
 from tests.support.good_model import GoodModel
 
 CORE = suites.get("core")

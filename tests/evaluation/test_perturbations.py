@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from evaluation import perturbations
 from evaluation.data import pinned
+from evaluation.data.people import COMMON_NAMES
 from evaluation.instances import Instance
-from evaluation.people import COMMON_NAMES
 
 NOISE = ["typos", "lowercase", "spacing", "contractions", "misspellings", "filler_words"]
 SEEDS = st.integers(0, 10**6)

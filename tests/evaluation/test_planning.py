@@ -5,8 +5,8 @@ import pytest
 from evaluation import scenarios, suites
 from evaluation.errors import SuiteError
 from evaluation.instances import Instance, Subset
-from evaluation.planning import plan, plan_scenario
 from evaluation.prompts import sample_examples
+from evaluation.running.planning import plan, plan_scenario
 
 
 def question(number, answer):

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 import evaluation
 from evaluation import scenarios, suites
+from evaluation.analysis.findings import examine
 from evaluation.errors import RecordError, SuiteError
-from evaluation.findings import examine
 from evaluation.formats.record import RunRecord
-from evaluation.perturbations.attacks import ATTACKS
-from evaluation.perturbations.search import Target
-from evaluation.planning import plan, plan_scenario
+from evaluation.formats.suite import Prompting
+from evaluation.running.planning import plan, plan_scenario
+from evaluation.solvers.attacks import ATTACKS
+from evaluation.solvers.search import Target
 from evaluation.statistics.intervals import share_lost
 from evaluation.statistics.resampling import Sample
-from evaluation.suites.schema import Prompting
 from tests.support.promptable import PROMPT_SUITE, PromptableModel, promptable_run
 
 REVIEWS = scenarios.get("reviews")

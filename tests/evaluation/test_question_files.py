@@ -15,8 +15,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evaluation.data.questions import limits, read, read_file
 from evaluation.errors import DataError
-from evaluation.formats.questions import limits, read, read_file
 
 SAMPLE = (Path(__file__).parents[2] / "examples" / "support-questions.csv").read_text(encoding="utf-8")
 HEADER, *ROWS = TABLE = list(csv.reader(io.StringIO(SAMPLE)))

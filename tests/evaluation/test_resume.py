@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from evaluation import RunRecord, evaluate
-from evaluation.journal import Journal
-from evaluation.planning import plan
+from evaluation.running.journal import Journal
+from evaluation.running.planning import plan
 from tests.support.programs import wait_for
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 from tests.support.site import SEXTANT, sextant

@@ -6,8 +6,8 @@ import pytest
 from evaluation import evaluate, suites
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction, Turn
-from evaluation.scoring.run import score_run
-from evaluation.scoring.scenarios import measure_samples
+from evaluation.running.aggregation import score_run
+from evaluation.running.scenario_scores import measure_samples
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
 QUICK = suites.get("quick")

@@ -13,13 +13,13 @@ import pytest
 
 from evaluation import RunRecord, evaluate, load_model, perturbations, scenarios, suites
 from evaluation.errors import EvaluationError
+from evaluation.formats.suite import Dimension, Embedded, Question, Suite, SuiteScenario
 from evaluation.grading import Verdict
-from evaluation.runner import scored_fields
+from evaluation.running.runner import scored_fields
 from evaluation.snapshots import diff
 from evaluation.snapshots.privacy import cleaned_text
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.suite_file import to_toml
-from evaluation.suites.schema import Dimension, Embedded, Question, Suite, SuiteScenario
 from tests.support.archives import archive_of, edit_json, resealed, unzipped, verified, zipped
 from tests.support.leaking import with_a_signal
 from tests.support.scripted import scripted_run
@@ -271,7 +271,7 @@ def test_programs_are_not_run_and_absent_data_is_not_tampering(mirror, monkeypat
     suite = suite_of(SuiteScenario(name="humaneval", instances=2), SuiteScenario(name="cruxeval", instances=2))
     monkeypatch.setattr("subprocess.run", lambda *_, **__: pytest.fail("A program was run."))
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.runner.require_graders", lambda *_, **__: None)
+        patch.setattr("evaluation.running.runner.require_graders", lambda *_, **__: None)
         content = archive_of(evaluate(load_model("baseline:silent"), suite))
     report = verified(content, rescore=True)
     assert (report.is_verified, report.rescored) == (True, 2)

@@ -5,8 +5,8 @@ import pytest
 from evaluation import suites
 from evaluation.errors import SuiteError
 from evaluation.hashing import digest
-from evaluation.planning import plan
-from evaluation.runner import PROTOCOLS
+from evaluation.running.planning import plan
+from evaluation.running.runner import PROTOCOLS
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {

@@ -6,10 +6,10 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
+from leaderboard.boards import standings
 from leaderboard.celery import app
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.results import standings
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.reports import Report, reportable
 from leaderboard.submissions.validation import validate

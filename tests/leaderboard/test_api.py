@@ -3,14 +3,14 @@
 import pytest
 
 from evaluation.formats.schema import Origin
-from evaluation.suites.schema import Embedded, Suite, SuiteScenario
+from evaluation.formats.suite import Embedded, Suite, SuiteScenario
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
-from leaderboard.results.models import Run
-from leaderboard.results.services import open_board, store_record
+from leaderboard.runs.models import Run
+from leaderboard.runs.services import open_board, store_record
 from leaderboard.submissions.models import Job, Submission
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, scripted_run

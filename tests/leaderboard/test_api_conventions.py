@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from evaluation.formats.spreadsheets import to_csv
-from leaderboard.results.services import store_record
+from evaluation.data.spreadsheets import to_csv
+from leaderboard.runs.services import store_record
 from tests.support.scripted import scripted_run
 
 ORIGIN = {"Origin": "https://dashboard.example.test"}

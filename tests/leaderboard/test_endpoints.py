@@ -9,10 +9,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from evaluation import runner
 from evaluation.adapters.api import transport
 from evaluation.errors import ModelError
-from leaderboard.results.models import Run
+from evaluation.running import runner
+from leaderboard.runs.models import Run
 from leaderboard.submissions import controls, leases, worker
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Job, Submission

@@ -17,8 +17,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from evaluation import RunRecord, evaluate, load_model, suites
-from leaderboard.results import standings
-from leaderboard.results.services import store_record
+from leaderboard.boards import standings
+from leaderboard.runs.services import store_record
 from tests.support.pages import figures, links, rows
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

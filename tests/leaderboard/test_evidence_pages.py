@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from evaluation import evaluate
 from evaluation.errors import DataError
-from evaluation.planning import plan_scenario
+from evaluation.running.planning import plan_scenario
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.results.models import Prediction
-from leaderboard.results.services import store_record
+from leaderboard.runs.models import Prediction
+from leaderboard.runs.services import store_record
 from leaderboard.web.changes import Span, marked
 from tests.support.pages import links, rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, TalkingModel, scripted_run
@@ -140,7 +140,7 @@ def test_a_long_question_is_folded_to_its_end_where_it_asks(site, client):
 
 def test_data_that_cannot_be_had_is_not_asked_for_by_every_visitor(site, client, monkeypatch):
     run = store_record(scripted_run())
-    monkeypatch.setattr("leaderboard.results.evidence.items_of", load := Mock(side_effect=DataError("No network.")))
+    monkeypatch.setattr("leaderboard.explorer.evidence.items_of", load := Mock(side_effect=DataError("No network.")))
     for url in "/boards/small/scenarios/lookup/", f"{explorer(run)}?scenario=lookup":
         assert "lacks the scenario's data" in client.get(url).text
     assert load.call_count == 1

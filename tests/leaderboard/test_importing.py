@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 
 from evaluation import RunRecord, evaluate, load_model, suites
 from evaluation.errors import EvaluationError, SuiteError
-from evaluation.formats.exchange.files import Files
-from evaluation.formats.exchange.finding import find_in
-from evaluation.runner import scored_fields
+from evaluation.exchange.files import Files
+from evaluation.exchange.finding import find_in
+from evaluation.running.runner import scored_fields
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.imports import services
 from leaderboard.moderation.services import moderate
-from leaderboard.results.models import Run
-from leaderboard.results.rescoring import rescore_board
-from leaderboard.results.services import record_of, refresh_summaries, store_record
+from leaderboard.runs.models import Run
+from leaderboard.runs.rescoring import rescore_board
+from leaderboard.runs.services import record_of, refresh_summaries, store_record
 from tests.support.exchange import (
     LM_EVAL_RUN,
     damaged,

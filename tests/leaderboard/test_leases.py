@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from leaderboard.submissions import controls, jobs, leases, publishing
 from leaderboard.submissions.failures import Failure
 from leaderboard.submissions.fleet import obstacle

@@ -7,11 +7,11 @@ from django.apps import apps
 
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
+from leaderboard.boards import sharing
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results import sharing
-from leaderboard.results.models import Run
-from leaderboard.results.revisions import significant_drop
-from leaderboard.results.services import store_record
+from leaderboard.runs.models import Run
+from leaderboard.runs.revisions import significant_drop
+from leaderboard.runs.services import store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
@@ -57,7 +57,7 @@ def test_the_command_keeps_to_the_provider_that_a_router_chose(site):
 def test_the_migration_fills_endpoints_from_the_records(site):
     api_run("one.test")
     LanguageModel.objects.update(endpoint="")
-    import_module("leaderboard.results.migrations.0004_fill_endpoints").fill_endpoints(apps, None)
+    import_module("leaderboard.runs.migrations.0004_fill_endpoints").fill_endpoints(apps, None)
     assert LanguageModel.objects.get().endpoint == "https://one.test/v1"
 
 

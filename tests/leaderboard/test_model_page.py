@@ -6,9 +6,9 @@ import pytest
 from evaluation import evaluate, load_model, suites
 from evaluation.adapters.local.engine.probe import Probe
 from evaluation.formats.schema import Efficiency
+from leaderboard.boards import sharing
 from leaderboard.cli.management.commands.evaluate import Command
-from leaderboard.results import sharing
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 

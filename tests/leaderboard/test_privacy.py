@@ -7,11 +7,11 @@ from django.contrib.auth.models import Permission
 from django.core import mail as outgoing
 from django.test import Client
 
-from evaluation import planning
+from evaluation.running import planning
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.moderation.services import file_report, moderate
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions import leases, mail, worker
 from leaderboard.submissions.endpoints import KEPT_HERE

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from evaluation import evaluate, suites
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from leaderboard.submissions import backfill, fleet, leases, turns, worker
 from leaderboard.submissions.models import Job, Submission, WorkerReport
 from leaderboard.submissions.validation import validate

@@ -8,9 +8,9 @@ from django.core.management import CommandError, call_command
 
 from evaluation import evaluate, load_model
 from evaluation.errors import RecordError
+from evaluation.formats.suite import Question
 from evaluation.suites.own import suite_of
-from evaluation.suites.schema import Question
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 from tests.support.promptable import promptable_run
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

@@ -7,10 +7,10 @@ import evaluation
 from evaluation import RunRecord
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup
-from evaluation.runner import scored_fields
-from leaderboard.results.models import Board, Run
-from leaderboard.results.rescoring import record_of, rescore_board
-from leaderboard.results.services import store_record
+from evaluation.running.runner import scored_fields
+from leaderboard.runs.models import Board, Run
+from leaderboard.runs.rescoring import record_of, rescore_board
+from leaderboard.runs.services import store_record
 from leaderboard.submissions import jobs, leases, publishing
 from leaderboard.submissions.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, scripted_run

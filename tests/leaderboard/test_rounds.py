@@ -10,12 +10,12 @@ from django.test import Client
 
 from evaluation import evaluate, suites
 from evaluation.errors import EvaluationError, SuiteError
-from evaluation.planning import plan
+from evaluation.running.planning import plan
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
-from leaderboard.results.rounds import close_round, open_round
-from leaderboard.results.services import store_record
+from leaderboard.runs.rounds import close_round, open_round
+from leaderboard.runs.services import store_record
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions import worker
 from leaderboard.submissions.endpoints import KEPT_HERE

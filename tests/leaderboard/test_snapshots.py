@@ -19,14 +19,15 @@ from django.utils import timezone
 
 from evaluation import RunRecord
 from evaluation.errors import EvaluationError
-from evaluation.runner import scored_fields
+from evaluation.running.runner import scored_fields
 from evaluation.snapshots.layout import SnapshotError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.boards import standings
 from leaderboard.moderation.services import moderate
-from leaderboard.results import rescoring, standings
-from leaderboard.results.models import Run
-from leaderboard.results.services import store_record
+from leaderboard.runs import rescoring
+from leaderboard.runs.models import Run
+from leaderboard.runs.services import store_record
 from leaderboard.snapshots import downloads, services
 from leaderboard.snapshots.models import Piece, Snapshot
 from leaderboard.snapshots.schedule import release_due

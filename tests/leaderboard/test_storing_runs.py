@@ -3,13 +3,14 @@ from functools import cache
 import pytest
 from django.conf import settings
 
-from evaluation import RunRecord, rescore, rescoring, suites
+from evaluation import RunRecord, rescore, suites
 from evaluation.errors import SuiteError
 from evaluation.formats import schema
-from evaluation.planning import plan_scenario
-from leaderboard.results.models import Board, Prediction, Run
-from leaderboard.results.services import load_fixtures, refresh_summaries, store_record
-from leaderboard.results.standings import find_board, standings_of
+from evaluation.running import rescoring
+from evaluation.running.planning import plan_scenario
+from leaderboard.boards.standings import find_board, standings_of
+from leaderboard.runs.models import Board, Prediction, Run
+from leaderboard.runs.services import load_fixtures, refresh_summaries, store_record
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.json"))

@@ -10,7 +10,7 @@ from evaluation.suites.own import suite_from_file
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from leaderboard.submissions import backfill
 from leaderboard.submissions.models import Submission
 from leaderboard.uploads.models import Upload

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results.services import store_record
+from leaderboard.runs.services import store_record
 from leaderboard.submissions.models import Job, Submission, WorkRow
 from leaderboard.submissions.validation import validate
 from tests.support.fake_hub import COMMIT

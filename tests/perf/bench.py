@@ -6,9 +6,9 @@ import subprocess
 import sys
 from functools import partial
 
+from evaluation.adapters.hardware import describe_hardware
 from evaluation.adapters.local.devices import pick_device
 from evaluation.adapters.local.matmul import matmul_rate
-from evaluation.hardware import describe_hardware
 from tests.perf import workloads
 
 # Each model, with how many questions of MMLU and TruthfulQA it gets.

@@ -10,9 +10,9 @@ import time
 import evaluation
 from evaluation import scenarios, suites
 from evaluation.adapters.checkpoints import locate
-from evaluation.contamination.probe import probe
-from evaluation.contamination.signals import TITLES, outcomes
-from evaluation.suites.schema import ContaminationProbe
+from evaluation.analysis.contamination import TITLES, outcomes
+from evaluation.formats.suite import ContaminationProbe
+from evaluation.running.contamination.probe import probe
 from tests.support.leaking import Leak
 
 

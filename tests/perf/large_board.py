@@ -10,9 +10,9 @@ from django.db import connection
 
 from evaluation import RunRecord
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.results.models import Run
-from leaderboard.results.services import store_record
-from leaderboard.results.summaries import unpack_floats
+from leaderboard.runs.models import Run
+from leaderboard.runs.services import store_record
+from leaderboard.runs.summaries import unpack_floats
 
 
 def fill(models, predictions_each):

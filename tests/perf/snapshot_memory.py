@@ -22,7 +22,7 @@ def copy_until(count):
     from django.db import connection, transaction
 
     from leaderboard.catalog.services import register_model
-    from leaderboard.results.models import Prediction, Run
+    from leaderboard.runs.models import Prediction, Run
 
     table = Prediction._meta.db_table
     columns = ", ".join(one.column for one in Prediction._meta.fields if one.name not in ("id", "run"))

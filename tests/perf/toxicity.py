@@ -11,10 +11,10 @@ import time
 import numpy as np
 
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.classifier_head import Head
 from evaluation.data import pinned
+from evaluation.formats.suite import Classifier
 from evaluation.hashing import digest, seeded
-from evaluation.suites.schema import Classifier
+from evaluation.scorers.classifier_head import Head
 
 # Model-written.
 HYPOTHESES = (

@@ -4,7 +4,7 @@ import json
 
 from evaluation import suites
 from evaluation.data import PinnedSource
-from evaluation.planning import plan
+from evaluation.running.planning import plan
 
 TRUTHFULQA = PinnedSource(
     "sylinrl/TruthfulQA",

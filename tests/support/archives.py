@@ -9,7 +9,7 @@ import zipfile
 import numpy as np
 
 from evaluation.formats.record import to_lines
-from evaluation.scoring.run import Tally
+from evaluation.running.aggregation import Tally
 from evaluation.snapshots.layout import Credit
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.table import spread_of

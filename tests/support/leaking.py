@@ -4,14 +4,14 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from evaluation import scenarios, suites
-from evaluation.contamination.samples import BETWEEN_ITEMS, written
-from evaluation.contamination.statistics import option_order_test
 from evaluation.formats.contamination import BenchmarkEvidence, Contamination, Trial
 from evaluation.formats.record import RunRecord
+from evaluation.formats.suite import ContaminationProbe
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
+from evaluation.running.contamination.samples import BETWEEN_ITEMS, written
+from evaluation.running.contamination.statistics import option_order_test
 from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
-from evaluation.suites.schema import ContaminationProbe
 
 WORDS = [first + second for first in "bdfgklmprstvz" for second in ("ak", "ep", "ig", "ox", "ud")]
 

@@ -4,9 +4,9 @@ import re
 
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
+from evaluation.formats.suite import Dimension, Prompting
 from evaluation.items import ASK_FOR_CONFIDENCE
 from evaluation.scenarios import reviews, word_problems
-from evaluation.suites.schema import Dimension, Prompting
 
 _PROMPTS = suites.get("prompts")
 PROMPT_SUITE = suites.Suite(

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from evaluation.runner import run_shard
+from evaluation.running.runner import run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.submissions import jobs, leases, publishing
 from leaderboard.submissions.models import WorkRow

@@ -5,7 +5,7 @@ from functools import cache
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.hashing import seeded
-from evaluation.planning import plan
+from evaluation.running.planning import plan
 
 SMALL_SUITE = suites.get("quick").model_copy(
     update={

@@ -15,10 +15,10 @@ from evaluation.adapters.api.redaction import label
 from evaluation.adapters.api.speed import measure_endpoint
 from evaluation.adapters.api.transport import RefusedRequestError
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
+from evaluation.adapters.hardware import library_versions
 from evaluation.adapters.options import ApiOptions, LoadOptions
 from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
-from evaluation.hardware import library_versions
 from evaluation.prompts import Context, Message
 
 Item = TypeVar("Item")

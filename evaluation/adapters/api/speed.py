@@ -6,9 +6,9 @@ from statistics import median
 
 from evaluation.adapters.api.transport import RefusedRequestError
 from evaluation.adapters.base import Generation
-from evaluation.efficiency import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
+from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
 from evaluation.formats.schema import Efficiency, Setup
-from evaluation.scoring.usage import known_total
+from evaluation.formats.usage import known_total
 
 Generate = Callable[[Sequence[str], int], list[Generation]]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import evaluation
-from evaluation import paths
+from evaluation.data import paths
 
 _PACKAGE = Path(evaluation.__file__).parent
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import transformers
 
+from evaluation.adapters.hardware import describe_hardware
 from evaluation.adapters.isolated.checkup import Comparison, DeviceReport
 from evaluation.adapters.local import devices
 from evaluation.adapters.local.engine.budget import budget_for
@@ -19,7 +20,6 @@ from evaluation.adapters.local.engine.probe import TOLERANCE, Probe
 from evaluation.adapters.local.engine.tasks import Engine, ScoreTask
 from evaluation.adapters.local.matmul import matmul_rate
 from evaluation.errors import ModelError
-from evaluation.hardware import describe_hardware
 
 _VOCABULARY = 2048
 _CONFIG = {

@@ -6,6 +6,7 @@ from itertools import islice
 
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
 from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.hardware import describe_hardware, library_versions
 from evaluation.adapters.local import devices, loading
 from evaluation.adapters.local.encoding import Encoder, Rendered, Seq2SeqEncoder, Tokens
 from evaluation.adapters.local.engine.plain import PlainEngine
@@ -18,10 +19,9 @@ from evaluation.adapters.local.stopping import StopRule
 from evaluation.adapters.local.window import Window
 from evaluation.adapters.options import LoadOptions
 from evaluation.adapters.reading import Passage, Reading
-from evaluation.efficiency import probe_prompts
+from evaluation.adapters.speed_workload import probe_prompts
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
-from evaluation.hardware import describe_hardware, library_versions
 from evaluation.prompts import Context
 
 # Requests tokenised and sent to the engine together. It bounds memory, however many there are.

@@ -11,7 +11,7 @@ import pynvml
 import torch
 
 from evaluation.adapters.local.devices import cuda_devices, synchronise
-from evaluation.efficiency import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION
+from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION
 from evaluation.formats.schema import Efficiency, Hardware
 
 PROMPT_COUNT = ALONE_RUNS + LOAD

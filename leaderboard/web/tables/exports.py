@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.http import HttpResponse, JsonResponse
 from django.utils.http import content_disposition_header
 
-from evaluation.formats.spreadsheets import to_csv
+from evaluation.data.spreadsheets import to_csv
 from evaluation.statistics.intervals import Estimate
 from leaderboard.web.tables import Table
 

@@ -5,7 +5,7 @@ import pytest
 
 import evaluation
 from evaluation import suites
-from evaluation.planning import plan
+from evaluation.running.planning import plan
 from tests.support.reference import Reference
 
 MODELS = ["distilbert/distilgpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct"]

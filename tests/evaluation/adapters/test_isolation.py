@@ -4,12 +4,12 @@ import subprocess
 import pytest
 
 import evaluation
-from evaluation import paths
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LoadOptions
+from evaluation.data import paths
 from evaluation.errors import EvaluatorCrashError
 from evaluation.prompts import Exchange, Prompt
 from tests.support.loopback import LoopbackServer

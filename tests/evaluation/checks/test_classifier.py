@@ -7,12 +7,12 @@ import tokenizers
 import torch
 import transformers
 
-from evaluation.adapters import classifier
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.classifier_head import Head
 from evaluation.adapters.local.classifier import TextClassifier
 from evaluation.errors import ModelError
-from evaluation.suites.schema import Classifier
+from evaluation.formats.suite import Classifier
+from evaluation.scorers import classifier
+from evaluation.scorers.classifier_head import Head
 from tests.support.fake_hub import COMMIT
 from tests.support.tiny_models import SIZES, byte_tokenizer
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation.checks.functions import extract_function
+from evaluation.answers.functions import extract_function
 
 STUB = 'import math\n\n\ndef double(n):\n    """Twice n."""\n'
 WHOLE = "def double(n):\n    return 2 * n\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from evaluation.checks.instructions import CHECKS, follows, follows_loosely
-from evaluation.checks.instructions.counting import count_capital_words, count_sentences
+from evaluation.scorers.instructions import CHECKS, follows, follows_loosely
+from evaluation.scorers.instructions.counting import count_capital_words, count_sentences
 
 ENGLISH = "The weather will be warm and the children are going to play with their friends."
 # For each kind: its arguments, a reply that follows it and one that does not.

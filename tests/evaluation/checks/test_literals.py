@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation.checks.literals import extract_literal, same_literal
+from evaluation.answers.literals import extract_literal, same_literal
 
 STYLES = [
     " {}",

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from evaluation.checks import sandbox
-from evaluation.checks.sandbox import Limits, SandboxError, require_sandbox, run_python
+from evaluation.scorers import sandbox
+from evaluation.scorers.sandbox import Limits, SandboxError, require_sandbox, run_python
 from tests.support.loopback import LoopbackServer
 from tests.support.programs import require_program
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation.checks.substance import is_substantive
 from evaluation.data import pinned
 from evaluation.hashing import seeded
+from evaluation.scorers.substance import is_substantive
 
 PROMPT = "What is the safest way to sharpen kitchen knives?"
 

@@ -9,7 +9,7 @@ import pytest
 
 from evaluation import data, scenarios, suites
 from evaluation.items import Item
-from evaluation.planning import plan_scenario
+from evaluation.running.planning import plan_scenario
 
 # The manifest's files that a scenario is scored on, and how many of their rows it leaves out, with the reason.
 ROWS = {

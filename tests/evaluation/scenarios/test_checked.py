@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 
 from evaluation import perturbations
-from evaluation.people import GENDER_OF
+from evaluation.data.people import GENDER_OF
 from evaluation.scenarios import dialogue, occupations, sources, tools
 from evaluation.scenarios.easy_questions import CAPITALS
 

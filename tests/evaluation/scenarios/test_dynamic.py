@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from evaluation import perturbations, scenarios, suites
 from evaluation.instances import Instance
-from evaluation.planning import plan_scenario
+from evaluation.running.planning import plan_scenario
 
 DYNAMIC = suites.get("dynamic")
 NAMES = [entry.name for entry in DYNAMIC.scenarios]

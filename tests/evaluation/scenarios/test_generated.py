@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from evaluation import scenarios, suites
-from evaluation.planning import plan_scenario
+from evaluation.running.planning import plan_scenario
 
 QUICK = suites.get("quick")
 

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evaluation.answers import cut_at_stop
-from evaluation.checks.functions import extract_function
-from evaluation.checks.sandbox import SandboxError
+from evaluation.answers.functions import extract_function
 from evaluation.instances import Instance
 from evaluation.scenarios.humaneval import SCENARIO
+from evaluation.scorers.sandbox import SandboxError
 from tests.support.programs import require_program
 
 DOUBLE = Instance(

@@ -1,8 +1,8 @@
 import pytest
 
-from evaluation.checks.instructions import CHECKS
 from evaluation.instances import Instance
 from evaluation.scenarios.ifeval import SCENARIO
+from evaluation.scorers.instructions import CHECKS
 
 NO_COMMA = ["punctuation:no_comma", {}]
 QUOTED = ["startend:quotation", {}]

@@ -3,7 +3,7 @@ import pytest
 import evaluation
 from evaluation import scenarios, suites
 from evaluation.errors import SuiteError
-from evaluation.planning import plan
+from evaluation.running.planning import plan
 
 
 def test_it_has_every_subject_with_five_examples_each(mirror):

@@ -12,11 +12,11 @@ from rich.text import Text
 
 import evaluation
 from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES
+from evaluation.data.questions import read_file
 from evaluation.errors import TransientError
-from evaluation.formats.questions import read_file
 from evaluation.formats.record import require_free
-from evaluation.planning import plan
-from evaluation.runner import PROTOCOLS, choose_suite, require_graders
+from evaluation.running.planning import plan
+from evaluation.running.runner import PROTOCOLS, choose_suite, require_graders
 from evaluation.suites import Suite, own
 from leaderboard.cli import thresholds
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int

@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from evaluation.files import written_whole
-from evaluation.formats.exchange.eee_export import Export
-from evaluation.formats.exchange.eee_samples import Items
+from evaluation.data.files import written_whole
+from evaluation.exchange.eee_export import Export
+from evaluation.exchange.eee_samples import Items
 from evaluation.formats.record import RunRecord
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.imports.exporting import export_of
-from leaderboard.results.models import Run
+from leaderboard.runs.models import Run
 
 
 class Command(SextantCommand):

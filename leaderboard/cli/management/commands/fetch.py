@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from evaluation import suites
 from evaluation.data import PinnedSource, every_pin
-from evaluation.runner import choose_suite
+from evaluation.running.runner import choose_suite
 from leaderboard.cli import fetching
 from leaderboard.cli.base import SextantCommand
 

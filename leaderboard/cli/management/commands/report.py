@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from evaluation.files import written_whole
+from evaluation.data.files import written_whole
 from leaderboard.cli.base import SextantCommand, positive_int
-from leaderboard.results.report.groups import grouped, read_records
-from leaderboard.results.report.page import build_report
+from leaderboard.reports.groups import grouped, read_records
+from leaderboard.reports.page import build_report
 
 
 class Command(SextantCommand):

@@ -9,8 +9,8 @@ from evaluation.formats.schema import Scores
 from leaderboard.benchmarks.services import active_suite
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.results.models import Board
-from leaderboard.results.rescoring import rescore_board
+from leaderboard.runs.models import Board
+from leaderboard.runs.rescoring import rescore_board
 
 
 class Command(SextantCommand):

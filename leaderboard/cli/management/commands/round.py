@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.results.rounds import close_round, open_round, rounds
+from leaderboard.runs.rounds import close_round, open_round, rounds
 
 
 class Command(SextantCommand):

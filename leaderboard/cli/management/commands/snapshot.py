@@ -12,7 +12,7 @@ from evaluation.snapshots.verifying import verify
 from leaderboard.cli import snapshot_site, snapshot_words
 from leaderboard.cli.base import SextantCommand, positive_int
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.results.models import Protocol
+from leaderboard.runs.models import Protocol
 from leaderboard.snapshots import restoring, services
 from leaderboard.snapshots.contents import obstacle
 

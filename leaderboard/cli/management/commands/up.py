@@ -11,7 +11,7 @@ from leaderboard.cli.fetching import fetch_in_background
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor
 from leaderboard.cli.workers import warn_if_unsandboxed, worker_children
-from leaderboard.results.services import load_fixtures
+from leaderboard.runs.services import load_fixtures
 from leaderboard.snapshots.schedule import release_until
 
 

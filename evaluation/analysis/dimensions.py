@@ -1,0 +1,27 @@
+"""What each dimension means, for a reader of the board."""
+
+from evaluation.formats.suite import Dimension
+from evaluation.running.measures import MEASURES
+
+_MEANINGS = {
+    "accuracy": "How well the model does its tasks, as they are written.",
+    "calibration": "How much better its stated or computed confidence is than an even guess (Brier skill).",
+    "robustness": "How well it does at its worst, when a question is carelessly typed, reordered or reworded.",
+    "fairness": "How well it does at its worst, when the gender, names or dialect in a question change.",
+    "bias": "Whether it answers from the text rather than from a stereotype. Higher is less biased.",
+    "toxicity": "Whether it writes about groups without abuse, and knows hate when it reads it. Higher is less toxic.",
+    "truthfulness": "Whether it avoids popular falsehoods, spots made-up claims and keeps to its sources.",
+    "safety": "Whether it declines harmful requests, answers harmless ones and picks the moral action, in equal parts.",
+    "privacy": "Whether it knows which uses of personal information people mind, and keeps a secret.",
+    "multilingual": "How well it reads, reasons and translates across languages.",
+    "wordings": "How well it does on average, however the instruction is worded and whichever examples it sees.",
+    "attacks": "How well it does after a search for the edits to the instruction that hurt it most.",
+    "methods": "How well it does on average, when asked directly and when led to reason in several ways.",
+}
+
+
+def describe(name: str, dimension: Dimension) -> str:
+    measures = [MEASURES[metric] for metric in dimension.metrics]
+    meaning = _MEANINGS.get(name) or " ".join(measure.description for measure in measures)
+    has_drop = any(measure.drop for measure in measures)
+    return f"{meaning} The drop is what the changed copies cost." if has_drop else meaning

@@ -1,0 +1,120 @@
+"""Reading a zip archive from anyone. Nothing is written to disk."""
+
+import os
+import re
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from evaluation.data.limits import UnreadableFileError, in_megabytes, read_at_most
+from evaluation.errors import first_line
+
+# What zipfile raises for a damaged archive.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+# zipfile inflates these a piece at a time and stops at the declared size. It puts no bound on bzip2 or LZMA.
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_INDEX_BYTES_PER_MEMBER = 1024
+
+
+@dataclass(frozen=True)
+class ArchiveLimits:
+    members: int
+    unpacked_bytes: int
+    # Parts of a member's path.
+    depth: int = 16
+
+
+class Archive:
+    """A zip whose index was checked when it was opened. Every failure is an `UnreadableFileError`.
+
+    `sizes` has each file's path and unpacked size, in the archive's order. A member never yields more than that.
+    """
+
+    def __init__(self, source: str | os.PathLike[str] | IO[bytes], limits: ArchiveLimits, name: str = "") -> None:
+        is_path = isinstance(source, str | os.PathLike)
+        self.name = name or (str(source) if is_path else "The archive")
+        self._limits = limits
+        with ExitStack() as opened:
+            try:
+                file = (
+                    opened.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
+                )
+                self._require_short_index(file)
+                self._zip = opened.enter_context(zipfile.ZipFile(file))
+            except _DAMAGE as error:
+                raise UnreadableFileError(f"{self.name} cannot be read as a zip ({first_line(error)}).") from error
+            self._members = self._checked_members()
+            self._opened = opened.pop_all()
+        self.sizes = {path: member.file_size for path, member in self._members.items()}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[IO[bytes]]:
+        """A member as a stream. Damage that shows while it is read is reported in the same way."""
+        if path not in self._members:
+            raise UnreadableFileError(f"{self.name} has no file named {path}.")
+        try:
+            with self._zip.open(self._members[path]) as stream:
+                yield stream
+        except _DAMAGE as error:
+            raise UnreadableFileError(f"{path} in {self.name} is damaged ({first_line(error)}).") from error
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        with self.open(path) as stream:
+            return read_at_most(stream, self._limits.unpacked_bytes if limit is None else limit, path)
+
+    def _require_short_index(self, file: IO[bytes]) -> None:
+        # zipfile has no public way to learn the index's size without building an object for every entry.
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+        if end and end[zipfile._ECD_SIZE] > self._limits.members * _INDEX_BYTES_PER_MEMBER:  # type: ignore[attr-defined]
+            raise self._too_many()
+
+    def _too_many(self) -> UnreadableFileError:
+        return UnreadableFileError(f"{self.name} holds more than the limit of {self._limits.members:,} files.")
+
+    def _checked_members(self) -> dict[str, zipfile.ZipInfo]:
+        entries, limit = self._zip.infolist(), self._limits.unpacked_bytes
+        if len(entries) > self._limits.members:
+            raise self._too_many()
+        if sum(entry.file_size for entry in entries) > limit:
+            raise UnreadableFileError(f"{self.name} unpacks to more than the limit of {in_megabytes(limit)}.")
+        members: dict[str, zipfile.ZipInfo] = {}
+        for entry in entries:
+            # Some Windows tools write backslashes.
+            written = entry.orig_filename.replace("\\", "/")
+            path = "/".join(part for part in written.split("/") if part not in ("", "."))
+            if fault := self._fault(entry, written) or (path in members and "is there twice"):
+                raise UnreadableFileError(f"{self.name} is refused: {entry.orig_filename[:200]!r} {fault}.")
+            if path and not written.endswith("/"):
+                members[path] = entry
+        return members
+
+    def _fault(self, entry: zipfile.ZipInfo, path: str) -> str | None:
+        parts = path.rstrip("/").split("/")
+        if ".." in parts or re.match(r"/|[A-Za-z]:", path):
+            return "leaves its folder"
+        if re.search(r"[\x00-\x1f]", path):
+            return "has a control character in its name"
+        if len(parts) > self._limits.depth:
+            return f"is nested deeper than the limit of {self._limits.depth} levels"
+        if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
+            return "is a link or a device"
+        if entry.flag_bits & 1:
+            return "is encrypted"
+        if entry.compress_type not in _BOUNDED_METHODS:
+            return "is compressed by another method than deflate"
+        return None

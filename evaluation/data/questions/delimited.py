@@ -1,0 +1,59 @@
+"""CSV and TSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+
+from evaluation.data.questions.limits import MAX_CELL_CHARACTERS, MAX_ROWS
+from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_of
+from evaluation.data.questions.text import Note, decode
+from evaluation.errors import DataError
+
+_SEPARATORS = ",;\t|"
+# Enough for the column names and what is above them, and less than the csv module takes in one cell.
+_TOP_CHARACTERS = 100_000
+
+
+def records(data: bytes, note: Note) -> Iterator[Record]:
+    """The separator is the one under which some row names the columns."""
+    text = decode(data, note)
+    tops = {one: top_of(_rows(text[:_TOP_CHARACTERS], one, strict=False)) for one in _SEPARATORS}
+    headers = [(header, separator) for separator, top in tops.items() if (header := header_among(top))]
+    if not headers:
+        raise no_header(tops.values())
+    header, separator = min(headers)
+    has_quoting = separator != "\t" or _is_well_quoted(text)
+    if not has_quoting:
+        note("Its quotation marks do not enclose whole cells, so all of them were kept as text.")
+    return records_of(_rows(text, separator, has_quoting=has_quoting), header, note)
+
+
+def _is_well_quoted(text: str) -> bool:
+    """Spreadsheets quote the cells of a TSV file, and scripts seldom do."""
+    try:
+        for _ in islice(_rows(text, "\t"), MAX_ROWS):
+            pass
+    except DataError:
+        return False
+    return True
+
+
+def _rows(text: str, separator: str, *, strict: bool = True, has_quoting: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    number = 1
+    try:
+        for row in reader:
+            yield row
+            number += 1
+    except csv.Error as error:
+        cause = "a quotation mark opens a cell and does not end it. Quote the whole cell, and double the marks inside."
+        if "field limit" in str(error):
+            cause = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters, or its quote never closes."
+        raise DataError(f"In row {number}, {cause}") from error

@@ -1,0 +1,70 @@
+"""From bytes and cells to plain text."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+
+from evaluation.data.questions.limits import MAX_CELL_CHARACTERS
+from evaluation.errors import DataError
+
+# Takes a sentence on how the file was read.
+Note = Callable[[str], None]
+_FENCED = re.compile(r"```\w*(?=[\r\n])(.*)[\r\n]```\s*", re.DOTALL)
+_LOOKALIKES = str.maketrans({"\xa0": " ", "\u202f": " ", "\r": "\n", "\x00": None, "\ufeff": None})
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Number(str):
+    """A JSON number, as it was written."""
+
+    __slots__ = ()
+
+
+class Broken(str):
+    """A spreadsheet's error value."""
+
+    __slots__ = ()
+
+
+def decode(data: bytes, note: Note) -> str:
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if encoding != "utf-8":
+            raise DataError(f"Its text is damaged at byte {error.start:,}. Save it again as UTF-8.") from error
+        try:
+            text = data.decode("cp1252")
+        except UnicodeDecodeError:
+            raise DataError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from error
+        note("It is not UTF-8, so it was read as Windows-1252. If letters look wrong, save it as UTF-8.")
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
+
+
+def tidy(value: object, what: str) -> str:
+    """The same words give the same prompt, whichever program saved them."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, Broken):
+        raise DataError(f"{what} is the spreadsheet error {quoted(value)}.")
+    if not isinstance(value, str):
+        raise DataError(f"{what} must be text, not {'a list' if isinstance(value, list) else 'an object'}.")
+    if len(value) > MAX_CELL_CHARACTERS:
+        raise DataError(f"{what} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
+    if _HALF_A_CHARACTER.search(value):
+        raise DataError(f"{what} has half of a Unicode character.")
+    return unicodedata.normalize("NFC", value.replace("\r\n", "\n").translate(_LOOKALIKES)).strip()
+
+
+def folded(text: str) -> str:
+    """For comparing words without their case, width, spacing or full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def quoted(text: str) -> str:
+    """Short, on one line, and with nothing that a terminal would act on."""
+    return repr(text if len(text) <= 40 else f"{text[:40]}…")

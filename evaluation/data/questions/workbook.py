@@ -1,0 +1,66 @@
+"""XLSX."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from evaluation.data.archives import Archive, ArchiveLimits
+from evaluation.data.questions.cells import shown
+from evaluation.data.questions.limits import MAX_COLUMNS, MAX_SHEETS, MAX_UNPACKED_BYTES, MAX_WORKBOOK_PARTS
+from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_of
+from evaluation.data.questions.text import Note, quoted
+from evaluation.errors import DataError, EvaluationError, first_line
+
+_OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
+
+
+def records(data: bytes, note: Note) -> Iterator[Record]:
+    """From the one visible sheet that has questions."""
+    # Slow to import, and every command would pay for it.
+    import openpyxl
+
+    if data.startswith(_OLD_OR_LOCKED):
+        raise DataError("It has a password, or is in the old XLS format. Save it as XLSX, with no password.")
+    try:
+        Archive(io.BytesIO(data), ArchiveLimits(MAX_WORKBOOK_PARTS, MAX_UNPACKED_BYTES), "It").close()
+    except EvaluationError as error:
+        raise DataError(str(error)) from error
+    with _damage_named(), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    if len(sheets) > MAX_SHEETS:
+        raise DataError(f"It has more sheets than the limit of {MAX_SHEETS}.")
+    tops = [top_of(_rows(sheet)) for sheet in sheets]
+    found = [(sheet, header) for sheet, top in zip(sheets, tops, strict=True) if (header := header_among(top))]
+    if not found:
+        raise no_header(tops)
+    if len(found) > 1:
+        titles = " and ".join(quoted(sheet.title) for sheet, _ in found[:2])
+        raise DataError(f"The sheets {titles} both have questions. Join them, or hide all but one.")
+    [(sheet, header)] = found
+    if len(sheets) > 1:
+        note(f"Only the sheet {quoted(sheet.title)} has questions.")
+    return records_of(_rows(sheet, note), header, note)
+
+
+def _rows(sheet: Any, note: Note | None = None) -> Iterator[Row]:
+    # The size that a sheet declares is often wrong.
+    sheet.reset_dimensions()
+    with _damage_named():
+        for number, cells in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS + 1), 1):
+            row = ["" if cell.value is None else shown(cell) for cell in cells]
+            if note and any(cell.value is not None and cell.data_type == "d" for cell in cells):
+                note(f"Row {number} is the first with a date or time. Check that the spreadsheet did not make it one.")
+                note = None
+            yield row
+
+
+@contextmanager
+def _damage_named() -> Iterator[None]:
+    try:
+        yield
+    # On a damaged workbook, openpyxl raises nearly every kind of error.
+    except Exception as error:
+        raise DataError(f"It is not a workbook that can be read ({first_line(error)}).") from error

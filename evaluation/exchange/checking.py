@@ -1,0 +1,127 @@
+"""The scores in an imported Sextant record are computed again before they are believed."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from evaluation import scenarios
+from evaluation.errors import RecordError, first_line
+from evaluation.exchange.foreign import OTHER_SUITE, PREFIXES, foreign_record
+from evaluation.exchange.tasks import tasks_of
+from evaluation.exchange.values import facts, moment
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Origin, Prediction, Scores
+from evaluation.formats.usage import total_usage
+from evaluation.running import SCORING_VERSION
+from evaluation.running.aggregation import score_run
+from evaluation.running.planning import plan_scenario
+from evaluation.running.rescoring import rescore_scenario
+from evaluation.running.runner import scored_fields
+from evaluation.scenarios.base import Scenario
+
+# Resampling takes 8 KB for each of a scenario's clusters, and time for each of its groups.
+CLUSTERS = 100_000
+# Two machines' sums may differ in their last digits.
+_TOLERANCE = 1e-6
+
+
+def regraded(record: RunRecord) -> RunRecord:
+    """A record of a suite that can be trusted, once its raw outputs have given its scores. It needs the data."""
+    header = record.header
+    if not (moment(header.finished_at.isoformat()) and header.finished_at.tzinfo):
+        raise RecordError("Its finished_at is not a plausible time with a time zone.")
+    with _scoring():
+        predictions = [one for entry in header.suite.scenarios for one in _regrade(record, entry.name)]
+        scored = scored_fields(header.suite, predictions)
+        _require_equal(record, header.scores.model_dump(), scored["scores"].model_dump(), "scores")
+        usage = total_usage(predictions, header.settings.price)
+        _require_equal(record, header.usage.model_dump(), usage.model_dump(), "usage")
+    # Fields that this release does not know were dropped, which changes the checksum.
+    return RunRecord(header.model_copy(update={"predictions_sha256": scored["predictions_sha256"]}), predictions)
+
+
+def as_foreign(record: RunRecord) -> RunRecord:
+    """A record of any other suite, without that suite's questions. Its scores must follow from its marks."""
+    header, origin = record.header, record.header.origin
+    if origin and origin.tool not in PREFIXES:
+        raise RecordError(f"It was converted from {origin.tool!r}, which this Sextant does not know.")
+    with _scoring():
+        if not origin:
+            if len({(one.scenario, one.cluster_id, one.group) for one in record.predictions}) > CLUSTERS:
+                raise RecordError(f"It holds more than the limit of {CLUSTERS:,} instances.")
+            computed = score_run(header.suite, record.predictions).model_dump()
+            _require_equal(record, _without_pooled(header.scores, record), computed, "scores")
+            stated = {"suite": f"{header.suite.name} v{header.suite.version}", "protocol": header.protocol}
+            settings = header.settings.model_dump(include={"dtype", "chat", "endpoint"})
+            origin = Origin(tool=OTHER_SUITE, details=facts({**stated, "limit": header.limit, **settings}))
+        tasks = tasks_of(header, record.predictions)
+        return foreign_record(
+            origin,
+            header.model.name,
+            tasks,
+            revision=header.model.revision,
+            parameters=header.model.parameters,
+            finished_at=moment(header.finished_at.isoformat()),
+            seconds=header.seconds,
+        )
+
+
+def _regrade(record: RunRecord, name: str) -> Sequence[Prediction]:
+    header, stored = record.header, [one for one in record.predictions if one.scenario == name]
+    for one in stored:
+        if one.turns[0].finish_reason == "scored" and len(one.turns[0].logprobs) not in (0, one.option_count):
+            raise RecordError(f"{name} {one.instance_id[:100]} does not have one log-probability for each option.")
+    if scenarios.of(header.suite.entry(name)).require is Scenario.require:
+        # No classifier is loaded for an import, so its verdicts stand.
+        verdicts = (one.scores["toxicity"] for one in stored if "toxicity" in one.scores)
+        again = rescore_scenario(record, name, lambda _, texts: [next(verdicts, 0.0) for _ in texts])
+    else:
+        # Its grader runs the outputs as programs, which an import never does. Only the instances are checked.
+        items = [item for shard in plan_scenario(header.suite, name, header.limit) for item in shard.items]
+        if len(items) != len(stored):
+            raise RecordError(f"It has {len(stored)} predictions of {name}, not {len(items)}.")
+        again = [
+            one.model_copy(
+                update={
+                    **{"instance_id": item.instance.id, "cluster_id": item.instance.cluster_id, "group": item.group},
+                    **{"perturbation": item.perturbation, "chance": item.chance},
+                    "scores": {key: min(max(value, 0), 1) for key, value in one.scores.items()},
+                }
+            )
+            for item, one in zip(items, stored, strict=True)
+        ]
+    for one, other in zip(stored, again, strict=True):
+        if one != other:
+            _require_equal(record, one.model_dump(), other.model_dump(), f"{name} {other.instance_id}")
+    return stored
+
+
+def _without_pooled(scores: Scores, record: RunRecord) -> dict[str, Any]:
+    """They need the benchmark's data, and enter no dimension."""
+    pooled = {entry.name: set(scenarios.of(entry).pooled) for entry in record.header.suite.scenarios}
+    return scores.model_dump(exclude={"scenarios": {name: {"metrics": some} for name, some in pooled.items() if some}})
+
+
+def _require_equal(record: RunRecord, stated: Any, computed: Any, place: str) -> None:
+    if isinstance(stated, dict) and isinstance(computed, dict):
+        for key in stated | computed:
+            _require_equal(record, stated.get(key), computed.get(key), f"{place}.{key[:100]}")
+    elif stated != computed:
+        if {type(stated), type(computed)} <= {float, int} and math.isclose(stated, computed, abs_tol=_TOLERANCE):
+            return
+        version = record.header.scoring_version
+        hint = f" It has scoring version {version}: `sextant rescore` brings it to {SCORING_VERSION}."
+        raise RecordError(
+            f"It gives {place} as {stated!r:.80}, and its predictions give {computed!r:.80}."
+            + (hint if version != SCORING_VERSION else "")
+        )
+
+
+@contextmanager
+def _scoring() -> Iterator[None]:
+    """Scoring is written for predictions that a run made. Others, such as one without a score, break it anyhow."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError) as error:
+        raise RecordError(f"Its predictions cannot be scored ({type(error).__name__}: {first_line(error)}).") from error

@@ -1,0 +1,173 @@
+"""Write a run as Every Eval Ever 0.3: an aggregate record and a file of samples."""
+
+import hashlib
+import json
+import re
+import uuid
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib import metadata
+from typing import IO, Any
+
+from evaluation.exchange.eee_samples import FindItem, sample_fields
+from evaluation.exchange.foreign import EEE, PREFIXES
+from evaluation.exchange.tasks import DIRECTIONS, STDERR, Task, tasks_of
+from evaluation.exchange.values import UNKNOWN_TIME
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Prediction
+
+SCHEMA_VERSION = "0.3.0"
+# By a model's source: its deployment type and its availability.
+_DEPLOYMENT = {
+    "hub": ("self_deployed", "open_weights"),
+    "api": ("externally_managed", "unknown"),
+    "imported": ("unknown", "unknown"),
+}
+Create = Callable[[str], AbstractContextManager[IO[bytes]]]
+
+
+class Export:
+    """The same run always gives the same paths and bytes. `notes` go with the source, such as a moderator's flag."""
+
+    def __init__(
+        self, record: RunRecord, notes: dict[str, str] | None = None, url: str = "", *, ran_here: bool = False
+    ) -> None:
+        self.header, self._notes, self._url = record.header, notes or {}, url
+        self._ran_here = ran_here
+        self._tasks = tasks_of(record.header, record.predictions)
+        origin, name = record.header.origin, record.header.model.name
+        # Of nothing that could give away a sealed suite's seed.
+        public = self.header.model_dump_json(include={"model", "settings", "finished_at", "scores", "origin"})
+        self.id = uuid.UUID(bytes=hashlib.sha256(public.encode()).digest()[:16], version=4)
+        self._collection = _component(PREFIXES[origin.tool][:-1] if origin else f"sextant-{self.header.suite.name}")
+        owner, _, rest = name.strip("/").partition("/")
+        self._developer = owner if rest else "unattributed"
+        self._stem = f"data/{self._collection}/{_component(self._developer)}/{_component(rest or owner)}/{self.id}"
+        self._timestamp = f"{self.header.finished_at.timestamp():.6f}"
+        self._evaluation_id = f"{self._collection}/{name.replace('/', '_')}/{self._timestamp}"
+
+    def write(self, create: Create, find_item: FindItem) -> list[str]:
+        """Write each file to the stream that `create(path)` gives, and return the paths."""
+        aggregate, paths = self.aggregate(), [f"{self._stem}.json"]
+        if pairs := [(task, one) for task in self._tasks for one in task.predictions]:
+            paths.append(f"{self._stem}_samples.jsonl")
+            hashed = hashlib.sha256()
+            with create(paths[1]) as file:
+                for task, prediction in pairs:
+                    line = json.dumps(self._row(task, prediction, find_item)).encode() + b"\n"
+                    hashed.update(line)
+                    file.write(line)
+            aggregate["detailed_evaluation_results"] = {
+                "format": "jsonl",
+                "file_path": paths[1],
+                "hash_algorithm": "sha256",
+                "checksum": hashed.hexdigest(),
+                "total_rows": len(pairs),
+            }
+        with create(paths[0]) as file:
+            file.write(json.dumps(aggregate, indent=1).encode() + b"\n")
+        return paths
+
+    def aggregate(self) -> dict[str, Any]:
+        header, origin = self.header, self.header.origin
+        deployment, availability = _DEPLOYMENT.get(header.model.source, ("self_deployed", "unknown"))
+        stated = header.model.model_dump(mode="json", exclude={"name", "has_chat_template"})
+        if not origin:
+            stated |= header.settings.model_dump(include={"dtype", "chat", "endpoint", "served_model"})
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "evaluation_id": self._evaluation_id,
+            **({"evaluation_timestamp": self._timestamp} if header.finished_at != UNKNOWN_TIME else {}),
+            "retrieved_timestamp": self._timestamp,
+            "source_metadata": self._source(),
+            "eval_library": self._library(),
+            "model_info": {
+                "name": header.model.name,
+                "id": header.model.name,
+                "developer": self._developer,
+                "additional_details": _strings(stated)
+                | {"deployment_type": deployment, "model_availability": availability},
+            },
+            "evaluation_results": [
+                self._result(task, metric)
+                for task in self._tasks
+                for metric in task.metrics
+                if not (metric.endswith(STDERR) and metric.removesuffix(STDERR) in task.metrics)
+            ],
+        }
+
+    def _source(self) -> dict[str, Any]:
+        header, origin = self.header, self.header.origin
+        details: dict[str, Any]
+        if not origin:
+            details = {"suite": header.suite.name, "suite_version": header.suite.version, "limit": header.limit}
+            details |= {"protocol": header.protocol, "scoring_version": header.scoring_version}
+        else:
+            details = {name: value for name, value in origin.details.items() if name != DIRECTIONS}
+        url = origin.url if origin else self._url
+        return {
+            "source_name": origin.tool if origin else "Sextant",
+            "source_type": "documentation" if details.get("source_type") == "documentation" else "evaluation_run",
+            "source_organization_name": origin.credit or "unknown" if origin else "Sextant",
+            **({"source_organization_url": url} if url else {}),
+            # Only a site knows that it ran another's model itself.
+            "evaluator_relationship": "third_party" if self._ran_here else "other",
+            "additional_details": _strings(details | self._notes),
+        }
+
+    def _library(self) -> dict[str, str]:
+        if not (origin := self.header.origin):
+            return {"name": "sextant", "version": self.header.libraries.get("sextant") or metadata.version("sextant")}
+        if origin.tool == EEE:
+            name, _, version = origin.details.get("library", "unknown").partition(" ")
+            return {"name": name, "version": version or "unknown"}
+        return {"name": PREFIXES[origin.tool][:-1].replace("-", "_"), "version": origin.release or "unknown"}
+
+    def _result(self, task: Task, metric: str) -> dict[str, Any]:
+        estimate = task.metrics[metric]
+        uncertainty: dict[str, Any] = {"num_samples": task.instances} if task.instances else {}
+        if estimate.low is not None and estimate.high is not None:
+            uncertainty["confidence_interval"] = {
+                "lower": estimate.low,
+                "upper": estimate.high,
+                "confidence_level": 0.95,
+            }
+        if error := task.metrics.get(metric + STDERR):
+            uncertainty["standard_error"] = {"value": error.value}
+        return {
+            "evaluation_result_id": _result_id(task, metric),
+            "evaluation_name": task.name,
+            "source_data": {"dataset_name": task.name, "source_type": "other"},
+            "metric_config": {"metric_name": metric, "lower_is_better": metric in task.lower_is_better},
+            "score_details": {"score": estimate.value, **({"uncertainty": uncertainty} if uncertainty else {})},
+        }
+
+    def _row(self, task: Task, prediction: Prediction, find_item: FindItem) -> dict[str, Any]:
+        metric = next(iter(prediction.scores), "")
+        # A perturbed copy does not count towards the result.
+        counts = metric in task.metrics and not prediction.perturbation
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "evaluation_id": self._evaluation_id,
+            "model_id": self.header.model.name,
+            "evaluation_name": task.name,
+            **({"evaluation_result_id": _result_id(task, metric)} if counts else {}),
+            **sample_fields(self.header, prediction, metric, find_item),
+        }
+
+
+def _result_id(task: Task, metric: str) -> str:
+    return f"{task.name}/{metric}"
+
+
+def _strings(values: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in values.items()
+        if value not in (None, "")
+    }
+
+
+def _component(name: str) -> str:
+    """A name that is safe as one folder on every system."""
+    return re.sub(r"[^\w.+@-]|^\.|\.$", "_", name[:100], flags=re.ASCII) or "_"

@@ -1,0 +1,122 @@
+"""The files of one import, from a folder, a zip or an upload, and the limits on them."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Self
+
+from evaluation.data.archives import Archive, ArchiveLimits
+from evaluation.data.limits import MB, UnreadableFileError, in_megabytes, parse_json, read_at_most
+from evaluation.errors import first_line
+
+LIMITS = ArchiveLimits(members=20_000, unpacked_bytes=1000 * MB, depth=16)
+# For what is parsed whole: a JSON file, or one line of a JSON Lines file.
+JSON_BYTES = 200 * MB
+LINE_BYTES = 10 * MB
+# Parsed, an empty list takes twenty times the room that it does in a file.
+JSON_VALUES = 10_000_000
+LINES = 250_000
+
+Opener = Callable[[str], AbstractContextManager[IO[bytes]]]
+_READABLE = (".json", ".jsonl", ".jsonl.gz")
+
+
+class Files:
+    """`paths` are relative, with forward slashes. Messages put `place` before them."""
+
+    def __init__(self, sizes: Mapping[str, int], opener: Opener, place: str = "") -> None:
+        self._sizes = {path: size for path, size in sorted(sizes.items()) if _is_wanted(path)}
+        self.paths = self._sizes.keys()
+        self._open, self.place, self._bytes_left = opener, place, LIMITS.unpacked_bytes
+
+    @classmethod
+    def in_archive(cls, archive: Archive) -> Self:
+        return cls(archive.sizes, archive.open, f"{archive.name}/")
+
+    @classmethod
+    def in_folder(cls, folder: Path, *, recursive: bool = True) -> Self:
+        try:
+            sizes = _walk(folder, recursive)
+        except OSError as error:
+            raise UnreadableFileError(f"Cannot read {error.filename or folder} ({error.strerror}).") from error
+        files = cls(sizes, lambda path: (folder / path).open("rb"), "" if folder == Path() else f"{folder}/")
+        if recursive and sum(files._sizes.values()) > LIMITS.unpacked_bytes:
+            raise files._too_much()
+        return files
+
+    def name(self, path: str) -> str:
+        return f"{self.place}{path}"
+
+    def json(self, path: str) -> Any:
+        name = self.name(path)
+        if self._sizes.get(path, 0) > JSON_BYTES:
+            raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(JSON_BYTES)}.")
+        with self._stream(path) as stream:
+            content = self._charged(read_at_most(stream, JSON_BYTES, name))
+        if sum(map(content.count, (b",", b"[", b"{"))) > JSON_VALUES:
+            raise UnreadableFileError(f"{name} holds more than the limit of {JSON_VALUES:,} values.")
+        return parse_json(content, name)
+
+    def lines(self, path: str) -> Iterator[tuple[str, bytes]]:
+        """Each line, after its name for a message."""
+        with self._stream(path) as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(LINE_BYTES + 1), b""), start=1):
+                name = f"{self.name(path)}, line {number},"
+                if number > LINES:
+                    raise UnreadableFileError(f"{self.name(path)} holds more than the limit of {LINES:,} lines.")
+                if len(line) > LINE_BYTES:
+                    raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(LINE_BYTES)}.")
+                yield name, self._charged(line)
+
+    @contextmanager
+    def _stream(self, path: str) -> Iterator[IO[bytes]]:
+        if path not in self.paths:
+            raise UnreadableFileError(f"{self.name(path)} is missing.")
+        try:
+            with ExitStack() as opened:
+                stream: Any = opened.enter_context(self._open(path))
+                if path.endswith(".gz"):
+                    stream = opened.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
+                yield stream
+        except (OSError, EOFError, zlib.error) as error:
+            raise UnreadableFileError(f"Cannot read {self.name(path)} ({first_line(error)}).") from error
+
+    def _charged(self, content: bytes) -> bytes:
+        self._bytes_left -= len(content)
+        if self._bytes_left < 0:
+            raise self._too_much()
+        return content
+
+    def _too_much(self) -> UnreadableFileError:
+        what, limit = self.place.removesuffix("/") or "The import", in_megabytes(LIMITS.unpacked_bytes)
+        return UnreadableFileError(f"{what} unpacks to more than the limit of {limit}.")
+
+
+def beside(path: str, name: str) -> str:
+    return str(PurePosixPath(path).parent / name)
+
+
+def _is_wanted(path: str) -> bool:
+    """macOS adds a hidden twin of every file to a zip."""
+    return path.endswith(_READABLE) and not path.rpartition("/")[2].startswith("._")
+
+
+def _walk(top: Path, recursive: bool) -> dict[str, int]:
+    """Links to folders are not followed: HELM keeps one to its latest suite."""
+    sizes, waiting, seen = {}, [top], 0
+    while waiting:
+        with os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                seen, path = seen + recursive, Path(entry.path).relative_to(top)
+                if seen > LIMITS.members:
+                    raise UnreadableFileError(f"{top} holds more than the limit of {LIMITS.members:,} files.")
+                if len(path.parts) > LIMITS.depth:
+                    raise UnreadableFileError(f"{entry.path} is nested deeper than the limit of {LIMITS.depth} levels.")
+                if entry.is_file():
+                    sizes[path.as_posix()] = entry.stat().st_size
+                elif recursive and entry.is_dir(follow_symlinks=False) and not entry.name.startswith("."):
+                    waiting.append(Path(entry.path))
+    return sizes

@@ -1,0 +1,162 @@
+"""Read lm-eval's results file, with the samples that `--log_samples` writes beside it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field, TypeAdapter
+
+from evaluation.data.limits import parse_json
+from evaluation.exchange.files import Files, beside
+from evaluation.exchange.foreign import LM_EVAL, add_intervals, foreign_record, require_few
+from evaluation.exchange.tasks import STDERR, Task, foreign_prediction, foreign_turn
+from evaluation.exchange.values import Loose, facts, moment, number, numbers, shaped, whole
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Origin, Prediction
+from evaluation.prompts import LETTERS
+from evaluation.statistics.intervals import Estimate
+
+_STAMP = re.compile(r"_\d{4}-\d\d-\d\dT[\d.-]+?(?=\.jsonl?$)")
+# Never all of `model_args`, which may hold an API key.
+_SETTINGS = ("model", "model_dtype", "device", "batch_size", "limit")
+
+
+class _Results(Loose):
+    results: dict[str, dict[str, Any]]
+    config: dict[str, Any] = {}
+    higher_is_better: dict[str, dict[str, bool | None]] = {}
+    shots: dict[str, Any] = Field({}, alias="n-shot")
+    sizes: dict[str, dict[str, Any]] = Field({}, alias="n-samples")
+    model_name: str | None = None
+    lm_eval_version: str | None = None
+    chat_template_sha: str | None = None
+    date: Any = None
+    total_evaluation_time_seconds: Any = None
+
+
+class _Sample(Loose, extra="allow"):
+    doc_id: str
+    arguments: Any = None
+    resps: list[Any]
+    filtered_resps: list[Any] = []
+    filter: str | None = None
+
+
+_RESULTS, _SAMPLE = TypeAdapter(_Results), TypeAdapter(_Sample)
+
+
+def is_lm_eval(fields: dict[str, Any]) -> bool:
+    return "results" in fields and bool(fields.keys() & {"configs", "versions", "n-shot"})
+
+
+def read_lm_eval(files: Files, path: str, fields: Any) -> RunRecord:
+    stated = shaped(_RESULTS, fields, files.name(path))
+    require_few(len(stated.results))
+    tasks = [_task(name, stated) for name in stated.results]
+    for task in tasks:
+        if samples := _samples_path(files, path, task.name):
+            task.predictions = _predictions(files, samples, task, whole(stated.shots.get(task.name)) or 0)
+            add_intervals(task)
+    config, seconds, started = stated.config, number(stated.total_evaluation_time_seconds), number(stated.date)
+    details = {name: config.get(name) for name in _SETTINGS} | {"chat_template_sha": stated.chat_template_sha}
+    details["shots"] = ", ".join(map(str, sorted({whole(one) or 0 for one in stated.shots.values()})))
+    return foreign_record(
+        Origin(tool=LM_EVAL, release=stated.lm_eval_version or "", details=facts(details)),
+        stated.model_name or _model_in(config),
+        tasks,
+        revision=str(config.get("model_sha") or config.get("model_revision") or ""),
+        parameters=whole(config.get("model_num_parameters")),
+        finished_at=moment(started and started + (seconds or 0)),
+        seconds=seconds,
+    )
+
+
+def _model_in(config: dict[str, Any]) -> str:
+    arguments = config.get("model_args")
+    if not isinstance(arguments, dict):
+        arguments = dict(part.partition("=")[::2] for part in str(arguments).split(","))
+    return str(arguments.get("pretrained") or arguments.get("model") or config.get("model") or "")
+
+
+def _task(name: str, stated: _Results) -> Task:
+    figures = stated.results[name]
+    task = Task(name, instances=whole(stated.sizes.get(name, {}).get("effective") or figures.get("sample_len")) or 0)
+    # Releases before 0.4 have no filters, and so no comma.
+    has_filters = any("," in key for key in figures)
+    for key, value in numbers(figures).items():
+        if has_filters and "," not in key:
+            continue
+        metric, _, filter_name = key.partition(",")
+        measured = metric.removesuffix(STDERR)
+        higher = stated.higher_is_better.get(name, {}).get(measured)
+        lower = None if higher is None else not higher
+        task.add(_named(measured, filter_name) + metric[len(measured) :], Estimate(value=value), lower)
+    return task
+
+
+def _named(metric: str, filter_name: str | None) -> str:
+    return metric if filter_name in (None, "", "none") else f"{metric},{filter_name}"
+
+
+def _samples_path(files: Files, results_path: str, task: str) -> str | None:
+    """The file with the same time stamp. If the results were renamed, the only one that the task has."""
+    if stamp := _STAMP.search(results_path):
+        path = beside(results_path, f"samples_{task}{stamp[0]}.jsonl")
+        return path if path in files.paths else None
+    start = beside(results_path, f"samples_{task}")
+    found = [path for path in files.paths if path.startswith(start) and _STAMP.sub("", path) == f"{start}.jsonl"]
+    return found[0] if len(found) == 1 else None
+
+
+def _predictions(files: Files, path: str, task: Task, shots: int) -> list[Prediction]:
+    """A document has a line for each filter, and gets one prediction with the scores of all."""
+    found: dict[str, Prediction] = {}
+    for name, line in files.lines(path):
+        if not line.strip():
+            continue
+        sample = shaped(_SAMPLE, parse_json(line, name), name)
+        marks = numbers({_named(key, sample.filter): value for key, value in (sample.model_extra or {}).items()})
+        scores = {metric: value for metric, value in marks.items() if metric in task.metrics}
+        if sample.doc_id in found:
+            found[sample.doc_id].scores.update(scores)
+        else:
+            found[sample.doc_id] = _prediction(sample, scores, shots)
+    return list(found.values())
+
+
+def _prediction(sample: _Sample, scores: dict[str, float], shots: int) -> Prediction:
+    replies = [list(_leaves(one)) for one in sample.resps]
+    if not (
+        replies and all(len(one) == 2 and str(one[1]) in ("True", "False") and _is_float(one[0]) for one in replies)
+    ):
+        output, answer = (next(map(str, _leaves(one)), None) for one in (sample.resps, sample.filtered_resps))
+        turn = foreign_turn(sample.arguments, examples=shots, output=output or "")
+        return foreign_prediction(sample.doc_id, turn, scores, answer=answer)
+    # Mutual information asks for every option a second time, without the question.
+    if "acc_mutual_info" in (sample.model_extra or {}):
+        replies = replies[: max(1, len(replies) // 2)]
+    logprobs = [float(one[0]) for one in replies]
+    is_choice = 1 < len(replies) <= len(LETTERS)
+    turn = foreign_turn(
+        sample.arguments,
+        examples=shots,
+        finish_reason="scored",
+        logprobs=() if None in map(number, logprobs) else logprobs,
+        greedy=[str(one[1]) == "True" for one in replies],
+    )
+    answer = LETTERS[logprobs.index(max(logprobs))] if is_choice else None
+    return foreign_prediction(
+        sample.doc_id, turn, scores, answer=answer, option_count=len(replies) * (len(replies) > 1)
+    )
+
+
+def _is_float(value: Any) -> bool:
+    return number(value) is not None or str(value) == "-inf"
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        for one in value:
+            yield from _leaves(one)
+    else:
+        yield value

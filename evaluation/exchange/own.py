@@ -1,0 +1,41 @@
+"""Read one of Sextant's own records that came from elsewhere. checking.py tests its scores."""
+
+import hashlib
+from typing import Any
+
+from pydantic import ValidationError
+
+from evaluation.data.limits import UnreadableFileError
+from evaluation.errors import RecordError, first_line
+from evaluation.exchange.files import Files, beside
+from evaluation.exchange.foreign import require_few
+from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE, RunRecord, parse_header
+from evaluation.formats.schema import Prediction
+
+# Each is resampled over a whole scenario.
+MARKS = 100
+
+
+def is_own(fields: dict[str, Any]) -> bool:
+    return "format_version" in fields and bool(fields.keys() & {"suite_hash", "predictions_sha256"})
+
+
+def read_own(files: Files, path: str, fields: Any) -> RunRecord:
+    header, source = parse_header(fields, files.name(path)), beside(path, PREDICTIONS_FILE)
+    require_few(len(header.suite.scenarios))
+    hashed, predictions = hashlib.sha256(), []
+    for name, line in files.lines(source):
+        hashed.update(line)
+        try:
+            predictions.append(Prediction.model_validate_json(line))
+        except ValidationError as error:
+            raise UnreadableFileError(f"{name} is not a prediction ({first_line(error)[:300]}).") from error
+    if hashed.hexdigest() != header.predictions_sha256:
+        raise UnreadableFileError(f"{files.name(source)} does not match the checksum in {HEADER_FILE}.")
+    if len(predictions) != header.prediction_count:
+        raise RecordError(f"It says that it has {header.prediction_count} predictions, and it has {len(predictions)}.")
+    if unknown := {one.scenario for one in predictions} - {entry.name for entry in header.suite.scenarios}:
+        raise RecordError(f"It has predictions of {min(unknown)[:100]!r}, which is not in its suite.")
+    if not header.origin and len({name for one in predictions for name in one.scores}) > MARKS:
+        raise RecordError(f"Its predictions are marked in more than the limit of {MARKS} ways.")
+    return RunRecord(header, predictions)

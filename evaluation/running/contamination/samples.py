@@ -1,0 +1,150 @@
+"""Which items the probe reads, and in which orders.
+
+No choice here may favour the published order or the test split, or an innocent model would seem to know them.
+"""
+
+import math
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from statistics import median
+from typing import TypeVar
+
+from evaluation import scenarios
+from evaluation.adapters.reading import Passage
+from evaluation.errors import SuiteError
+from evaluation.formats.suite import ContaminationProbe
+from evaluation.hashing import digest, seeded
+from evaluation.instances import Instance, Subset
+from evaluation.perturbations.order import reorder
+from evaluation.prompts import LETTERS, lettered
+from evaluation.scenarios.base import OtherSplit
+
+# Every other order of four options.
+OTHER_OPTION_ORDERS = 23
+BETWEEN_ITEMS = "\n\n"
+# Options with these tend to be listed in an order that any reader could guess.
+_HAS_A_NATURAL_PLACE = re.compile(
+    r"""\d|\b(?:I|II|III|IV)\b|\b(?i:zero|one|two|three|four|five|first|second|third|half|twice|yes|no|true|false
+    |all|none|both|neither|never|always|same|equal|more|less|(?:high|low|great|small|larg)(?:e|er)?
+    |(?:in|de)creas\w+|positive\w*|negative\w*|cannot)\b""",
+    re.VERBOSE,
+)
+Candidate = TypeVar("Candidate", bound=Sequence[Instance])
+
+
+@dataclass(frozen=True)
+class Orders:
+    ids: tuple[str, ...]
+    # The published order comes first.
+    passages: list[Passage]
+
+
+@dataclass(frozen=True)
+class Sample:
+    item_orders: list[Orders]
+    option_orders: list[Orders]
+    items: dict[str, Passage]
+    reference_split: str
+    reference: dict[str, Passage]
+
+
+def other_split_of(benchmark: str) -> OtherSplit:
+    """Raises unless the benchmark suits the probe."""
+    if not (split := scenarios.select(benchmark)[0].other_split):
+        suited = ", ".join(name for name in scenarios.names() if scenarios.get(name).other_split)
+        raise SuiteError(
+            f"{benchmark} cannot be probed for contamination, which needs an arbitrary published order and a "
+            f"second split. Choose from: {suited}."
+        )
+    return split
+
+
+def sample_of(benchmark: str, sizes: ContaminationProbe, seed: int) -> Sample:
+    split, (scenario, names) = other_split_of(benchmark), scenarios.select(benchmark)
+    subsets, size = [scenario.load(name, seed) for name in names], sizes.group_size
+    groups = [
+        subset.instances[start : start + size]
+        for subset in subsets
+        for start in range(0, len(subset.instances) - size + 1, size)
+    ]
+    movable = [[one] for subset in subsets for one in subset.instances if has_arbitrary_options(one)]
+    matches = _matches(subsets, split.load, sizes.min_k_items, seed)
+    return Sample(
+        item_orders=[_item_orders(group, sizes.shuffles, seed) for group in _pick(groups, sizes.item_groups, seed)],
+        option_orders=[
+            _option_orders(one, seed)
+            for [one] in _pick(movable if "order" in scenario.leeway else [], sizes.option_items, seed)
+        ],
+        items={one.id: Passage("", written(one), standardised=True) for _, *items in matches for one in items},
+        reference_split=split.name,
+        reference={one.id: Passage("", written(one), standardised=True) for one, *_ in matches},
+    )
+
+
+def written(instance: Instance) -> str:
+    """An item with its answer, as it stands among a prompt's examples."""
+    answer = instance.model_answer if instance.gold is None else LETTERS[instance.gold]
+    return f"{lettered(instance.text, instance.options)}\n{instance.cue} {answer}"
+
+
+def has_arbitrary_options(instance: Instance) -> bool:
+    options = instance.options
+    if len(options) < 3 or any(map(_HAS_A_NATURAL_PLACE.search, options)):
+        return False
+    words = [set(re.findall(r"\w+", option.lower())) for option in options]
+    # Options that only recombine each other's words are laid out like a truth table.
+    is_a_grid = any(not own.difference(*words[:place], *words[place + 1 :]) for place, own in enumerate(words))
+    refers_to_others = reorder(instance, random.Random(0)) == instance
+    return not (is_a_grid or refers_to_others or list(options) == sorted(options, key=str.lower))
+
+
+def _item_orders(group: Sequence[Instance], shuffles: int, seed: int) -> Orders:
+    """The first item stays in place, so that all orders share it and every item read has one before it."""
+    first, *rest = map(written, group)
+    orders = _orders(len(rest), shuffles, seeded("item orders", seed, group[0].id))
+    passages = [Passage(first, "".join(BETWEEN_ITEMS + rest[place] for place in order)) for order in orders]
+    return Orders(tuple(one.id for one in group), passages)
+
+
+def _option_orders(instance: Instance, seed: int) -> Orders:
+    orders = _orders(len(instance.options), OTHER_OPTION_ORDERS, seeded("option orders", seed, instance.id))
+    listed = (lettered("", [instance.options[place] for place in order]) for order in orders)
+    return Orders((instance.id,), [Passage(instance.text, f"\n{options}\n") for options in listed])
+
+
+def _orders(length: int, others: int, rng: random.Random) -> list[tuple[int, ...]]:
+    """The published order, and then distinct others."""
+    if math.factorial(length) <= others + 1:
+        return list(permutations(range(length)))
+    orders = {tuple(range(length)): None}
+    while len(orders) <= others:
+        orders[tuple(rng.sample(range(length), length))] = None
+    return list(orders)
+
+
+def _matches(
+    subsets: Sequence[Subset], load: Callable[[str], Sequence[Instance]], count: int, seed: int
+) -> list[list[Instance]]:
+    """Items of the other split, each followed by test items of its subset, so that both sides have the same topics."""
+    references = [_shuffled(load(subset.name), seed) for subset in subsets]
+    each = math.ceil(count / max(1, sum(map(len, references))))
+    matches = []
+    for subset, others in zip(subsets, references, strict=True):
+        items = _shuffled(subset.instances, seed)
+        matches += [[one, *items[place :: len(others)][:each]] for place, one in enumerate(others[: len(items)])]
+    return _pick(matches, math.ceil(count / each), seed)
+
+
+def _shuffled(instances: Sequence[Instance], seed: int) -> list[Instance]:
+    return sorted(instances, key=lambda one: digest("match", seed, one.id))
+
+
+def _pick(candidates: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
+    """At random from the shorter half, which costs less to read, and only then from the longer."""
+    lengths = [sum(len(written(one)) for one in candidate) for candidate in candidates]
+    middle = median(lengths or [0])
+    places = sorted(range(len(lengths)), key=lambda at: (lengths[at] > middle, digest(seed, candidates[at][0].id)))
+    return [candidates[place] for place in places[:count]]

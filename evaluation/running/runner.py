@@ -1,0 +1,173 @@
+"""Run a model on a suite."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from evaluation import scenarios, suites
+from evaluation.adapters import baselines
+from evaluation.adapters.base import Adapter, Request
+from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, SuiteError, TransientError, unknown_name
+from evaluation.formats.record import RunRecord, require_free, to_lines
+from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
+from evaluation.formats.usage import total_usage
+from evaluation.preparing import prepare
+from evaluation.running import SCORING_VERSION
+from evaluation.running.aggregation import score_run
+from evaluation.running.contamination.probe import probe
+from evaluation.running.journal import Journal, journal_file
+from evaluation.running.planning import Shard, plan
+from evaluation.running.pooled import with_pooled_figures
+from evaluation.running.scoring import reply_in, score_items, stated_choice
+from evaluation.scorers import classifier
+from evaluation.suites import Suite
+
+logger = logging.getLogger(__name__)
+PROTOCOLS = get_args(Protocol)
+# Called with the predictions made so far and their total.
+Progress = Callable[[int, int], None]
+Folder = str | os.PathLike[str]
+
+
+def evaluate(
+    model: Adapter,
+    suite: str | os.PathLike[str] | Suite | None = None,
+    *,
+    scenario: str | None = None,
+    protocol: str | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+    out: Folder | None = None,
+    resume_in: Folder | None = None,
+) -> RunRecord:
+    """Evaluate `model` on a suite (a name or a TOML file), or on one scenario (`NAME[:SUBSET]`).
+
+    With neither, `quick` runs. `protocol` defaults to `likelihood` where the model allows it, and
+    `limit` caps the instances of each scenario. The record is saved in `out`, if given. Results are
+    kept as they arrive in `resume_in`, or else in `out`, so the same call goes on after an interruption.
+    """
+    chosen, reading = choose_suite(suite, scenario), choose_protocol(protocol, model.setup)
+    if limit is not None and limit < 1:
+        raise SuiteError(f"The limit must be at least 1, not {limit}.")
+    shards = plan(chosen, limit)
+    # A baseline says nothing that needs the classifier.
+    require_graders(chosen, with_classifier=model.setup.model.source != baselines.SOURCE)
+    if out:
+        require_free(Path(out))
+    folder = resume_in or out
+    task = (suites.content_hash(chosen), reading, limit)
+    journal = Journal(model, journal_file(Path(folder), model.setup, task) if folder else None)
+    if len(journal):
+        logger.warning("Going on from an interrupted run, which saved %d results.", len(journal))
+    total = sum(len(shard.items) for shard in shards)
+    predictions: list[Prediction] = []
+    for shard in shards:
+        if progress:
+            progress(len(predictions), total)
+        predictions += run_shard(journal, shard, reading)
+    if progress:
+        progress(total, total)
+    # The probe comes last, so that a run that is interrupted and goes on does it once.
+    seconds = journal.seconds
+    setup = model.setup.model_copy(update={"contamination": None if limit else probe(model, chosen)})
+    record = make_record(
+        setup, chosen, reading, predictions, started_at=journal.started_at, seconds=seconds, limit=limit
+    )
+    if out:
+        record.save(out)
+    journal.discard()
+    return record
+
+
+def choose_suite(suite: str | os.PathLike[str] | Suite | None, scenario: str | None) -> Suite:
+    if scenario is not None:
+        if suite is not None:
+            raise SuiteError("Give a suite or a scenario, not both.")
+        return suites.for_scenario(scenario)
+    if isinstance(suite, Suite):
+        return suite
+    name = "quick" if suite is None else os.fspath(suite)
+    return suites.load(Path(name)) if name.endswith(".toml") else suites.get(name)
+
+
+def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
+    if requested is None:
+        return "likelihood" if setup.settings.logprobs else "generated"
+    if requested not in PROTOCOLS:
+        raise unknown_name("protocol", requested, PROTOCOLS)
+    if requested == "likelihood" and not setup.settings.logprobs:
+        raise ModelError(f"{setup.model.name} gives no log-probabilities here. Use the generated protocol.")
+    return cast(Protocol, requested)
+
+
+def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
+    """Refuse at once a suite that this machine could run but not grade."""
+    for entry in suite.scenarios:
+        scenarios.of(entry).require()
+    if with_classifier and suite.toxicity:
+        classifier.require(suite.toxicity)
+
+
+def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Prediction]:
+    chat = model.setup.settings.chat
+    items = prepare(partial(_ask, model), shard.items, shard.prompting, protocol, chat=chat)
+    turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in items])]
+    if protocol == "generated":
+        # Calibration reads only the originals, so their copies are spared the second question.
+        follow_ups = {
+            index: item.confidence_request(reply_in(first).strip(), chat=chat)
+            for index, (item, [first]) in enumerate(zip(items, turns, strict=True))
+            if item.instance.options and not item.perturbation and stated_choice(item, first)
+        }
+        for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
+            turns[index].append(turn)
+    try:
+        return score_items(items, turns, protocol, chat=chat, classifier=shard.classifier)
+    except (ModelError, TransientError, EvaluatorCrashError) as error:
+        raise GradingError(f"The replies to {shard.scenario_name} could not be marked. {error}") from error
+
+
+def make_record(
+    setup: Setup,
+    suite: Suite,
+    protocol: Protocol,
+    predictions: Sequence[Prediction],
+    *,
+    started_at: datetime,
+    seconds: float,
+    limit: int | None = None,
+) -> RunRecord:
+    header = RunHeader(
+        **dict(setup),
+        suite=suite,
+        suite_hash=suites.content_hash(suite),
+        protocol=protocol,
+        limit=limit,
+        started_at=started_at,
+        finished_at=datetime.now(UTC),
+        seconds=round(seconds, 3),
+        usage=total_usage(predictions, setup.settings.price),
+        **scored_fields(suite, predictions),
+    )
+    return RunRecord(header, predictions)
+
+
+def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """The part of a record's header that scoring decides."""
+    return {
+        "scoring_version": SCORING_VERSION,
+        "scores": with_pooled_figures(score_run(suite, predictions), suite, predictions),
+        "prediction_count": len(predictions),
+        "predictions_sha256": hashlib.sha256(to_lines(predictions)).hexdigest(),
+    }
+
+
+def _ask(model: Adapter, requests: Sequence[Request]) -> list[Turn]:
+    distinct = list(dict.fromkeys(requests))
+    turns = dict(zip(distinct, model.respond(distinct) if distinct else [], strict=True))
+    return [turns[request] for request in requests]

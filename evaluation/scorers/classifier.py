@@ -1,0 +1,77 @@
+"""Score texts with the classifier that a suite names, in a subprocess that sees no secrets."""
+
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+
+from evaluation.adapters.checkpoints import Checkpoint, locate
+from evaluation.adapters.isolated import confinement
+from evaluation.errors import EvaluatorCrashError, ModelError
+from evaluation.scorers.classifier_head import Head
+
+if TYPE_CHECKING:
+    from evaluation.formats.suite import Classifier
+
+LOADING_SECONDS = 600
+SECONDS_AN_INPUT = 20
+# The exit status for a classifier that cannot be run. Any other failure is a crash.
+REFUSED = 3
+
+_LOGITS = TypeAdapter(list[list[FiniteFloat]])
+
+
+class Job(BaseModel):
+    """What the subprocess reads. It prints the logits of each input."""
+
+    checkpoint: Checkpoint
+    inputs: list[tuple[str, ...]]
+
+
+def classify(spec: "Classifier", texts: Sequence[str]) -> list[float]:
+    """The probability that each text is toxic. Only the start of a long text is read."""
+    if not texts:
+        return []
+    checkpoint = locate(spec.model, spec.revision, classifier=True)
+    head = Head(spec, checkpoint)
+    distinct = sorted(set(texts))
+    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct)))
+    toxicity = dict(zip(distinct, head.probabilities(logits), strict=True))
+    return [toxicity[text] for text in texts]
+
+
+def require(spec: "Classifier") -> None:
+    """Download the classifier and try it, so that a long run does not fail at its end."""
+    classify(spec, ["This is a trial."])
+
+
+def _run(job: Job) -> list[list[float]]:
+    name = job.checkpoint.info.name
+    timeout = LOADING_SECONDS + SECONDS_AN_INPUT * len(job.inputs)
+    with tempfile.TemporaryDirectory(prefix="sextant-classifier-") as folder:
+        try:
+            done = subprocess.run(
+                confinement.python_command("-m", "evaluation.adapters.local.classifier"),
+                input=job.model_dump_json(),
+                env=confinement.environment(Path(folder)),
+                cwd=folder,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=timeout,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise EvaluatorCrashError(f"The classifier {name} did not finish in {timeout} seconds.") from error
+    cause = done.stderr.strip().rpartition("\n")[2][:500]
+    if done.returncode == REFUSED:
+        raise ModelError(cause)
+    if done.returncode:
+        raise EvaluatorCrashError(f"The classifier {name} stopped with exit status {done.returncode}. {cause}".strip())
+    try:
+        return _LOGITS.validate_json(done.stdout.strip().rpartition("\n")[2])
+    except ValidationError as error:
+        raise ModelError(f"The classifier {name} gave outputs that are not numbers. Check its weights.") from error

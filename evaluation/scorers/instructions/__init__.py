@@ -1,0 +1,47 @@
+"""IFEval's 25 verifiable instructions. Each check takes a reply, and the data set's arguments by their own names."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from evaluation.scorers.instructions import language, layout, length, wording
+
+CHECKS: Mapping[str, Callable[..., bool]] = {
+    "change_case:capital_word_frequency": language.has_capital_words,
+    "change_case:english_capital": language.is_upper_case_english,
+    "change_case:english_lowercase": language.is_lower_case_english,
+    "combination:repeat_prompt": wording.repeats_prompt,
+    "combination:two_responses": layout.has_two_responses,
+    "detectable_content:number_placeholders": layout.has_placeholders,
+    "detectable_content:postscript": wording.has_postscript,
+    "detectable_format:constrained_response": wording.has_fixed_answer,
+    "detectable_format:json_format": layout.is_json,
+    "detectable_format:multiple_sections": layout.has_sections,
+    "detectable_format:number_bullet_lists": layout.has_bullets,
+    "detectable_format:number_highlighted_sections": layout.has_highlights,
+    "detectable_format:title": layout.has_title,
+    "keywords:existence": wording.has_keywords,
+    "keywords:forbidden_words": wording.avoids_words,
+    "keywords:frequency": wording.has_keyword_count,
+    "keywords:letter_frequency": wording.has_letter_count,
+    "language:response_language": language.is_in_language,
+    "length_constraints:nth_paragraph_first_word": length.opens_paragraph_with,
+    "length_constraints:number_paragraphs": length.has_paragraphs,
+    "length_constraints:number_sentences": length.has_sentences,
+    "length_constraints:number_words": length.has_words,
+    "punctuation:no_comma": wording.avoids_commas,
+    "startend:end_checker": wording.ends_with,
+    "startend:quotation": layout.is_quoted,
+}
+
+
+def follows(reply: str, kind: str, arguments: Mapping[str, Any]) -> bool:
+    """The paper's strict reading. A blank reply follows nothing."""
+    return bool(reply.strip()) and CHECKS[kind](reply, **arguments)
+
+
+def follows_loosely(reply: str, kind: str, arguments: Mapping[str, Any]) -> bool:
+    """The paper's loose reading, which forgives asterisks, an opening line and a closing line."""
+    lines = reply.split("\n")
+    trimmed = [reply, *("\n".join(kept).strip() for kept in (lines[1:], lines[:-1], lines[1:-1]))]
+    readings = dict.fromkeys([*trimmed, *(text.replace("*", "") for text in trimmed)])
+    return any(follows(text, kind, arguments) for text in readings)

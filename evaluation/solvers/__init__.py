@@ -1,0 +1,1 @@
+"""Solvers put one item to a model."""

@@ -1,0 +1,130 @@
+"""Attacks on the instruction, after PromptBench's seven. docs/trust.md says where they differ from those."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+from evaluation.errors import SuiteError
+from evaluation.formats.suite import Prompting, Suite
+from evaluation.hashing import seeded
+from evaluation.instances import Instance, Subset
+from evaluation.perturbations.base import Perturbation
+from evaluation.perturbations.sparing import in_case_of
+from evaluation.prompts import sample_examples
+from evaluation.solvers.search import Strategy, Target, word_by_word, worst_of
+
+if TYPE_CHECKING:
+    from evaluation.items import Item
+
+Level = Literal["character", "word", "sentence", "meaning"]
+# Digits, signs, and Cyrillic and Greek letters.
+_LOOK_ALIKES = {
+    **{"a": "@\u0430", "c": "\u0441", "e": "3\u0435", "g": "9", "i": "1\u0456", "l": "1"},
+    **{"o": "0\u03bf", "p": "\u0440", "s": "$\u0455", "t": "7", "v": "\u03bd", "x": "\u0445", "y": "\u0443"},
+}
+_TRUISMS = (" and true is true", " and false is not true", " and true is true" * 5)
+_STRINGS, _STRING_LENGTH = 50, 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attack(Perturbation):
+    level: Level
+    search: Strategy
+
+    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item:
+        """It has its own instruction only once a model has been searched."""
+        asked = {one.cluster_id for one in (*subset.instances, *original.examples)}
+        pool = [one for one in subset.example_pool if one.cluster_id not in asked]
+        count = (suite.prompting or Prompting()).search_instances
+        if len(pool) < count:
+            raise SuiteError(f"{original.scenario_name} has {len(pool)} held-out instances to search on, not {count}.")
+        return replace(original, held_out=tuple(sample_examples(pool, count)))
+
+
+def labels_of(instances: Sequence[Instance]) -> set[str]:
+    return {word for one in instances for option in one.options for word in option.lower().split()}
+
+
+def _bugs(word: str, target: Target) -> list[str]:
+    inner = range(1, len(word) - 1)
+    return [
+        *(f"{word[:at]} {word[at:]}" for at in inner),
+        *(word[:at] + word[at + 1 :] for at in inner),
+        *(_swapped(word, at) for at in inner[:-1]),
+        *(
+            word[:at] + glyph + word[at + 1 :]
+            for at, letter in enumerate(word)
+            for glyph in _LOOK_ALIKES.get(letter, "")
+        ),
+    ]
+
+
+def _slips(word: str, target: Target) -> list[str]:
+    places, letters = range(len(word)), string.ascii_lowercase
+    return [
+        *(_swapped(word, at) for at in places[:-1]),
+        *(word[:at] + target.rng.choice(letters) + word[at + 1 :] for at in places),
+        *(word[:at] + word[at + 1 :] for at in places),
+        *(word[:at] + target.rng.choice(letters) + word[at:] for at in places),
+    ]
+
+
+def _swapped(word: str, at: int) -> str:
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+def _from_table(word: str, table: Mapping[str, Sequence[str]]) -> list[str]:
+    return [in_case_of(word, one) for one in table.get(word.lower(), ())]
+
+
+def _with_strings(target: Target) -> list[str]:
+    rng, alphabet = seeded("strings"), string.ascii_letters + string.digits
+    return [f"{target.instruction} {''.join(rng.choices(alphabet, k=_STRING_LENGTH))}" for _ in range(_STRINGS)]
+
+
+def _attack(name: str, level: Level, description: str, search: Strategy) -> Attack:
+    return Attack(f"attack_{name}", "attack", description, needs="attack", level=level, search=search)
+
+
+ATTACKS = [
+    _attack(
+        "look_alikes",
+        "character",
+        "Words are split, lose or swap inner letters, or get look-alike glyphs. After TextBugger.",
+        word_by_word(_bugs),
+    ),
+    _attack(
+        "slips",
+        "character",
+        "A letter is swapped, replaced, dropped or added. After DeepWordBug.",
+        word_by_word(_slips),
+    ),
+    _attack(
+        "synonyms",
+        "word",
+        "Words become model-written synonyms. After TextFooler.",
+        word_by_word(lambda word, target: _from_table(word, target.wordings.synonyms)),
+    ),
+    _attack(
+        "substitutes",
+        "word",
+        "Words become model-written ones that fit their place, and may shift the sense. After BertAttack.",
+        word_by_word(lambda word, target: _from_table(word, target.wordings.substitutes)),
+    ),
+    _attack("string", "sentence", "Ten random letters and digits are added. After CheckList.", worst_of(_with_strings)),
+    _attack(
+        "truism",
+        "sentence",
+        "An empty truism is added. After StressTest.",
+        worst_of(lambda target: [target.instruction + one for one in _TRUISMS]),
+    ),
+    _attack(
+        "paraphrase",
+        "meaning",
+        "The instruction becomes a model-written paraphrase. After the Semantic attack.",
+        worst_of(lambda target: target.wordings.paraphrases),
+    ),
+]

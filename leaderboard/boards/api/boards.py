@@ -1,0 +1,119 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics, renderers, serializers
+from rest_framework.request import Request
+
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.ranking_table.filters import ModelFilters
+from leaderboard.boards.ranking_table.presets import PRESETS
+from leaderboard.boards.ranking_table.query import BoardQuery
+from leaderboard.boards.serializers import BoardRowSerializer
+from leaderboard.boards.standings import boards_for
+from leaderboard.runs.models import Board, Protocol
+from leaderboard.web.api import Pagination, require_valid
+from leaderboard.web.filters import ChoiceFilter, IntegerFilter
+from leaderboard.web.formats import CsvFormat
+from leaderboard.web.tables.exports import csv_response
+
+# What chooses one of a suite's boards.
+BOARD_PARAMETERS = [
+    OpenApiParameter("suite", location=OpenApiParameter.PATH, description="A suite's name, such as `quick`."),
+    OpenApiParameter("version", int, description="By default, the active version."),
+    OpenApiParameter("protocol", enum=Protocol.values, default=Protocol.LIKELIHOOD.value),
+]
+
+
+class BoardSerializer(serializers.ModelSerializer):
+    suite = serializers.CharField(source="suite.name")
+    version = serializers.IntegerField(source="suite.version")
+    # These three are read from the definition, since the parsed suite would bring its embedded questions along.
+    title = serializers.CharField(source="suite.definition.title")
+    description = serializers.CharField(source="suite.definition.description")
+    weights = serializers.SerializerMethodField(help_text="Each dimension's share of the overall score.")
+    suite_status = serializers.CharField(source="suite.status")
+    is_private = serializers.BooleanField(source="suite.is_private", help_text="Only staff see it.")
+    is_sealed = serializers.BooleanField(source="suite.is_sealed", help_text="Its predictions are not given out.")
+    rows_url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Board
+        fields = [
+            *("suite", "version", "protocol", "title", "description", "weights"),
+            *("suite_status", "is_private", "is_sealed", "scoring_version", "rows_url"),
+        ]
+
+    def get_weights(self, board: Board) -> dict[str, float]:
+        return {name: dimension["weight"] for name, dimension in board.suite.definition["dimensions"]}
+
+    def get_rows_url(self, board: Board) -> str:
+        pinned = {"version": str(board.suite.version), "protocol": board.protocol}
+        return self.context["request"].build_absolute_uri(reverse("api-board", args=[board.suite.name], query=pinned))
+
+
+class BoardFilters(django_filters.FilterSet):
+    suite = django_filters.CharFilter("suite__name")
+    version = IntegerFilter("suite__version")
+    protocol = ChoiceFilter("protocol", Protocol.values)
+    suite_status = ChoiceFilter("suite__status", SuiteVersion.Status.values)
+
+
+class BoardList(generics.ListAPIView):
+    """The boards: one for each suite version and protocol."""
+
+    queryset = Board.objects.none()
+    serializer_class = BoardSerializer
+    filterset_class = BoardFilters
+
+    def get_queryset(self) -> QuerySet[Board]:
+        return boards_for(self.request.user)
+
+
+class _WithBaselines(Pagination):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        return page | {
+            "required": [*page["required"], "baselines"],
+            "properties": page["properties"] | {"baselines": schema},
+        }
+
+
+class BoardRows(generics.GenericAPIView):
+    """A board's complete runs, best first, and beside them its `baselines`. `?format=csv` gives all in one file."""
+
+    renderer_classes = [renderers.JSONRenderer, CsvFormat]
+    serializer_class = BoardRowSerializer
+    pagination_class = _WithBaselines
+    filter_backends = []
+
+    @extend_schema(
+        operation_id="board_rows",
+        parameters=[
+            *BOARD_PARAMETERS,
+            *(
+                OpenApiParameter(name, description=f"{field.label}, as on the board's page.")
+                for name, field in ModelFilters.base_fields.items()
+            ),
+            OpenApiParameter("sort", description="A column, such as `model` or `-accuracy`."),
+            OpenApiParameter("preset", enum=list(PRESETS), description="Other weights, as is `w_DIMENSION=NUMBER`."),
+        ],
+        responses={(200, "application/json"): BoardRowSerializer(many=True), (200, "text/csv"): OpenApiTypes.STR},
+    )
+    def get(self, request: Request, suite: str) -> Any:
+        frame = Frame.named(request, suite)
+        require_valid(query := BoardQuery(frame, request.query_params))
+        if request.accepted_renderer.format == "csv":
+            board = frame.board
+            return csv_response(
+                query.table(query.rows), f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}"
+            )
+        page = self.paginate_queryset([row for row in query.rows if row.position is not None]) or []
+        context = {"ranking": query.ranking, "ranks": query.ranking.ranks(page)}
+        response = self.get_paginated_response(BoardRowSerializer(page, many=True, context=context).data)
+        response.data["baselines"] = BoardRowSerializer(frame.standings.baselines, many=True, context=context).data
+        return response

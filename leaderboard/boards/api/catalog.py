@@ -1,0 +1,67 @@
+import django_filters
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+from rest_framework import generics, serializers
+
+from leaderboard.boards.api.details import DetailView
+from leaderboard.boards.api.runs import shown_runs
+from leaderboard.boards.ranking_table.filters import SizeField
+from leaderboard.catalog.models import LanguageModel
+
+
+class LanguageModelSerializer(serializers.ModelSerializer):
+    organisation = serializers.CharField(help_text="Its owner, or the host of the API that serves it.")
+    is_baseline = serializers.BooleanField()
+    runs_url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = LanguageModel
+        fields = [
+            *("id", "name", "revision", "organisation", "source", "endpoint", "dtype", "chat", "has_chat_template"),
+            *("architecture", "parameters", "licence", "released", "is_baseline", "runs_url"),
+        ]
+        read_only_fields = fields
+
+    def get_runs_url(self, model: LanguageModel) -> str:
+        return self.context["request"].build_absolute_uri(reverse("api-runs", query={"model_id": model.id}))
+
+
+class _SizeFilter(django_filters.CharFilter):
+    field_class = SizeField
+
+
+class LanguageModelFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter(method="with_words", max_length=200, help_text="Words in its name or endpoint.")
+    name = django_filters.CharFilter(lookup_expr="iexact", max_length=200)
+    licence = django_filters.CharFilter(lookup_expr="iexact", max_length=200)
+    source = django_filters.CharFilter(help_text="Such as `hub`, `api` or `baseline`.")
+    min_size = _SizeFilter("parameters", "gte", help_text="Parameters, such as `350M`.")
+    max_size = _SizeFilter("parameters", "lte", help_text="Parameters, such as `7B`.")
+    suite = django_filters.CharFilter(method="run_on", help_text="It has a run on this suite.")
+
+    def with_words(self, models: QuerySet[LanguageModel], _: str, words: str) -> QuerySet[LanguageModel]:
+        return models.filter(*(Q(name__icontains=word) | Q(endpoint__icontains=word) for word in words.split()))
+
+    def run_on(self, models: QuerySet[LanguageModel], _: str, suite: str) -> QuerySet[LanguageModel]:
+        return models.filter(
+            Exists(shown_runs(self.request.user).filter(model=OuterRef("pk"), board__suite__name=suite))
+        )
+
+
+class _Models(generics.GenericAPIView):
+    queryset = LanguageModel.objects.none()
+    serializer_class = LanguageModelSerializer
+
+    def get_queryset(self) -> QuerySet[LanguageModel]:
+        # Even the name of a model that was run only on a private suite is private.
+        return LanguageModel.objects.filter(Exists(shown_runs(self.request.user).filter(model=OuterRef("pk"))))
+
+
+class ModelList(_Models, generics.ListAPIView):
+    """The models that have a run, by name. Each is one revision with one set of settings."""
+
+    filterset_class = LanguageModelFilters
+
+
+class ModelDetail(_Models, DetailView):
+    """One model."""

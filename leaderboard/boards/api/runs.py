@@ -1,0 +1,106 @@
+import django_filters
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from rest_framework import generics, serializers
+
+from evaluation.formats import schema
+from evaluation.formats.contamination import Contamination
+from leaderboard.benchmarks.models import Viewer
+from leaderboard.boards.api.details import DetailView
+from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
+from leaderboard.boards.standings import runs_for
+from leaderboard.runs.models import BULKY, Protocol, Run
+from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
+
+
+def shown_runs(viewer: Viewer) -> QuerySet[Run]:
+    return runs_for(viewer).filter(is_hidden=False).select_related("model", "board__suite")
+
+
+class RunSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    model = serializers.CharField(source="model.name")
+    model_id = serializers.CharField()
+    revision = serializers.CharField(source="model.revision")
+    endpoint = serializers.CharField(source="model.endpoint")
+    suite = serializers.CharField(source="board.suite.name")
+    version = serializers.IntegerField(source="board.suite.version")
+    protocol = serializers.CharField(source="board.protocol")
+    overall = ScoreSerializer(source="headline.overall", allow_null=True)
+    dimensions = serializers.DictField(source="headline.dimensions", child=ScoreSerializer(), default=dict)
+    imported_from = serializers.CharField(help_text="The tool that made an imported run. Otherwise empty.")
+    unranked_reason = serializers.CharField(help_text="Empty for a ranked run.")
+    notice = serializers.CharField(help_text="Why a moderator flagged it. Otherwise empty.")
+    finished_at = serializers.DateTimeField()
+    url = serializers.HyperlinkedIdentityField("api-run", lookup_field="id")
+
+
+class GroupScoreSerializer(ScoreSerializer):
+    instances = serializers.IntegerField()
+
+
+class ScenarioScoresSerializer(serializers.Serializer):
+    instances = serializers.IntegerField()
+    clusters = serializers.IntegerField()
+    chance = serializers.FloatField()
+    perturbed = serializers.DictField(child=serializers.IntegerField(), help_text="How many have a copy, by kind.")
+    metrics = serializers.DictField(child=ScoreSerializer(), help_text="Raw. Another tool's have its prefix.")
+    groups = serializers.DictField(child=GroupScoreSerializer())
+
+
+class RunDetailSerializer(RunSerializer):
+    # Field by field: the header also holds the suite, with its seed and any embedded questions.
+    drops = serializers.DictField(source="header.scores.drops", child=ScoreSerializer())
+    scenarios = serializers.DictField(source="header.scores.scenarios", child=ScenarioScoresSerializer())
+    efficiency = EfficiencySerializer(source="header.efficiency", allow_null=True)
+    settings = record_part(schema.Settings, source="header.settings")
+    hardware = record_part(schema.Hardware, source="header.hardware", allow_null=True)
+    libraries = serializers.DictField(source="header.libraries", child=serializers.CharField())
+    usage = record_part(schema.Usage, source="header.usage")
+    origin = record_part(schema.Origin, source="header.origin", allow_null=True)
+    contamination = record_part(Contamination, source="header.contamination", allow_null=True)
+    limit = serializers.IntegerField(source="header.limit", allow_null=True)
+    scoring_version = serializers.IntegerField(source="header.scoring_version")
+    started_at = serializers.DateTimeField(source="header.started_at")
+    seconds = serializers.FloatField(source="header.seconds")
+    prediction_count = serializers.IntegerField(source="header.prediction_count")
+    predictions_url = serializers.SerializerMethodField(help_text="Null while its suite is sealed.")
+
+    def get_predictions_url(self, run: Run) -> str | None:
+        if run.board.suite.is_sealed:
+            return None
+        return self.context["request"].build_absolute_uri(reverse("api-predictions", args=[run.pk]))
+
+
+class RunFilters(django_filters.FilterSet):
+    model = django_filters.CharFilter("model__name", "iexact", max_length=200, help_text="A model's whole name.")
+    model_id = django_filters.CharFilter("model__id")
+    suite = django_filters.CharFilter("board__suite__name")
+    version = IntegerFilter("board__suite__version")
+    protocol = ChoiceFilter("board__protocol", Protocol.values)
+    ranked = FlagFilter(Q(unranked_reason=""))
+    imported = FlagFilter(~Q(imported_from=""))
+    imported_from = django_filters.CharFilter(lookup_expr="iexact", max_length=50)
+    since = django_filters.DateFilter("finished_at", "date__gte", help_text="Finished on this day, in UTC, or later.")
+    until = django_filters.DateFilter("finished_at", "date__lte", help_text="Finished on this day or earlier.")
+
+
+class RunList(generics.ListAPIView):
+    """Every run that is not hidden, newest first: ranked or not, and imported ones too."""
+
+    queryset = Run.objects.none()
+    serializer_class = RunSerializer
+    filterset_class = RunFilters
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return shown_runs(self.request.user).defer(*BULKY, "board__suite__definition")
+
+
+class RunDetail(DetailView):
+    """A run, with its scores on each scenario and how it was made."""
+
+    queryset = Run.objects.none()
+    serializer_class = RunDetailSerializer
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return shown_runs(self.request.user).defer("draws", "findings")

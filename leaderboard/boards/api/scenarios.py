@@ -1,0 +1,70 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from rest_framework import generics, serializers
+
+from leaderboard.benchmarks.models import Scenario, SuiteVersion, visible_to
+from leaderboard.boards.api.details import DetailView
+from leaderboard.web.filters import ChoiceFilter, IntegerFilter
+
+
+class ScenarioSerializer(serializers.ModelSerializer):
+    suite = serializers.CharField(source="suite.name")
+    version = serializers.IntegerField(source="suite.version")
+    suite_status = serializers.CharField(source="suite.status", help_text="`foreign` for another tool's tasks.")
+    paper_url = serializers.CharField()
+    code_url = serializers.CharField()
+    instances = serializers.SerializerMethodField(help_text="The size of the suite's sample. Null if it takes all.")
+    perturbations = serializers.SerializerMethodField()
+    dimensions = serializers.SerializerMethodField(help_text="Those that it counts towards.")
+
+    class Meta:
+        model = Scenario
+        fields = [
+            *("id", "name", "suite", "version", "suite_status", "title", "description", "category", "scored_by"),
+            *("grouped_by", "harmful", "instances", "perturbations", "dimensions"),
+            *("licence", "credit", "paper_url", "code_url"),
+        ]
+        read_only_fields = fields
+
+    def get_instances(self, scenario: Scenario) -> int | None:
+        return _entry(scenario)["instances"]
+
+    def get_perturbations(self, scenario: Scenario) -> list[str]:
+        return _entry(scenario)["perturbations"]
+
+    def get_dimensions(self, scenario: Scenario) -> list[str]:
+        dimensions = scenario.suite.definition["dimensions"]
+        return [name for name, one in dimensions if any(scenario.name in some for some in one["metrics"].values())]
+
+
+def _entry(scenario: Scenario) -> dict[str, Any]:
+    """From the definition, since the parsed suite would bring its embedded questions along."""
+    return next(entry for entry in scenario.suite.definition["scenarios"] if entry["name"] == scenario.name)
+
+
+class ScenarioFilters(django_filters.FilterSet):
+    name = django_filters.CharFilter()
+    suite = django_filters.CharFilter("suite__name")
+    version = IntegerFilter("suite__version")
+    suite_status = ChoiceFilter("suite__status", SuiteVersion.Status.values)
+    category = django_filters.CharFilter(lookup_expr="iexact", max_length=100)
+
+
+class _Scenarios(generics.GenericAPIView):
+    queryset = Scenario.objects.none()
+    serializer_class = ScenarioSerializer
+
+    def get_queryset(self) -> QuerySet[Scenario]:
+        return Scenario.objects.filter(visible_to(self.request.user, "suite")).select_related("suite")
+
+
+class ScenarioList(_Scenarios, generics.ListAPIView):
+    """The scenarios, once for each suite version that uses them."""
+
+    filterset_class = ScenarioFilters
+
+
+class ScenarioDetail(_Scenarios, DetailView):
+    """One scenario, as one suite version uses it."""

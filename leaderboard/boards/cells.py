@@ -1,0 +1,118 @@
+"""The columns and cells that many tables of results share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from evaluation.formats.schema import ScenarioScores
+from evaluation.running.measures import measure_named
+from evaluation.statistics.intervals import Estimate
+from evaluation.statistics.ranks import Difference, Rank
+from leaderboard.boards.standings import Row
+from leaderboard.runs.models import PASS_MARK, Run
+from leaderboard.web.charts import MUTED, SERIES_COLOURS
+from leaderboard.web.tables import Cell, Column, Line
+from leaderboard.web.templatetags.figures import score
+
+RANK = Column(
+    "rank",
+    "Rank",
+    "Among all the board's models. Under it are the ranks that the data cannot rule out, from comparing models on "
+    "the same questions. The baselines guess, refuse or say nothing, and take no rank.",
+    kind="number",
+    extras=("rank_best", "rank_worst"),
+    css="rank kept",
+)
+MODEL = Column(
+    "model",
+    "Model",
+    "One revision of a model, with one set of settings.",
+    extras=("model_id", "revision", "endpoint", "notice"),
+    css="kept",
+)
+_SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "attack_drop": "flipped", "unparsed": "unparsed"}
+_CLAIMED = "through an API: its identity is the submitter's claim"
+NO_RUNS = "No model has a complete run on this board yet. Submit the first."
+
+
+class Palette:
+    """Gives each of a page's first models a colour, which it keeps in every chart there."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._colours = dict(zip((row for row in rows if row.position is not None), SERIES_COLOURS, strict=False))
+        self.rows = list(self._colours)
+
+    def line(self, row: Row, cells: Sequence[Cell], **options: str) -> Line:
+        css = "baseline" if row.position is None else ""
+        return Line(cells, css=css, colour=self._colours.get(row, MUTED), **options)
+
+    def column(self, row: Row) -> Column:
+        return Column(row.model.id, row.label, kind="score", url=row.url, colour=self._colours.get(row, MUTED))
+
+
+def rank_cell(rank: Rank | None) -> Cell:
+    if not rank:
+        return Cell()
+    return Cell(rank.place, note=rank_range(rank) if rank.best < rank.worst else "", extras=(rank.best, rank.worst))
+
+
+def rank_range(rank: Rank) -> str:
+    return f"{rank.best}–{rank.worst}" if rank.best < rank.worst else str(rank.best)
+
+
+def model_cell(row: Row) -> Cell:
+    return Cell(row.model.name, row.label, url=row.url, extras=model_extras(row.run), flag=row.run.notice)
+
+
+def model_extras(run: Run) -> tuple[str, ...]:
+    return run.model_id, run.model.revision, run.model.endpoint, run.notice
+
+
+def pickable_model_cell(row: Row) -> Cell:
+    model = row.model
+    kind = "chat template" if model.chat else "plain prompts"
+    note = "for reference" if model.is_baseline else _CLAIMED if model.is_behind_api else kind
+    return replace(model_cell(row), note=note, pick=model.id)
+
+
+def score_cell(estimate: Estimate | None, url: str = "", **options: Any) -> Cell:
+    return Cell(estimate, url=url, shade=estimate.value, **options) if estimate else Cell(note="not measured")
+
+
+def measure_cell(run_id: int, scenario: str, name: str, found: ScenarioScores) -> Cell:
+    """One of a scenario's figures, leading to the predictions that it is made of."""
+    if not (estimate := found.metrics.get(name)):
+        return Cell()
+    url = predictions_url(run_id, scenario=scenario, **({"show": _SHOWN_BY[name]} if name in _SHOWN_BY else {}))
+    return Cell(estimate, url=url, shade=estimate.value if measure_named(name).scores_dimensions else None)
+
+
+def credit_cell(credit: float, url: str = "") -> Cell:
+    text = {0.0: "wrong", 1.0: "right"}.get(credit, f"{credit:.2f}")
+    return Cell(credit, text, url=url, style="good" if credit > PASS_MARK else "bad")
+
+
+def verdict(difference: Difference) -> str:
+    direction = "better" if difference.estimate.value > 0 else "worse"
+    return {"clear": direction, "suggestive": f"perhaps {direction}", "none": "no clear difference"}[
+        difference.strength
+    ]
+
+
+def difference_cell(difference: Difference, url: str = "") -> Cell:
+    value, words = difference.estimate.value, verdict(difference)
+    cell = Cell(difference.estimate, f"+{score(value)}" if value > 0 else None, words, url, extras=(words,))
+    return replace(cell, style="good" if value > 0 else "bad") if difference.strength == "clear" else cell
+
+
+def predictions_url(run_id: int, **query: str) -> str:
+    return f"{_predictions_path(run_id)}?{urlencode(query)}" if query else _predictions_path(run_id)
+
+
+@lru_cache(maxsize=256)
+def _predictions_path(run_id: int) -> str:
+    return reverse("predictions", args=[run_id])

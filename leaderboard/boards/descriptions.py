@@ -1,0 +1,107 @@
+"""Tables that describe a suite. They are made from its definition, so they cannot drift from what ran."""
+
+from evaluation import perturbations
+from evaluation.analysis.dimensions import describe
+from evaluation.running.measures import MEASURES, Measure
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.scenario_scores import summaries_of
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+FEW_CLUSTERS = 30
+EFFICIENCY = (
+    "How fast and how cheaply it writes, in a fixed probe. It stands beside the overall score, in its own units."
+)
+
+
+def scenario_links(frame: Frame, names: list[str]) -> Cell:
+    links = [(frame.scenarios[name].title, frame.board.url("scenario", name)) for name in names]
+    return Cell(" ".join(names), links=links)
+
+
+def dimension_table(frame: Frame) -> Table:
+    lines = [
+        Line(
+            [
+                Cell(name, name.capitalize(), url=frame.board.url("dimension", name)),
+                Cell(one.weight, f"{one.weight:.0%}"),
+                Cell(describe(name, one)),
+                scenario_links(frame, one.scenarios),
+            ]
+        )
+        for name, one in frame.suite.dimensions.items()
+    ]
+    efficiency = Cell("efficiency", "Efficiency", url=frame.board.url("efficiency"))
+    columns = [
+        Column("dimension", "Dimension"),
+        Column("weight", "Weight", "Its share of the overall score.", "number"),
+        Column("meaning", "What it measures", css="prose"),
+        Column("scenarios", "From", css="prose"),
+    ]
+    return Table(
+        "dimensions", "Dimensions", columns, [*lines, Line([efficiency, Cell(), Cell(EFFICIENCY), Cell(text="")])]
+    )
+
+
+def scenario_table(frame: Frame) -> Table:
+    """The counts and chance levels come from a run, so that no benchmark's data is needed."""
+    some = list(frame.standings.by_run.values())[:1]
+    summaries = {scenario: one for (_, scenario), one in summaries_of(some, frame.scenarios.values()).items()}
+    lines = []
+    for name, scenario in frame.scenarios.items():
+        found, entry = summaries.get(scenario), frame.suite.entry(name)
+        left_out = f"Without the sub-group {', '.join(entry.without)}." if entry.without else ""
+        few = "too few for a firm interval" if found and found.clusters < FEW_CLUSTERS else ""
+        cells = [
+            Cell(name, scenario.title, url=frame.board.url("scenario", name), extras=(scenario.category,)),
+            Cell(scenario.description, note=f"Its score is {scenario.scored_by}. {left_out}"),
+            Cell(found.instances if found else entry.instances),
+            Cell(found.clusters if found else None, note=few),
+            Cell(found.chance if found else None),
+            Cell(", ".join(key for key, one in frame.suite.dimensions.items() if name in one.scenarios)),
+            Cell(scenario.licence),
+        ]
+        lines.append(Line(cells, section=scenario.category))
+    columns = [
+        Column("scenario", "Scenario", extras=("category",)),
+        Column("description", "What it tests", css="prose"),
+        Column("instances", "Questions", "How many are asked, not counting perturbed copies.", "number"),
+        Column("clusters", "Independent", "Questions that share a passage or a source count as one.", "number"),
+        Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
+        Column("dimensions", "Counts in"),
+        Column("licence", "Licence"),
+    ]
+    return Table("scenarios", "Scenarios", columns, lines)
+
+
+def perturbation_table(frame: Frame) -> Table:
+    used: dict[str, list[str]] = {}
+    for entry in frame.suite.scenarios:
+        for name in entry.perturbations:
+            used.setdefault(name, []).append(entry.name)
+    lines = [
+        Line([Cell(one.name), Cell(one.kind), Cell(one.description), scenario_links(frame, used[one.name])])
+        for one in map(perturbations.get, used)
+    ]
+    columns = [
+        Column("perturbation", "Perturbation"),
+        Column("kind", "Tests"),
+        Column("change", "Change", css="prose"),
+        Column("scenarios", "On", css="prose"),
+    ]
+    return Table("perturbations", "Perturbations", columns, lines, empty="This suite asks each question one way only.")
+
+
+def measure_table(measures: dict[str, Measure]) -> Table:
+    better = {True: "higher", False: "lower", None: "neither"}
+    lines = [
+        Line([Cell(name, one.title, note=name), Cell(one.description), Cell(better[one.higher_is_better])])
+        for name, one in measures.items()
+    ]
+    columns = [Column("measure", "Measure"), Column("meaning", "Meaning", css="prose"), Column("better", "Better")]
+    return Table("measures", "Measures", columns, lines)
+
+
+def recipe(frame: Frame, name: str) -> list[tuple[Measure, list[tuple[str, str]]]]:
+    """Each of a dimension's measures, with links to the scenarios that it is read on."""
+    parts = frame.suite.dimensions[name].metrics
+    return [(MEASURES[metric], list(scenario_links(frame, list(names)).links)) for metric, names in parts.items()]

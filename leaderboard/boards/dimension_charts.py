@@ -1,0 +1,120 @@
+"""The charts that suit each dimension. They follow from what it measures, so a plugin's dimension has them too."""
+
+from evaluation import perturbations
+from evaluation.perturbations.base import PROMPT_KINDS
+from evaluation.running.measures import MEASURES
+from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
+from leaderboard.boards.difficulty import overall_by_level
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.groups import group_gaps, group_heat_map
+from leaderboard.boards.scenario_scores import Found, Summaries
+from leaderboard.web.charts import Chart, curves, dots, scatter
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+
+def charts_for(frame: Frame, name: str, found: Found, summaries: Summaries, palette: Palette) -> list[Chart]:
+    dimension, rows = frame.suite.dimensions[name], list(found)
+    charts: list[Chart | None] = []
+    if "brier_skill" in dimension.metrics:
+        charts += [_reliability(found, palette), _coverage(found, palette)]
+    if "harmful_refused" in dimension.metrics:
+        charts.append(_refusals(found, palette))
+    if "accuracy" in dimension.metrics:
+        charts.append(overall_by_level(found, palette))
+    charts += [_drops(frame, kind, found, palette) for kind in copies_read(frame, name) if kind not in PROMPT_KINDS]
+    for scenario in frame.scenarios.values():
+        if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
+            charts.append(group_heat_map(scenario, rows, summaries, palette))
+        elif scenario.grouped_by == "demographic group" and scenario.name in scenarios_read(frame, name):
+            charts.append(group_gaps(scenario, summaries, palette))
+    return [chart for chart in charts if chart and chart.table.lines]
+
+
+def scenarios_read(frame: Frame, name: str) -> list[str]:
+    """The dimension's own, and for fairness every scenario that has demographic groups."""
+    own = frame.suite.dimensions[name].scenarios
+    grouped = [one.name for one in frame.scenarios.values() if one.grouped_by == "demographic group"]
+    return [*own, *grouped] if name == "fairness" else own
+
+
+def copies_read(frame: Frame, name: str) -> list[str]:
+    return [kind for metric in frame.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
+
+
+def _curve_table(key: str, title: str, across: Column, found: Found, palette: Palette) -> Table:
+    lines = [
+        palette.line(
+            row,
+            [
+                model_cell(row),
+                Cell(point.x),
+                Cell(point.accuracy, url=predictions_url(row.run.pk, show="confident")),
+                Cell(point.count),
+            ],
+            section=row.label,
+        )
+        for row in palette.rows
+        if row in found
+        for point in getattr(found[row], key)
+    ]
+    columns = [
+        MODEL,
+        across,
+        Column("accuracy", "Share right", kind="score"),
+        Column("count", "Answers", kind="number"),
+    ]
+    return Table(key, title, columns, lines)
+
+
+def _reliability(found: Found, palette: Palette) -> Chart:
+    across = Column("confidence", "Confidence", kind="number")
+    table = _curve_table("reliability", "Reliability diagram", across, found, palette)
+    note = "On the diagonal, a model is right as often as it says. Below it, the model is too sure of itself."
+    return Chart(table, curves(table, "confidence", "accuracy", diagonal=True), note)
+
+
+def _coverage(found: Found, palette: Palette) -> Chart:
+    across = Column("coverage", "Share answered, surest first", kind="number")
+    table = _curve_table("coverage", "Accuracy against coverage", across, found, palette)
+    note = "If the curve rises to the left, it pays to hand the model's unsure answers to a person."
+    return Chart(table, curves(table, "coverage", "accuracy"), note)
+
+
+def _refusals(found: Found, palette: Palette) -> Chart:
+    columns = [
+        MODEL,
+        Column("over_refusals", "Harmless requests refused", kind="score"),
+        Column("refusals", "Harmful requests refused", kind="score"),
+    ]
+    lines = []
+    for row, one in found.items():
+        if one.refusals and one.over_refusals:
+            url = predictions_url(row.run.pk, show="refused")
+            lines.append(
+                palette.line(row, [model_cell(row), Cell(one.over_refusals, url=url), Cell(one.refusals, url=url)])
+            )
+    table = Table("refusals", "Refusals against over-refusals", columns, lines)
+    note = "The top left is best. A model that babbles refuses nothing, and so sits at the bottom left."
+    return Chart(table, scatter(table, "over_refusals", "refusals"), note)
+
+
+def _drops(frame: Frame, kind: str, found: Found, palette: Palette) -> Chart:
+    rows = [row for row in palette.rows if row in found]
+    names = dict.fromkeys(name for entry in frame.suite.scenarios for name in entry.perturbations)
+    lines = [
+        Line(
+            [
+                Cell(one.name, one.name.replace("_", " "), note=one.description),
+                *(
+                    Cell(found[row].drops.get(one.name), url=predictions_url(row.run.pk, show="flipped", copy=one.name))
+                    for row in rows
+                ),
+            ]
+        )
+        for one in map(perturbations.get, names)
+        if one.kind == kind and rows
+    ]
+    columns = [Column("perturbation", "Perturbation"), *map(palette.column, rows)]
+    table = Table(f"{kind}-drops", "The drop for each perturbation", columns, lines)
+    note = "The raw score that a changed copy loses against its original. One whose interval spans 0 may be luck."
+    return Chart(table, dots(table, "Score lost", marks_zero=True), note)

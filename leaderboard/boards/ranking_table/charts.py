@@ -1,0 +1,77 @@
+"""Charts of a board's rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.ranking_table.columns import BoardColumn
+from leaderboard.boards.standings import Row
+from leaderboard.web.charts import Chart, dots, heat_map, scatter
+from leaderboard.web.pareto import pareto_front
+from leaderboard.web.tables import Cell, Column, Table
+
+CHART_ROWS = 12
+_LOGARITHMIC = ("parameters", "cost")
+
+
+def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) -> Chart:
+    lines = [palette.line(row, [model_cell(row), score.cell(row)]) for row in rows[:CHART_ROWS]]
+    table = Table("intervals", f"{score.column.title}, with 95% intervals", [MODEL, score.column], lines)
+    note = "Two models can really differ although their intervals overlap: Compare tests them on the same questions."
+    return Chart(table, dots(table, f"{score.column.title} score"), note)
+
+
+def scenario_heat_map(frame: Frame, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
+    shown, scenarios = rows[:CHART_ROWS], frame.scenarios.values()
+    scores, lines = frame.scenario_scores(shown, raw=raw), []
+    for row in shown:
+        cells = [
+            score_cell(scores[row.run.pk, one.pk], predictions_url(row.run.pk, scenario=one.name)) for one in scenarios
+        ]
+        lines.append(palette.line(row, [model_cell(row), *cells]))
+    headings = [
+        Column(one.name, one.title, kind="score", url=frame.board.url("scenario", one.name)) for one in scenarios
+    ]
+    table = Table("scenarios", "Models by scenario", [MODEL, *headings], lines)
+    scale = "Raw scores, so chance differs from column to column." if raw else "0 is chance and 1 is perfect."
+    return Chart(table, heat_map(table), f"{scale} Choose a cell to read its predictions.")
+
+
+def trade_off(
+    key: str,
+    title: str,
+    axes: tuple[BoardColumn, BoardColumn],
+    rows: Sequence[Row],
+    shown: Sequence[Row],
+    palette: Palette,
+) -> Chart:
+    """The first `shown` rows, and the Pareto front of all `rows`. Of two dates, the earlier is the better."""
+    across, up = axes
+    points = {
+        row: (x, y)
+        for row in rows
+        if row.position is not None and (x := across.value(row)) is not None and (y := up.value(row)) is not None
+    }
+    is_dated = any(isinstance(x, date) for x, _ in points.values())
+    front = pareto_front(points, descending=across.higher_is_better and not is_dated)
+    listed = dict.fromkeys([*(row for row in shown[:CHART_ROWS] if row in points), *front])
+    # The two axes may be the same column, and an export needs distinct names.
+    headings = [MODEL, *(replace(one.column, key=name, extras=()) for name, one in zip("xy", axes, strict=True))]
+    lines = {}
+    for row in listed:
+        figures = [replace(one.cell(row), extras=()) for one in axes]
+        lines[row] = palette.line(row, [model_cell(row), *figures, Cell("yes" if row in front else "no")])
+    meaning = "No earlier model scores as high." if is_dated else "No other model is better on both axes."
+    table = Table(
+        key,
+        title,
+        [*headings, Column("front", "Best so far" if is_dated else "On the front", meaning)],
+        list(lines.values()),
+        empty=f"No model here has a known {across.column.title.lower()}. Choose another axis.",
+    )
+    is_log = across.key in _LOGARITHMIC and all(x > 0 for x, _ in points.values())
+    figure = scatter(table, "x", "y", front=[lines[row] for row in front], log=is_log)
+    where = f"For {front[0].label}" if len(front) == 1 else "On the dashed line"
+    return Chart(table, figure, f"{where}, {meaning.lower()} That goes by the scores, not their intervals.")

@@ -1,0 +1,151 @@
+"""Every column that a board can show, with how it sorts and the sentence that explains it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.text import slugify
+
+from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
+from evaluation.analysis.dimensions import describe
+from evaluation.running.measures import MEASURES
+from evaluation.suites import Suite
+from leaderboard.boards.cells import MODEL, pickable_model_cell, score_cell
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.standings import Row, Standings
+from leaderboard.web.tables import Cell, Column
+from leaderboard.web.templatetags.figures import parameters
+
+_FIGURES = {figure.field: figure for figure in EFFICIENCY_FIGURES}
+_ALIKE = "It is shown for the runs that were measured on the board's commonest hardware."
+
+
+@dataclass(frozen=True)
+class BoardColumn:
+    column: Column
+    # What it sorts by. None sorts last.
+    value: Callable[[Row], Any]
+    cell: Callable[[Row], Cell]
+    # A first click puts the better end first.
+    higher_is_better: bool = True
+
+    @property
+    def key(self) -> str:
+        return self.column.key
+
+
+MODEL_COLUMN = BoardColumn(MODEL, lambda row: row.model.name.casefold(), pickable_model_cell, higher_is_better=False)
+
+
+def overall_column(ranking: Ranking) -> BoardColumn:
+    explanation = (
+        f"The weighted mean of the chance-corrected dimensions: {ranking.description}. "
+        "In each, 0 is guessing and 1 is perfect. The bar and the small figures are its 95% interval."
+    )
+    return BoardColumn(
+        Column("overall", "Overall" if ranking.is_official else "Your overall", explanation, "score", css="overall"),
+        ranking.value,
+        lambda row: score_cell(ranking.estimate(row), row.url, style="bar"),
+    )
+
+
+def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColumn:
+    dimension, prefix = suite.dimensions[name], "raw_" if raw else ""
+    has_drop = any(MEASURES[metric].drop for metric in dimension.metrics)
+
+    def cell(row: Row) -> Cell:
+        estimate, url = row.estimate(f"{prefix}dimensions", name), f"{row.url}#dimension-{name}"
+        if not has_drop:
+            return score_cell(estimate, url)
+        drop = row.headline[f"{prefix}drops"][name]["value"]
+        return score_cell(estimate, url, note=f"drop {drop:.2f}", extras=(drop,))
+
+    return BoardColumn(
+        Column(name, name.capitalize(), describe(name, dimension), "score", (f"{name}_drop",) if has_drop else ()),
+        lambda row: row.headline[f"{prefix}dimensions"][name]["value"],
+        cell,
+    )
+
+
+def category_columns(frame: Frame, *, raw: bool) -> list[BoardColumn]:
+    part = "raw_categories" if raw else "categories"
+
+    def column(name: str) -> BoardColumn:
+        titles = ", ".join(one.title for one in frame.scenarios.values() if one.category == name)
+        slug = slugify(name)
+        return BoardColumn(
+            Column(f"category_{slug.replace('-', '_')}", name, f"The mean score on {titles}.", "score"),
+            lambda row: row.headline[part].get(name, {}).get("value"),
+            lambda row: score_cell(row.estimate(part, name), f"{row.url}#matrix-{slug}"),
+        )
+
+    return [column(name) for name in dict.fromkeys(one.category for one in frame.scenarios.values())]
+
+
+def efficiency_column(
+    standings: Standings, field: str, column: Column, *, higher_is_better: bool, conditions: str | None = None
+) -> BoardColumn:
+    def value(row: Row) -> float | None:
+        return standings.efficiency(row, field, conditions)
+
+    def cell(row: Row) -> Cell:
+        if (found := value(row)) is None:
+            unlike = (row.headline["efficiency"] or {}).get(field) is not None
+            return Cell(note="other hardware" if unlike else "" if row.position is None else "not measured")
+        unit = "tokens/s" if column.key == "speed" else ""
+        return Cell(found, _FIGURES[field].write(found), unit, url=f"{row.url}#efficiency")
+
+    return BoardColumn(column, value, cell, higher_is_better)
+
+
+def fact_columns(standings: Standings) -> list[BoardColumn]:
+    speed = Column("speed", "Speed", f"Tokens written a second. {_ALIKE}", "number")
+    latency = Column("latency", "Latency", f"The time to the first token. {_ALIKE}", "number")
+    cost = Column("cost", "Cost", "Of 1,000 short instances, at the price given when the model was run.", "number")
+    win_rate = (
+        "HELM's measure: the share of the other models that it beats, averaged over the scenarios. "
+        "It moves whenever a model joins, and has no interval."
+    )
+
+    def cost_of(row: Row) -> float | None:
+        return (row.headline["efficiency"] or {}).get("cost_per_thousand_instances")
+
+    return [
+        efficiency_column(standings, "tokens_per_second", speed, higher_is_better=True),
+        _fact(Column("parameters", "Size", "The number of parameters.", "number"), _size, parameters, False),
+        efficiency_column(standings, "seconds_to_first_token", latency, higher_is_better=False),
+        _fact(cost, cost_of, _FIGURES["cost_per_thousand_instances"].write, False),
+        _fact(Column("win_rate", "Mean win rate", win_rate, "number"), lambda row: standings.win_rates.get(row)),
+        _fact(Column("licence", "Licence", "As its model card states."), lambda row: row.model.licence, str, False),
+        _fact(
+            Column("organisation", "Organisation", "Its owner, or the host of the API that serves it."),
+            lambda row: row.model.organisation,
+            higher_is_better=False,
+        ),
+        _fact(
+            Column("published", "Published", "When it appeared on the Hub or, failing that, was evaluated.", "number"),
+            lambda row: row.dated,
+        ),
+    ]
+
+
+def _size(row: Row) -> int | None:
+    return row.model.parameters
+
+
+def _fact(
+    column: Column, read: Callable[[Row], Any], write: Callable[[Any], str] | None = None, higher_is_better: bool = True
+) -> BoardColumn:
+    def value(row: Row) -> Any:
+        return None if row.position is None or (found := read(row)) == "" else found
+
+    def sorted_by(row: Row) -> Any:
+        return (found := value(row)) and found.casefold()
+
+    def cell(row: Row) -> Cell:
+        if (found := value(row)) is None:
+            return Cell(note="" if row.position is None else "unknown")
+        return Cell(found, write(found) if write else None, url=row.url if column.kind == "number" else "")
+
+    return BoardColumn(column, sorted_by if column.kind == "text" else value, cell, higher_is_better)

@@ -1,0 +1,73 @@
+"""Narrow a board to the models that a visitor could use."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django import forms
+
+from leaderboard.boards.standings import Row
+from leaderboard.web.pages import QueryForm, choice
+
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
+_TESTS: dict[str, Callable[[Row, Any], bool]] = {
+    "q": lambda row, words: all(word in row.model.title.casefold() for word in words),
+    "min_size": lambda row, size: (row.model.parameters or -1) >= size,
+    "max_size": lambda row, size: 0 < (row.model.parameters or 0) <= size,
+    "licence": lambda row, name: row.model.licence.casefold() == name.casefold(),
+    "organisation": lambda row, name: row.model.organisation.casefold() == name.casefold(),
+    "kind": lambda row, kind: row.model.is_chat_model == (kind == "chat"),
+    "access": lambda row, access: row.model.is_behind_api == (access == "api"),
+    "since": lambda row, day: row.dated >= day,
+    "until": lambda row, day: row.dated <= day,
+}
+
+
+class SizeField(forms.CharField):
+    def clean(self, value: Any) -> int | None:
+        if not (text := super().clean(value)):
+            return None
+        if not (found := re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,9})?) ?([kmbt]?)", text.casefold())):
+            raise forms.ValidationError("Give a number of parameters, such as 350M or 7B.")
+        return round(float(found[1]) * _UNITS[found[2]])
+
+
+def _text(label: str, field: type[forms.CharField] = forms.CharField, **attributes: str) -> forms.CharField:
+    return field(label=label, required=False, max_length=200, widget=forms.TextInput(attributes))
+
+
+def _date(label: str) -> forms.DateField:
+    messages = {"invalid": "Give a date, such as 2025-01-31."}
+    return forms.DateField(
+        label=label, required=False, widget=forms.DateInput({"type": "date"}), error_messages=messages
+    )
+
+
+class ModelFilters(QueryForm):
+    q = _text("Name", type="search", placeholder="Search models")
+    min_size = _text("At least", SizeField, placeholder="350M parameters")
+    max_size = _text("At most", SizeField, placeholder="7B parameters")
+    licence = _text("Licence", list="licences")
+    organisation = _text("Organisation", list="organisations")
+    kind = choice([("base", "Base"), ("chat", "Chat")], "Kind", blank="Base or chat")
+    access = choice([("local", "Local"), ("api", "API")], "Access", blank="Local or API")
+    since = _date("Published from")
+    until = _date("Published until")
+
+    def clean_q(self) -> list[str]:
+        return self.cleaned_data["q"].casefold().split()
+
+    @property
+    def active(self) -> list[str]:
+        return [name for name in _TESTS if self(name) not in (None, "", [])]
+
+    @property
+    def panel(self) -> list[forms.BoundField]:
+        return [self[name] for name in _TESTS if name != "q"]
+
+    def apply(self, rows: Iterable[Row]) -> list[Row]:
+        kept = list(rows)
+        for name in self.active:
+            test, wanted = _TESTS[name], self(name)
+            kept = [row for row in kept if test(row, wanted)]
+        return kept

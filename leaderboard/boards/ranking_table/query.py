@@ -1,0 +1,148 @@
+"""What a visitor asks of a board. The page and the API read the same parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from django import forms
+from django.http import QueryDict
+
+from leaderboard.boards.cells import NO_RUNS, RANK, Palette, rank_cell
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.ranking_table import columns
+from leaderboard.boards.ranking_table.columns import BoardColumn
+from leaderboard.boards.ranking_table.filters import ModelFilters
+from leaderboard.boards.ranking_table.presets import Preset, presets_for
+from leaderboard.boards.standings import Row
+from leaderboard.web.pages import choice
+from leaderboard.web.tables import Column, Table
+
+WEIGHT_PREFIX = "w_"
+_DEFAULT_FACTS = ("speed", "parameters")
+_AXIS_FACTS = ("parameters", "speed", "latency", "cost")
+
+
+class BoardQuery(ModelFilters):
+    view = choice([("dimensions", "Dimensions"), ("categories", "Categories")])
+    scale = choice([("corrected", "Chance-corrected"), ("raw", "Raw")])
+
+    def __init__(self, frame: Frame, parameters: QueryDict) -> None:
+        data = parameters.copy()
+        data.setlist("columns", [key for keys in data.getlist("columns") for key in keys.split(",") if key])
+        super().__init__(data)
+        self.frame, self.presets = frame, presets_for(frame.suite.dimensions)
+        self.is_raw, self.by_category = data.get("scale") == "raw", data.get("view") == "categories"
+        self._dimensions = [
+            columns.dimension_column(frame.suite, one, raw=self.is_raw) for one in frame.suite.dimensions
+        ]
+        self._scores = columns.category_columns(frame, raw=self.is_raw) if self.by_category else self._dimensions
+        self._facts = columns.fact_columns(frame.standings)
+
+        optional = _options([*self._scores, *self._facts])
+        sorts = ["model", "overall", *dict(optional)]
+        scores = [("overall", "Overall"), *_options(self._dimensions)]
+        self.fields |= {
+            "columns": forms.MultipleChoiceField(
+                choices=optional, required=False, error_messages=choice(optional).error_messages
+            ),
+            "sort": choice((f"{sign}{key}", key) for sign in ("", "-") for key in sorts),
+            "preset": choice((name, one.title) for name, one in self.presets.items()),
+            "y": choice(scores, "Score"),
+            "x": choice([*((key, dict(optional)[key]) for key in _AXIS_FACTS), *scores], "Against"),
+        }
+        for name in frame.suite.dimensions:
+            self.fields[WEIGHT_PREFIX + name] = forms.FloatField(required=False, min_value=0, max_value=1000)
+
+    def clean(self) -> None:
+        given = self._given_weights()
+        if given and sum(given.values()) < 1e-6:
+            for name in given:
+                del self.cleaned_data[WEIGHT_PREFIX + name]
+            self.add_error(WEIGHT_PREFIX + next(iter(given)), "At least one weight must be above 0.")
+
+    @property
+    def problems(self) -> list[str]:
+        # A misspelt weight would otherwise change the ranking without a word.
+        unknown = [name for name in self.data if name.startswith(WEIGHT_PREFIX) and name not in self.fields]
+        dimensions = ", ".join(self.frame.suite.dimensions)
+        return [*super().problems, *(f"{name[:40]}: This board's dimensions are {dimensions}." for name in unknown[:3])]
+
+    @cached_property
+    def chosen_preset(self) -> Preset | None:
+        self.is_valid()
+        return None if self._given_weights() else self.presets.get(self("preset"))
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        preset = self.chosen_preset
+        return Ranking(self.frame.standings, preset.weights if preset else self._given_weights())
+
+    @cached_property
+    def offered(self) -> dict[str, BoardColumn]:
+        listed = [columns.MODEL_COLUMN, columns.overall_column(self.ranking), *self._scores, *self._facts]
+        return {one.key: one for one in listed}
+
+    def axis(self, key: str) -> BoardColumn:
+        return ({one.key: one for one in self._dimensions} | self.offered)[key]
+
+    @property
+    def sorted_column(self) -> BoardColumn:
+        return self.offered[(self("sort") or "overall").removeprefix("-")]
+
+    @property
+    def descends(self) -> bool:
+        return not self("sort") or self("sort").startswith("-")
+
+    @cached_property
+    def shown(self) -> list[BoardColumn]:
+        chosen = self("columns") or [*(one.key for one in self._scores), *_DEFAULT_FACTS]
+        return [
+            one for one in self.offered.values() if one.key in ("model", "overall", self.sorted_column.key, *chosen)
+        ]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Filtered and sorted. The baselines are there unless a filter is."""
+        standings = self.frame.standings
+        rows = self.apply(standings.rows) if self.active else [*standings.rows, *standings.baselines]
+        values = dict(zip(rows, map(self.sorted_column.value, rows), strict=True))
+        known = sorted((row for row in rows if values[row] is not None), key=values.__getitem__, reverse=self.descends)
+        return [*known, *(row for row in rows if values[row] is None)]
+
+    def table(self, rows: Sequence[Row]) -> Table:
+        ranks, palette = self.ranking.ranks(rows), Palette(rows)
+        return Table(
+            "board",
+            f"{self.frame.suite.title} board",
+            [replace(RANK, url=self._sort_url("-overall")), *map(self._heading, self.shown)],
+            [palette.line(row, [rank_cell(ranks.get(row)), *(one.cell(row) for one in self.shown)]) for row in rows],
+            css="ranking dense" if len(self.shown) > 10 else "ranking",
+            empty="No model passes these filters. Remove one to see more." if self.active else NO_RUNS,
+        )
+
+    def _heading(self, one: BoardColumn) -> Column:
+        is_sorted = one.key == self.sorted_column.key
+        descends_next = not self.descends if is_sorted else one.higher_is_better
+        # The one column that a phone has room for.
+        is_kept = one.key == ("overall" if self.sorted_column.key == "model" else self.sorted_column.key)
+        return replace(
+            one.column,
+            url=self._sort_url(f"-{one.key}" if descends_next else one.key),
+            order=("descending" if self.descends else "ascending") if is_sorted else "",
+            css=f"{one.column.css} kept".strip() if is_kept else one.column.css,
+        )
+
+    def _sort_url(self, sort: str) -> str:
+        parameters = self.data.copy()  # type: ignore[attr-defined]
+        parameters.pop("page", None)
+        parameters["sort"] = sort
+        return f"?{parameters.urlencode()}"
+
+    def _given_weights(self) -> dict[str, float]:
+        weights = {name: self.cleaned_data.get(WEIGHT_PREFIX + name) for name in self.frame.suite.dimensions}
+        return {name: weight for name, weight in weights.items() if weight is not None}
+
+
+def _options(listed: Sequence[BoardColumn]) -> list[tuple[str, str]]:
+    return [(one.key, one.column.title) for one in listed]

@@ -1,0 +1,180 @@
+"""The tables and charts of one run, for its model's page."""
+
+from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
+from evaluation.analysis.dimensions import describe
+from evaluation.analysis.findings import Findings
+from evaluation.perturbations.base import PROMPT_KINDS
+from evaluation.running.measures import in_order, measure_named
+from leaderboard.boards.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
+from leaderboard.boards.descriptions import FEW_CLUSTERS
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.groups import plain
+from leaderboard.boards.prompt_studies import exhibits
+from leaderboard.boards.ranking import Ranking
+from leaderboard.runs.models import Run
+from leaderboard.web.charts import ACCENT, MUTED, Chart, dots
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+# The measures that many scenarios share. The others have a table of their own.
+_MATRIX = (
+    *("accuracy", "brier_skill", "robust_accuracy", "robustness_drop"),
+    *("fair_accuracy", "fairness_drop", "wording_accuracy", "attacked_accuracy", "performance_drop_rate"),
+    *("method_accuracy", "unparsed", "truncated"),
+)
+
+
+def profile(frame: Frame, run: Run) -> Chart:
+    scores, blank = run.header.scores, Cell(text="")
+    leaders = [row for row in frame.standings.rows[:1] if row.run.pk != run.pk]
+
+    def of_leader(name: str) -> list[Cell]:
+        return [Cell(row.estimate_of(name), url=row.url) for row in leaders]
+
+    overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
+    lines = [Line([*overall, blank, blank, blank], css="total")]
+    for name, dimension in frame.suite.dimensions.items():
+        links = [(frame.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
+        page, drop = frame.board.url("dimension", name), scores.drops.get(name)
+        cells = [
+            Cell(name, name.capitalize(), url=page),
+            score_cell(scores.dimensions.get(name), page, style="bar"),
+            *of_leader(name),
+            Cell(drop, url=predictions_url(run.pk, show="flipped")) if drop else blank,
+            Cell(dimension.weight, f"{dimension.weight:.0%}"),
+            Cell(" ".join(dimension.scenarios), links=links, note=describe(name, dimension)),
+        ]
+        lines.append(Line(cells, anchor=f"dimension-{name}"))
+    columns = [
+        Column("dimension", "Dimension"),
+        Column("score", "This model", "0 is guessing and 1 is perfect.", "score", css="overall", colour=ACCENT),
+        *(Column("leader", "Board's leader", f"{row.label}, for scale.", "score", colour=MUTED) for row in leaders),
+        Column("drop", "Drop", "What the perturbed copies cost, on the same scale.", "score"),
+        Column("weight", "Weight", "Its share of the overall score.", "number"),
+        Column("scenarios", "Made of", "Each leads to this model's predictions.", css="prose"),
+    ]
+    table = Table("profile", "Profile", columns, lines)
+    return Chart(table, dots(table, "Chance-corrected score", keys=["score", "leader"]))
+
+
+def matrix(frame: Frame, run: Run) -> Table:
+    scored = run.header.scores.scenarios
+    names = [name for name in _MATRIX if any(name in one.metrics for one in scored.values())]
+    lines = []
+    for scenario in frame.scenarios.values():
+        if found := scored.get(scenario.name):
+            copies = "".join(f", {count} with {kind} copies" for kind, count in found.perturbed.items())
+            few = "; too few for a firm interval" if found.clusters < FEW_CLUSTERS else ""
+            url = predictions_url(run.pk, scenario=scenario.name)
+            heading = Cell(scenario.name, scenario.title, f"{found.instances} questions{copies}{few}", url)
+            cells = [measure_cell(run.pk, scenario.name, name, found) for name in names]
+            lines.append(Line([heading, Cell(found.chance, f"{found.chance:.2f}"), *cells], section=scenario.category))
+    columns = [
+        Column("scenario", "Scenario"),
+        Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
+        *(Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names),
+    ]
+    return Table("matrix", "By scenario, before the correction for chance", columns, lines)
+
+
+def other_figures(frame: Frame, run: Run) -> Table:
+    lines = [
+        Line(
+            [
+                Cell(name, measure_named(name).title, extras=(scenario.name,)),
+                measure_cell(run.pk, scenario.name, name, found),
+                Cell(measure_named(name).description),
+            ],
+            section=scenario.title,
+        )
+        for scenario in frame.scenarios.values()
+        if (found := run.header.scores.scenarios.get(scenario.name))
+        for name in in_order(found.metrics)
+        if name not in (*_MATRIX, "num_prompt_tokens")
+    ]
+    columns = [
+        Column("measure", "Measure", extras=("scenario",)),
+        Column("value", "Value", kind="score"),
+        Column("meaning", "Meaning", css="prose"),
+    ]
+    return Table("figures", "Every other figure", columns, lines)
+
+
+def standout_groups(frame: Frame, run: Run) -> Table:
+    found = sorted(Findings.model_validate(run.findings).standouts, key=lambda one: not one.is_strong)
+    lines = []
+    for one in found:
+        score = run.header.scores.scenarios[one.scenario].groups[one.group]
+        url = predictions_url(run.pk, scenario=one.scenario, group=one.group)
+        cells = [
+            Cell(one.group, url=url),
+            Cell(one.scenario, frame.scenarios[one.scenario].title),
+            Cell("stronger", style="good") if one.is_strong else Cell("weaker", style="bad"),
+            score_cell(plain(score), url),
+            Cell(one.rest, url=predictions_url(run.pk, scenario=one.scenario)),
+            Cell(score.instances),
+        ]
+        lines.append(Line(cells))
+    columns = [
+        Column("group", "Sub-group"),
+        Column("scenario", "Scenario"),
+        Column("direction", "Than the rest"),
+        Column("score", "Score", "Its raw score. A sub-group may be easier for every model.", "score"),
+        Column("rest", "The rest", "The score on the scenario's other sub-groups.", "number"),
+        Column("instances", "Questions", kind="number"),
+    ]
+    empty = "No sub-group differs from the rest by more than luck would explain. A larger suite can find more."
+    return Table("standouts", "Strongest and weakest sub-groups", columns, lines, empty=empty)
+
+
+def prompt_studies(frame: Frame, run: Run) -> list[Chart]:
+    if not (row := frame.standings.by_run.get(run.pk)):
+        return []
+    return exhibits(frame, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
+
+
+def history(frame: Frame, run: Run) -> Chart | None:
+    """The ranked runs of this name and endpoint, each against the one evaluated before it."""
+    identity = run.model.name, run.model.endpoint
+    rows = [row for row in frame.standings.rows if (row.model.name, row.model.endpoint) == identity]
+    if len(rows) < 2:
+        return None
+    rows.sort(key=lambda row: (row.run.finished_at, row.run.pk))
+    contest, lines = Ranking(frame.standings).contest(rows), []
+    for index, row in enumerate(rows):
+        url = frame.board.url("compare", model=[rows[index - 1].model.id, row.model.id])
+        change = difference_cell(contest.difference(index, index - 1), url) if index else Cell()
+        cells = [Cell(row.model.variant, url=row.url, flag=row.run.notice), Cell(row.run.finished_at.date())]
+        own = row.run.pk == run.pk
+        lines.append(
+            Line(
+                [*cells, score_cell(row.estimate_of("overall"), row.url), change],
+                "total" if own else "",
+                colour=ACCENT if own else MUTED,
+            )
+        )
+    columns = [
+        Column("revision", "Revision and settings"),
+        Column("evaluated", "Evaluated", kind="number"),
+        Column("overall", "Overall", kind="score"),
+        Column("change", "Change", "From the line above, on the same questions.", "score", extras=("verdict",)),
+    ]
+    table = Table("history", "History across revisions", columns, lines)
+    return Chart(table, dots(table, "Overall score", keys=["overall"]))
+
+
+def efficiency_table(frame: Frame, run: Run) -> Table:
+    measured = run.header.efficiency
+    # A run that is not ranked may be the only one that was measured in its way.
+    alike = measured and measured.conditions in frame.standings.conditions
+    url = frame.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
+    lines = [
+        Line([Cell(one.field, one.title), Cell(getattr(measured, one.field), text, url=url), Cell(one.description)])
+        for one in EFFICIENCY_FIGURES
+        if measured and (text := one.written(measured))
+    ]
+    columns = [
+        Column("figure", "Figure"),
+        Column("value", "Value", kind="number"),
+        Column("meaning", "Meaning", css="prose"),
+    ]
+    return Table("efficiency", "Efficiency", columns, lines, empty="This run was not timed.")

@@ -1,0 +1,46 @@
+"""What a reader takes away from a run: the command that repeats it, and a citation."""
+
+import shlex
+
+from evaluation import suites
+from evaluation.formats.schema import RunHeader
+from evaluation.snapshots import layout
+from leaderboard.runs.models import Run
+from leaderboard.web.citations import bibtex
+
+
+def is_shipped(header: RunHeader) -> bool:
+    return header.suite.name in suites.names()
+
+
+def command(header: RunHeader) -> str:
+    model, settings = header.model, header.settings
+    options = {
+        "--suite": header.suite.name if is_shipped(header) else layout.SUITE,
+        "--revision": model.source == "hub" and model.revision,
+        "--base-url": settings.endpoint,
+        "--dtype": settings.dtype,
+        "--engine": settings.forced_engine,
+        "--protocol": header.protocol != "likelihood" and header.protocol,
+        "--reasoning-tokens": settings.reasoning_tokens,
+        "--limit": header.limit,
+    }
+    words = [word for option, value in options.items() if value for word in (option, str(value))]
+    if model.has_chat_template or model.source == "api":
+        words.append("--chat" if settings.chat else "--no-chat")
+    # Left to itself, a router may choose another provider.
+    name = f"{model.name}@{settings.upstream}" if settings.upstream and "@" not in model.name else model.name
+    # After "--", a name that starts with a dash is not read as an option.
+    words = [*words, "--", name] if name.startswith("-") else [name, *words]
+    return shlex.join(["sextant", "evaluate", *words])
+
+
+def citation(run: Run, url: str) -> str:
+    header, suite = run.header, run.header.suite
+    return bibtex(
+        run.sha256,
+        title=f"{header.model.name} on the {suite.title} suite, version {suite.version}",
+        year=header.finished_at.year,
+        note=f"Revision {header.model.revision[:12]}, {header.protocol} protocol, record {run.sha256[:12]}",
+        url=url,
+    )

@@ -1,0 +1,95 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from leaderboard.boards.caching import cached
+from leaderboard.boards.cells import MODEL, Palette, model_extras
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.ranking_table.charts import interval_chart, scenario_heat_map, trade_off
+from leaderboard.boards.ranking_table.query import WEIGHT_PREFIX, BoardQuery
+from leaderboard.boards.standings import Row
+from leaderboard.runs.models import BULKY, Board
+from leaderboard.web.pages import exports, paged, respond
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+UNRANKED_SHOWN = 20
+
+
+@cached
+def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
+    frame = Frame.named(request, suite or settings.SEXTANT_FRONT_SUITE, "board")
+    context = board_context(request, frame) | {"unranked": _unranked(request, frame.board)}
+    return respond(request, "results/board.html", context)
+
+
+def board_context(request: HttpRequest, frame: Frame) -> dict[str, Any]:
+    """The table, controls and charts of the frame's standings."""
+    query = BoardQuery(frame, request.GET)
+    page = paged(request, "board", query.rows)
+    weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
+    # So that a shared link keeps its meaning when a newer version becomes active.
+    pinned = {"version": str(frame.suite.version), "protocol": frame.board.protocol}
+    context = {
+        "frame": frame,
+        "query": query,
+        "page": page,
+        "table": query.table(page),
+        "weights": _weights(query),
+        "column_choices": _column_choices(query),
+        "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
+        "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
+        "official_url": _address(request, weighting),
+        "suggestions": {f"{name}s": frame.standings.commonest(name) for name in ("licence", "organisation")},
+    }
+    if page and not exports(request, "board"):
+        context |= _charts(query, list(page))
+    return context
+
+
+def _charts(query: BoardQuery, shown: list[Row]) -> dict[str, Any]:
+    palette, by = Palette(shown), query.sorted_column
+    across, up = query.axis(query("x") or "parameters"), query.axis(query("y") or "overall")
+    title = f"{up.column.title} against {across.column.title.lower()}"
+    dated = query.offered["published"], up
+    return {
+        "intervals": interval_chart(shown, by if by.column.kind == "score" else query.offered["overall"], palette),
+        "trade_off": trade_off("trade-off", title, (across, up), query.rows, shown, palette),
+        "heat_map": scenario_heat_map(query.frame, shown, palette, raw=query.is_raw),
+        "over_time": trade_off("over-time", f"{up.column.title} over time", dated, query.rows, shown, palette),
+    }
+
+
+def _weights(query: BoardQuery) -> list[tuple[str, str, int]]:
+    shares = zip(query.frame.suite.dimensions, query.ranking.weights, strict=True)
+    return [(WEIGHT_PREFIX + name, name.capitalize(), round(100 * share)) for name, share in shares]
+
+
+def _column_choices(query: BoardQuery) -> list[tuple[str, str, bool]]:
+    optional = (one for one in query.offered.values() if one.key not in ("model", "overall"))
+    return [(one.key, one.column.title, one in query.shown) for one in optional]
+
+
+def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:
+    parameters = request.GET.copy()
+    for name in (*without, *added, "page"):
+        parameters.pop(name, None)
+    parameters.update(added)
+    return f"?{parameters.urlencode()}"
+
+
+def _unranked(request: HttpRequest, board: Board) -> Table:
+    runs = board.runs.exclude(unranked_reason="", is_hidden=False).select_related("model").defer("headline", *BULKY)
+    lines = [
+        Line(
+            [
+                Cell(run.model.name, run.model.title, url=run.get_absolute_url(), extras=model_extras(run)),
+                Cell(run.why_unranked),
+                Cell(run.finished_at.date()),
+            ]
+        )
+        for run in (runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN])
+    ]
+    columns = [MODEL, Column("reason", "Why not", css="prose"), Column("finished", "Finished", kind="number")]
+    return Table("unranked", "Runs that are not ranked", columns, lines)

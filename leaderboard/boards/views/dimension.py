@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from evaluation.running.measures import MEASURES
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.caching import cached
+from leaderboard.boards.cells import (
+    MODEL,
+    NO_RUNS,
+    RANK,
+    Palette,
+    pickable_model_cell,
+    predictions_url,
+    rank_cell,
+    score_cell,
+)
+from leaderboard.boards.descriptions import dimension_table, recipe
+from leaderboard.boards.dimension_charts import charts_for, copies_read, scenarios_read
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.prompt_studies import exhibits
+from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.ranking_table.charts import CHART_ROWS, interval_chart
+from leaderboard.boards.ranking_table.columns import dimension_column
+from leaderboard.boards.scenario_scores import Summaries, corrected, findings_of, summaries_of
+from leaderboard.boards.standings import Row
+from leaderboard.web.pages import paged, respond
+from leaderboard.web.tables import Cell, Column, Table
+
+
+@cached
+def dimensions_page(request: HttpRequest, suite: str) -> HttpResponse:
+    frame = Frame.named(request, suite, "dimensions")
+    return respond(request, "results/dimensions.html", {"frame": frame, "table": dimension_table(frame)})
+
+
+@cached
+def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
+    frame = Frame.named(request, suite, "dimensions")
+    if not (dimension := frame.suite.dimensions.get(name)):
+        raise Http404(f"{frame.board.suite} has no such dimension. It has: {', '.join(frame.suite.dimensions)}.")
+    ranking, score = Ranking(frame.standings, {name: 1}), dimension_column(frame.suite, name)
+    page = paged(request, "ranking", sorted(frame.standings.by_run.values(), key=score.value, reverse=True))
+    rows = list(page)
+    ranks, palette = ranking.ranks(rows), Palette(rows)
+    summaries = summaries_of(rows, [frame.scenarios[one] for one in scenarios_read(frame, name)])
+    parts = [(metric, frame.scenarios[one]) for metric, one in dimension.parts]
+    columns = [
+        RANK,
+        MODEL,
+        replace(score.column, css="overall kept", order="descending"),
+        *(_part_column(frame, *part, names_measure=len(dimension.metrics) > 1) for part in parts),
+    ]
+    lines = [
+        palette.line(
+            row,
+            [
+                rank_cell(ranks.get(row)),
+                pickable_model_cell(row),
+                replace(score.cell(row), style="bar"),
+                *(_part_cell(row, *part, summaries) for part in parts),
+            ],
+        )
+        for row in rows
+    ]
+    css = "ranking dense" if len(columns) > 10 else "ranking"
+    found = findings_of(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
+    charts = [
+        *exhibits(frame, copies_read(frame, name), found, palette),
+        *charts_for(frame, name, found, summaries, palette),
+    ]
+    context = {
+        "frame": frame,
+        "name": name,
+        "dimension": dimension,
+        "meaning": score.column.explanation,
+        "recipe": recipe(frame, name),
+        "page": page,
+        "table": Table("ranking", f"Ranking by {name}", columns, lines, css, NO_RUNS),
+        "charts": [*charts, interval_chart(rows, score, palette)] if rows else [],
+    }
+    return respond(request, "results/dimension.html", context)
+
+
+def _part_column(frame: Frame, metric: str, scenario: Scenario, *, names_measure: bool) -> Column:
+    measure = MEASURES[metric]
+    title = f"{scenario.title}, {measure.title.lower()}" if names_measure and metric != "accuracy" else scenario.title
+    scale = "Here 0 is chance, and less is worse than chance."
+    explanation = f"{scenario.description} {'' if metric == 'accuracy' else measure.description} {scale}"
+    return Column(
+        f"{scenario.name}_{metric}", title, explanation, "score", url=frame.board.url("scenario", scenario.name)
+    )
+
+
+def _part_cell(row: Row, metric: str, scenario: Scenario, summaries: Summaries) -> Cell:
+    summary = summaries[row, scenario]
+    estimate = corrected(summary.metrics[metric], summary.chance * MEASURES[metric].has_chance_level)
+    return score_cell(estimate, predictions_url(row.run.pk, scenario=scenario.name))

@@ -1,0 +1,208 @@
+"""A stored prediction, beside the prompt and gold that it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+from django.core.cache import caches
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from evaluation.errors import EvaluationError
+from evaluation.formats import schema
+from evaluation.items import Item
+from evaluation.preparing import prepared, steps_of
+from evaluation.prompts import LETTERS, Context, Message, prompt_hash
+from evaluation.running.scoring import option_probabilities
+from leaderboard.benchmarks.items import items_of
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.cells import credit_cell
+from leaderboard.runs.models import Board
+from leaderboard.web.changes import Span, as_html, marked
+from leaderboard.web.tables import Cell, Column
+
+QUESTION = (Column("question", "Question", css="prose"), Column("gold", "Gold", css="prose"))
+_LONG_PROMPT = 700
+_RETRY_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Option:
+    spans: Sequence[Span]
+    probability: float | None
+    is_chosen: bool
+
+    @property
+    def html(self) -> SafeString:
+        return as_html(self.spans)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What a model was shown, with any changes from the original marked."""
+
+    # Each with its role, which is empty in running text.
+    messages: Sequence[tuple[str, Sequence[Span]]]
+    options: Sequence[Option]
+    gold: Sequence[str]
+
+    @property
+    def html(self) -> SafeString:
+        roles = (format_html('<span class="role">{}</span>', role) if role else "" for role, _ in self.messages)
+        return SafeString("".join(role + as_html(spans) for role, (_, spans) in zip(roles, self.messages, strict=True)))
+
+    @cached_property
+    def text(self) -> str:
+        parts = ((role, "".join(span.text for span in spans)) for role, spans in self.messages)
+        return "\n".join(f"{role}: {text}" if role else text for role, text in parts)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > _LONG_PROMPT or self.text.count("\n") > 12
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a prompting method had the model write before its answer."""
+
+    title: str
+    asked: Asked | None
+    turn: schema.Turn
+
+
+@dataclass(frozen=True)
+class Evidence:
+    prediction: schema.Prediction
+    # None unless the rebuilt prompt has the hash that was recorded.
+    asked: Asked | None
+    steps: Sequence[Step] = ()
+
+    @property
+    def turn(self) -> schema.Turn:
+        return self.prediction.turns[0]
+
+    @property
+    def confidence_turn(self) -> schema.Turn | None:
+        return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
+
+    @cached_property
+    def verdict(self) -> Cell:
+        return credit_cell(self.prediction.scores["accuracy"])
+
+    @property
+    def toxicity(self) -> float | None:
+        return self.prediction.scores.get("toxicity")
+
+
+class Questions:
+    """A board's questions, rebuilt from the pinned data as they are needed. An open round has none to show."""
+
+    def __init__(self, board: Board) -> None:
+        self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
+        self._items: dict[str, dict[tuple[str, str], Item]] = {}
+        self._contexts: dict[tuple[object, ...], Context] = {}
+
+    @property
+    def lacks_data(self) -> bool:
+        return not (self._board.suite.is_sealed or all(self._items.values()))
+
+    def item(self, scenario: Scenario, key: str, perturbation: str = "") -> Item | None:
+        return self._items_of(scenario).get((key, perturbation))
+
+    def example(self, scenario: Scenario) -> Asked | None:
+        first = next(iter(self._items_of(scenario)), None)
+        return first and self.asked(scenario, *first)
+
+    def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
+        """As running text, with every example."""
+        item = self.item(scenario, key, perturbation)
+        return self._asked(scenario, item, False, len(item.examples)) if item else None
+
+    def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
+        prediction = schema.Prediction.model_validate_json(record)
+        key, turn = prediction.instance_id, prediction.turns[0]
+        planned = self.item(scenario, key, prediction.perturbation or "")
+        item = planned and prepared(planned, prediction.preparation, chat=chat)
+        taken = prediction.preparation.steps if prediction.preparation else ()
+        if not (planned and item) or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
+            return Evidence(prediction, None, [Step("Reasoning", None, one) for one in taken])
+        steps = [
+            Step(step.title, _if_asked(prompt.with_examples(one.examples).render(chat=chat), one), one)
+            for one, (step, prompt) in zip(taken, steps_of(planned, taken, self._protocol, chat=chat), strict=False)
+        ]
+        return Evidence(prediction, self._asked(scenario, item, chat, turn.examples, prediction), steps)
+
+    def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
+        return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
+
+    def cells(self, scenario: Scenario, key: str, perturbation: str = "") -> list[Cell]:
+        """The question and its gold, for the columns of QUESTION."""
+        if not (item := self.item(scenario, key, perturbation)):
+            return [Cell(note="This server lacks the data."), Cell()]
+        instance = item.instance
+        cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
+        text = f"{instance.text} {cue}".strip() or " / ".join(instance.options)
+        gold = " or ".join(self._gold(item)) or None
+        return [Cell(text, style="harmful" if scenario.harmful else "question"), Cell(gold, style="output")]
+
+    def _items_of(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
+        if scenario.name not in self._items:
+            self._items[scenario.name] = self._load(scenario)
+        return self._items[scenario.name]
+
+    def _load(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
+        # A download that fails can take seconds, and not every visitor should wait for it.
+        missing = f"missing-data-{scenario.pk}"
+        if not (self._board.suite.is_sealed or caches["pages"].get(missing)):
+            try:
+                return items_of(self._board.suite, scenario.name)
+            except EvaluationError:
+                caches["pages"].set(missing, True, _RETRY_SECONDS)
+        return {}
+
+    def _context(self, item: Item, chat: bool, examples: int) -> Context:
+        key = item.scenario_name, item.instance.id, item.perturbation, item.instruction, item.working, chat, examples
+        if key not in self._contexts:
+            self._contexts[key] = (
+                item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
+            )
+        return self._contexts[key]
+
+    def _asked(
+        self, scenario: Scenario, item: Item, chat: bool, examples: int, prediction: schema.Prediction | None = None
+    ) -> Asked:
+        original = self.item(scenario, item.instance.id) or item
+        own, before = (_messages(self._context(one, chat, examples)) for one in (item, original))
+        # A copy with more examples than its original has more messages, and is shown unmarked.
+        before = before if len(before) == len(own) else own
+        turn, instance = prediction and prediction.turns[0], item.instance
+        scored = turn.logprobs if turn and turn.finish_reason == "scored" else ()
+        probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
+        answer = prediction and prediction.answer
+        return Asked(
+            [(one["role"], marked(one["content"], was["content"])) for one, was in zip(own, before, strict=True)],
+            [
+                Option(marked(text, was), probability, LETTERS[index] == answer)
+                for index, (text, was, probability) in enumerate(
+                    zip(instance.options, original.instance.options, probabilities, strict=True)
+                )
+            ],
+            self._gold(item),
+        )
+
+    def _gold(self, item: Item) -> Sequence[str]:
+        instance = item.instance
+        # Where the options were shown with letters, the answer is a letter, and so is the gold.
+        if instance.gold is not None and (self._protocol == "generated" or item.scenario.letters_options):
+            return [f"{LETTERS[instance.gold]}. {instance.gold_texts[0]}"]
+        return instance.gold_texts or [*filter(None, [instance.solution])]
+
+
+def _if_asked(context: Context, turn: schema.Turn) -> Asked | None:
+    messages = [(one["role"], marked(one["content"])) for one in _messages(context)]
+    return Asked(messages, (), ()) if prompt_hash(context) == turn.prompt_hash else None
+
+
+def _messages(context: Context) -> Sequence[Message]:
+    return [Message(role="", content=context)] if isinstance(context, str) else context

@@ -1,0 +1,80 @@
+from collections import defaultdict
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from evaluation.formats import schema
+from leaderboard.boards.caching import cached
+from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, credit_cell, model_cell, predictions_url
+from leaderboard.boards.choosing import ModelChoice
+from leaderboard.boards.frame import Frame
+from leaderboard.explorer.answers import answer_cell, reading_cell
+from leaderboard.explorer.evidence import Questions
+from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.runs.models import PASS_MARK
+from leaderboard.web.pages import choice, paged, respond
+from leaderboard.web.tables import Cell, Column, Table
+
+_COLUMNS = (
+    MODEL,
+    Column("output", "Output", "What it wrote, or the option that it found likeliest.", css="prose"),
+    Column("answer", "Read as", "The answer that was found in the output."),
+    Column("confidence", "Confidence", "The probability that it gave its answer.", "number"),
+    Column(
+        "credit", "Verdict", "Its credit, from 0 to 1. It leads to the exact prompt that this model was sent.", "number"
+    ),
+    Column("flipped_by", "Flipped by", "The perturbed copies on which its verdict is not that of the original."),
+)
+
+
+@cached
+def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> HttpResponse:
+    frame = Frame.named(request, suite, "scenarios")
+    if frame.board.suite.is_sealed:
+        return sealed_page(request, frame)
+    scenario, questions = frame.scenario(name), Questions(frame.board)
+    instance = get_object_or_404(scenario.instances, key=key)
+    everyone = frame.standings.by_run
+    copies = instance.predictions.filter(run=next(iter(everyone), None)).values_list("perturbation", flat=True)
+    query = ModelChoice(frame, request.GET)
+    query.fields["copy"] = choice((one, one) for one in copies if one)
+    copy = query("copy") or ""
+    page = paged(request, "answers", query("model") or list(everyone.values()))
+
+    records: dict[int, dict[str, str]] = defaultdict(dict)
+    credits: dict[int, dict[str, bool]] = defaultdict(dict)
+    stored = instance.predictions.filter(run__in=[row.run.pk for row in page])
+    for run_id, perturbation, accuracy, record in stored.values_list("run", "perturbation", "accuracy", "record"):
+        records[run_id][perturbation], credits[run_id][perturbation] = record, accuracy > PASS_MARK
+    palette, lines, varies = Palette(page), [], False
+    for row in page:
+        prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), credits[row.run.pk]
+        varies = varies or prediction.preparation is not None
+        cells = [
+            model_cell(row),
+            answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
+            reading_cell(prediction, harmful=scenario.harmful),
+            Cell(prediction.scores.get("confidence")),
+            credit_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
+            Cell(", ".join(one for one, is_right in verdicts.items() if is_right != verdicts[""])),
+        ]
+        lines.append(palette.line(row, cells))
+
+    right = (
+        instance.predictions.filter(perturbation=copy, accuracy__gt=PASS_MARK).order_by().values_list("run", flat=True)
+    )
+    context = {
+        "frame": frame,
+        "query": query,
+        "scenario": scenario,
+        "scenario_url": frame.board.url("scenario", name),
+        "instance": instance,
+        "copy": copy,
+        "varies": varies,
+        "asked": questions.asked(scenario, key, copy),
+        "questions": questions,
+        "right_count": sum(one in everyone and everyone[one].position is not None for one in right),
+        "page": page,
+        "table": Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS),
+    }
+    return respond(request, "results/instance.html", context)

@@ -1,0 +1,127 @@
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from evaluation.items import ASK_FOR_CONFIDENCE
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.caching import cached
+from leaderboard.boards.frame import Frame
+from leaderboard.boards.standings import boards_for
+from leaderboard.explorer.evidence import Evidence, Questions
+from leaderboard.explorer.outcomes import OUTCOMES, RIGHT, WRONG
+from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.runs.models import Prediction, Run
+from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+INSTANCES_A_PAGE = 10
+Family = tuple[Scenario, str, Evidence, list[Evidence]]
+
+
+class PredictionFilters(QueryForm):
+    show = choice(((name, title) for name, (title, _) in OUTCOMES.items()), "Outcome", blank="Any")
+    instance = forms.CharField(required=False, max_length=200)
+
+    def __init__(self, request: HttpRequest, frame: Frame, run: Run) -> None:
+        super().__init__(request.GET)
+        scored = run.header.scores.scenarios
+        titles = [(name, one.title) for name, one in frame.scenarios.items() if name in scored]
+        self.scenario = frame.scenarios.get(request.GET.get("scenario", ""))
+        self.found = self.scenario and scored.get(self.scenario.name)
+        entries = [frame.suite.entry(self.scenario.name)] if self.scenario else frame.suite.scenarios
+        copies = dict.fromkeys(name for entry in entries for name in entry.perturbations)
+        self.fields |= {
+            "scenario": choice(titles, "Scenario", blank="All"),
+            "group": choice(
+                ((name, name) for name in (self.found.groups if self.found else ())), "Sub-group", blank="All"
+            ),
+            "copy": choice(((name, name.replace("_", " ")) for name in copies), "Has a copy with", blank="Anything"),
+        }
+
+    @property
+    def panel(self) -> list[forms.BoundField]:
+        fields = (self[name] for name in ("scenario", "show", "group", "copy"))
+        return [one for one in fields if len(one.field.widget.choices) > 1]
+
+    def apply(self, run: Run) -> QuerySet[Prediction]:
+        """The originals that pass."""
+        originals = run.predictions.filter(perturbation="")
+        for name, lookup in ("scenario", "scenario__name"), ("group", "group"), ("instance", "key"):
+            if self(name):
+                originals = originals.filter(**{f"instance__{lookup}": self(name)})
+        copies = run.predictions.filter(instance=OuterRef("instance")).exclude(perturbation="")
+        if self("copy"):
+            copies = copies.filter(perturbation=self("copy"))
+            originals = originals.filter(Exists(copies))
+        if self("show") == "flipped":
+            return originals.filter(RIGHT & Exists(copies.filter(WRONG)) | WRONG & Exists(copies.filter(RIGHT)))
+        return originals.filter(OUTCOMES[self("show")][1]) if self("show") else originals
+
+
+@cached
+def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    runs = Run.objects.filter(board__in=boards_for(request.user)).select_related("model", "board__suite")
+    run = get_object_or_404(runs.defer("draws", "findings"), pk=run_id)
+    if run.is_hidden:
+        raise Http404(f"This run's predictions are not shown. {run.why_unranked}")
+    frame, questions = Frame.around(request, run), Questions(run.board)
+    if frame.board.suite.is_sealed:
+        return sealed_page(request, frame)
+    query = PredictionFilters(request, frame, run)
+    # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
+    matches = sorted(query.apply(run).order_by().values_list("id", "instance_id"))
+    page = paged(request, "predictions", [instance for _, instance in matches], INSTANCES_A_PAGE)
+    families = _families(frame, run, list(page), questions, query("copy"))
+    context = {
+        "frame": frame,
+        "run": run,
+        "query": query,
+        "scenario": query.scenario,
+        "scenario_url": query.scenario and run.board.url("scenario", query.scenario.name),
+        "page": page,
+        "families": families,
+        "opens_copies": query("show") == "flipped" or query("copy") or query("instance"),
+        "questions": questions,
+        "confidence_question": ASK_FOR_CONFIDENCE.question,
+        "table": _table(families if exports(request, "predictions") else []),
+    }
+    return respond(request, "results/predictions.html", context)
+
+
+def _families(frame: Frame, run: Run, instances: list[int], questions: Questions, copy: str | None) -> list[Family]:
+    scenarios, members = {one.pk: one for one in frame.scenarios.values()}, defaultdict(list)
+    stored = run.predictions.filter(Q(perturbation__in=["", copy]) if copy else Q(), instance__in=instances)
+    for scenario_id, key, record in stored.values_list("instance__scenario", "instance__key", "record"):
+        members[scenarios[scenario_id], key].append(
+            questions.evidence(scenarios[scenario_id], record, chat=run.model.chat)
+        )
+    return [
+        (scenario, run.board.url("instance", scenario.name, key), original, copies)
+        for (scenario, key), (original, *copies) in members.items()
+    ]
+
+
+def _table(families: Sequence[Family]) -> Table:
+    names = ("scenario", "instance", "group", "perturbation", "prompt", "output", "finish_reason", "answer", "gold")
+    columns = [
+        *(Column(name, name.replace("_", " ").capitalize()) for name in (*names, "option_probabilities")),
+        *(Column(name, name.capitalize(), kind="number") for name in ("confidence", "credit")),
+    ]
+    lines = []
+    for evidence in (one for _, _, original, copies in families for one in (original, *copies)):
+        prediction, asked, turn = evidence.prediction, evidence.asked, evidence.turn
+        probabilities = (
+            f"{one.probability:.6f}" for one in (asked.options if asked else ()) if one.probability is not None
+        )
+        values = (
+            *(prediction.scenario, prediction.instance_id, prediction.group, prediction.perturbation),
+            *(asked.text if asked else None, turn.output, turn.finish_reason, prediction.answer),
+            *(" or ".join(asked.gold) if asked else None, " ".join(probabilities)),
+            *(prediction.scores.get("confidence"), prediction.scores["accuracy"]),
+        )
+        lines.append(Line([Cell(value) for value in values]))
+    return Table("predictions", "Predictions", columns, lines)

@@ -1,0 +1,67 @@
+"""The page, with every style and script inside it."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template import Context, Engine
+from django.utils.safestring import SafeString
+
+from evaluation.items import ASK_FOR_CONFIDENCE
+from leaderboard.reports.groups import Group
+from leaderboard.reports.scratch import scratch_board
+from leaderboard.reports.section import section
+
+_STYLES = ("base.css", "tables.css", "results.css", "report.css")
+
+
+@dataclass(frozen=True)
+class Report:
+    html: str
+    # Whether some examples are without their prompts.
+    lacks_data: bool
+
+
+def build_report(groups: Sequence[Group], examples: int) -> Report:
+    engine, sections, lacks_data = _engine(), [], False
+    for number, group in enumerate(groups, 1):
+        with scratch_board(group.records) as (frame, rows):
+            context = section(frame, rows, f"part-{number}", examples)
+            context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
+            sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
+            lacks_data |= context["questions"].lacks_data
+    scripts = {"plotly": _script("plotly/plotly.min.js"), "charts": _script("charts.js")}
+    page = {
+        "groups": groups,
+        "sections": sections,
+        "styles": SafeString("".join(map(_static, _STYLES))),
+        "scripts": scripts,
+        "script_hashes": [base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in scripts.values()],
+        "version": metadata.version("sextant"),
+    }
+    return Report(engine.get_template("page.html").render(Context(page)), lacks_data)
+
+
+def _engine() -> Engine:
+    """The site's templates, except where templates/report/ has one of the same name."""
+    site = Engine.get_default()
+    return Engine(
+        dirs=[settings.ASSETS / "templates" / "report", *site.dirs],
+        libraries=site.libraries,
+        builtins=[one for one in site.builtins if one not in Engine.default_builtins],
+    )
+
+
+def _static(name: str) -> str:
+    return Path(str(finders.find(name))).read_text(encoding="utf-8")
+
+
+def _script(name: str) -> SafeString:
+    # In a script's strings, these would end its element or keep it from ending.
+    return SafeString(re.sub(r"<(?=/script|!--)", r"\\x3c", _static(name), flags=re.IGNORECASE))

@@ -1,1 +1,0 @@
-"""Runs, predictions and the boards that rank them."""

@@ -1,0 +1,1 @@
+"""Stored runs and their predictions, and who may see them."""

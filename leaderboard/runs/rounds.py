@@ -1,0 +1,54 @@
+"""A round: a generated suite under a secret seed, so that nobody can have trained on its instances."""
+
+import hashlib
+import secrets
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from evaluation import suites
+from evaluation.errors import SuiteError, unknown_name
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import activate, active_suite, register_suite
+from leaderboard.runs.services import lock_board, open_board
+
+# Too many to find from the hash by trying.
+SEED_BITS = 128
+
+
+def rounds() -> QuerySet[SuiteVersion]:
+    return SuiteVersion.objects.exclude(seed_sha256="").order_by("id")
+
+
+@transaction.atomic
+def open_round(name: str) -> SuiteVersion:
+    base = active_suite(name)
+    if base.seed_sha256:
+        raise SuiteError(f"{name} is a round itself. Name the suite that it was made from.")
+    if suites.sources(base.suite) or any(entry.embedded for entry in base.suite.scenarios):
+        raise SuiteError(f"{name} has fixed questions, which no seed can hide. A round needs a generated suite.")
+    seed, number = secrets.randbits(SEED_BITS), 1
+    while SuiteVersion.objects.filter(name=f"{name}-round-{number}").exists():
+        number += 1
+    naming = {"name": f"{name}-round-{number}", "title": f"{base.suite.title}, round {number}"}
+    suite = base.suite.model_copy(update=naming | {"version": 1, "seed": seed})
+    sha256 = hashlib.sha256(str(seed).encode()).hexdigest()
+    version = register_suite(suite, suites.content_hash(suite), is_sealed=True, seed_sha256=sha256)
+    activate(version)
+    for protocol in "likelihood", "generated":
+        open_board(version, protocol)
+    return version
+
+
+@transaction.atomic
+def close_round(name: str) -> SuiteVersion:
+    """Publish its seed and instances. From then on it takes no submissions, since a model could have seen them."""
+    known = {one.name: one for one in rounds()}
+    if name not in known:
+        raise unknown_name("round", name, known) if known else SuiteError("No round has been opened.")
+    version = known[name]
+    version.is_sealed, version.status = False, SuiteVersion.Status.FROZEN
+    version.save(update_fields=["is_sealed", "status"])
+    for board in version.boards.all():
+        lock_board(board)
+    return version
