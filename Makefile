@@ -6,15 +6,22 @@ INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
 THREE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
 FIVE := openai-community/gpt2 google/flan-t5-base $(THREE)
 PYTHIA := EleutherAI/pythia-70m
+# Each test process gets one thread, because torch's threads slow each other badly when they share cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test lint bench fixtures
+.PHONY: run test test-slow test-all lint bench fixtures
 
 run: .venv/.installed
 	@exec $(BIN)/sextant up $(ARGS)
 
-# One thread for each test process: torch's threads slow each other badly when they share cores.
 test: .venv/.installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/.installed-dev
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: .venv/.installed-dev
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

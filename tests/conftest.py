@@ -14,12 +14,17 @@ hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=60
 hypothesis.settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every program that a test sends it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-# They take minutes, and would otherwise start last and leave the other cores idle.
-SLOW_FILES = ("services/", "browser/", "test_engine_agreement", "test_worker", "test_storing_runs")
+SLOW_FOLDERS = ("tests/services/", "tests/browser/")
+# These take longest. If they started last, the other cores would stand idle.
+FIRST_TO_START = (*SLOW_FOLDERS, "test_engine_agreement", "test_worker", "test_storing_runs")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not any(part in item.nodeid for part in SLOW_FILES))
+    for item in items:
+        if item.nodeid.startswith(SLOW_FOLDERS):
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: not any(part in item.nodeid for part in FIRST_TO_START))
 
 
 @pytest.fixture
