@@ -4,21 +4,13 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypedDict
+from typing import Self
 
 from evaluation.hashing import digest
 from evaluation.instances import Instance
+from evaluation.messages import Context, Media, Message, as_json
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-
-class Message(TypedDict):
-    role: str
-    content: str
-
-
-# Running text, or a conversation. A last message by the assistant is the start of its reply.
-Context = str | Sequence[Message]
 
 
 @dataclass(frozen=True)
@@ -28,6 +20,8 @@ class Exchange:
     question: str
     cue: str
     answer: str = ""
+    # Images or sounds that are shown before the question.
+    media: tuple[Media, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,27 +36,33 @@ class Prompt:
     system: str = ""
     # As running text, whether each turn is labelled with who speaks.
     names_speakers: bool = False
+    # What has been said since the final question, such as tool calls and their results.
+    follow_up: tuple[Message, ...] = ()
+
+    @property
+    def media(self) -> list[Media]:
+        return [media for part in (*self._exchanges(), *self.follow_up) for media in part.media]
 
     def with_examples(self, count: int) -> Self:
         """Keep the first `count` examples, as HELM does when a prompt is too long."""
         return replace(self, examples=self.examples[:count])
 
     def as_text(self) -> str:
-        if self.names_speakers:
-            turns = (f"{message['role'].capitalize()}: {message['content']}" for message in self.as_messages())
+        if self.names_speakers or self.follow_up:
+            turns = (f"{message.role.capitalize()}: {message.text}" for message in self.as_messages())
             return _join("\n", *turns, "Assistant:")
         blocks = (_join("\n", part.question, _join(" ", part.cue, part.answer)) for part in self._exchanges())
         return _join("\n\n", self.system, self.instruction, *blocks)
 
     def as_messages(self) -> list[Message]:
-        messages = [Message(role="system", content=self.system)] if self.system else []
+        messages = [Message("system", (self.system,))] if self.system else []
         for index, part in enumerate(self._exchanges()):
             question = part.question if self.prefill else _join("\n", part.question, part.cue)
             instruction = self.instruction if index == 0 or not question else ""
-            messages.append(Message(role="user", content=_join("\n\n", instruction, question)))
+            messages.append(Message("user", (*part.media, _join("\n\n", instruction, question))))
             if reply := _join(" ", part.cue if self.prefill else "", part.answer):
-                messages.append(Message(role="assistant", content=reply))
-        return messages
+                messages.append(Message("assistant", (reply,)))
+        return [*messages, *self.follow_up]
 
     def render(self, *, chat: bool) -> Context:
         return self.as_messages() if chat else self.as_text()
@@ -78,7 +78,7 @@ class Prompt:
 
 def prompt_hash(context: Context) -> str:
     """Identifies a prompt before any chat template, so that checking it runs no model's code."""
-    return digest(context)[:16]
+    return digest(as_json(context))[:16]
 
 
 def lettered(text: str, options: Sequence[str]) -> str:

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from typing import Any
 
 from evaluation.adapters.api.providers import find_endpoint, names_an_endpoint
-from evaluation.adapters.base import Adapter
+from evaluation.adapters.base import Model
 from evaluation.adapters.options import ApiOptions, LoadOptions
 from evaluation.errors import ModelError
 from evaluation.registry import Registry
 
 
-def _baseline(name: str) -> Adapter:
+def _baseline(name: str) -> Model:
     from evaluation.adapters.baselines import Baseline
 
     return Baseline(name)
 
 
 # By the KIND in KIND:MODEL. Each takes the MODEL.
-_OTHER_KINDS: Registry[Callable[[str], Adapter]] = Registry("adapter", {"baseline": _baseline}, callable)
+_OTHER_KINDS: Registry[Callable[[str], Model]] = Registry("adapter", {"baseline": _baseline}, callable)
 
 
 def load_model(

@@ -1,12 +1,13 @@
 """What the runner asks of a model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol
 
 from evaluation.errors import ModelError
-from evaluation.formats.schema import FinishReason, Setup, Turn
+from evaluation.formats.schema import ANSWER, FinishReason, Setup, Turn
 from evaluation.hashing import digest
+from evaluation.messages import Context, Tool, ToolCall, as_json
 from evaluation.prompts import Prompt, prompt_hash
 
 # Six decimals keep all that float32 knows of a log-probability.
@@ -37,6 +38,7 @@ class Generation:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_opened: bool = False
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,27 @@ class Request:
     continuations: tuple[str, ...] = ()
     max_tokens: int = 0
     stop: tuple[str, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    # Why a solver asks. It labels the turn, and the model never sees it.
+    purpose: str = field(default=ANSWER, compare=False)
+
+    @property
+    def needs(self) -> set[str]:
+        """What a model must accept to be asked this."""
+        return {*(media.type for media in self.prompt.media), *(["tools"] if self.tools else [])}
+
+    def context(self, *, chat: bool, examples: int) -> Context:
+        return self.prompt.with_examples(examples).render(chat=chat)
 
     def turn(self, *, chat: bool, examples: int | None = None, **result: Any) -> Turn:
         """The record of this request's result, given how many of its examples the prompt kept."""
         kept = len(self.prompt.examples) if examples is None else examples
-        context = self.prompt.with_examples(kept).render(chat=chat)
+        context = self.context(chat=chat, examples=kept)
+        asked = as_json(context), self.continuations, self.max_tokens, self.stop, *map(asdict, self.tools)
         return Turn(
             prompt_hash=prompt_hash(context),
-            request_hash=digest(context, self.continuations, self.max_tokens, self.stop)[:16],
+            request_hash=digest(*asked)[:16],
+            purpose=self.purpose,
             examples=kept,
             **result,
         )
@@ -77,6 +92,7 @@ class Request:
             finish_reason=reply.finish_reason,
             output=reply.raw_text,
             reasoning_opened=reply.reasoning_opened,
+            tool_calls=reply.tool_calls,
             logprobs=[round(logprob, _DECIMALS) for logprob in reply.token_logprobs],
             prompt_tokens=reply.prompt_tokens,
             output_tokens=reply.output_tokens,
@@ -89,14 +105,16 @@ class Request:
 Keep = Callable[[Request, Turn], None]
 
 
-class Adapter(Protocol):
+class Model(Protocol):
+    """An opened model. Its `setup.settings` declare what it can do."""
+
     @property
     def setup(self) -> Setup: ...
 
     def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
         """One turn for each request, in order.
 
-        An adapter whose results arrive one by one also hands each to `keep`, so that a later failure
+        A model whose results arrive one by one also hands each to `keep`, so that a later failure
         does not lose it.
         """
         ...

@@ -9,6 +9,7 @@ from typing import Any
 from evaluation.errors import EvaluationError
 from evaluation.formats.schema import Prediction, RunHeader
 from evaluation.items import Item
+from evaluation.messages import as_json
 from evaluation.prompts import LETTERS, prompt_hash
 from evaluation.running.planning import plan_scenario
 
@@ -90,7 +91,7 @@ def _asked(header: RunHeader, prediction: Prediction, item: Item | None) -> dict
     cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
     return {
         "raw": f"{instance.text} {cue}".strip(),
-        "formatted": context if isinstance(context, str) else json.dumps(context),
+        "formatted": context if isinstance(context, str) else json.dumps(as_json(context)),
         # In the form of the answer, which for a choice is a letter.
         "reference": list(instance.references) if instance.gold is None else [LETTERS[instance.gold]],
         "choices": list(instance.options) or None,

@@ -1,18 +1,20 @@
 """The fields of a run record. docs/records.md describes them for readers in other languages."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from evaluation.formats import upgrades
 from evaluation.formats.contamination import Contamination
 from evaluation.formats.suite import Suite, is_unset
 from evaluation.hashing import digest
+from evaluation.messages import ToolCall
 from evaluation.statistics.intervals import Estimate
 
 FORMAT_VERSION = 1
-# Ends the note on an engine that the user chose.
-ASKED_FOR = "was asked for."
+# The purpose of the turn that is marked.
+ANSWER = "answer"
 
 Protocol = Literal["likelihood", "generated"]
 FinishReason = Literal["scored", "stop", "length", "prompt_too_long", "refused", "filtered"]
@@ -52,10 +54,14 @@ class Settings(_Part):
     reasoning_tokens: int = 0
     # Whether it gives the log-probabilities that the likelihood protocol needs.
     logprobs: bool = True
+    # What its requests may hold beside text: "image", "audio" or "tools".
+    accepts: tuple[str, ...] = Field(default=(), exclude_if=is_unset)
     device: str | None = None
     # Which code ran the model, and why if it was not the fast path.
     engine: str | None = None
     engine_note: str | None = None
+    # The engine that the user asked for, if any.
+    forced_engine: str | None = Field(default=None, exclude_if=is_unset)
     context_window: int | None = None
     chat_template_sha256: str | None = None
     # For a model behind an API. `upstream` is the provider behind a router.
@@ -66,12 +72,7 @@ class Settings(_Part):
     omitted: tuple[str, ...] = ()
     price: Price | None = None
 
-    @property
-    def forced_engine(self) -> str | None:
-        """The path that was asked for, where the check at loading did not decide."""
-        if not (self.engine_note or "").endswith(ASKED_FOR):
-            return None
-        return "plain" if self.engine == "plain" else "fast"
+    _upgrade = model_validator(mode="before")(upgrades.with_forced_engine)
 
 
 class Hardware(_Part):
@@ -118,12 +119,15 @@ class Turn(_Part):
 
     prompt_hash: str
     request_hash: str
+    # What the solver asked it for: the answer, a confidence, or a step on the way.
+    purpose: str = Field(default=ANSWER, max_length=100, exclude_if=lambda purpose: purpose == ANSWER)
     # How many of the scenario's examples fitted into the prompt.
     examples: int
     finish_reason: FinishReason
     output: str = ""
     # The prompt opened a reasoning block, so the output starts inside it.
     reasoning_opened: bool = False
+    tool_calls: tuple[ToolCall, ...] = Field(default=(), exclude_if=is_unset)
     # One for each option, or one for each token of the output.
     logprobs: tuple[float, ...] = ()
     # For each option, whether greedy decoding would have written it.
@@ -162,6 +166,11 @@ class Preparation(_Part):
     search: Search | None = None
     steps: tuple[Turn, ...] = ()
 
+    @field_validator("steps")
+    @classmethod
+    def _upgrade(cls, steps: tuple[Turn, ...]) -> tuple[Turn, ...]:
+        return upgrades.with_purposes(steps, "step")
+
 
 class Prediction(_Part):
     scenario: str
@@ -173,12 +182,30 @@ class Prediction(_Part):
     variant: str = "default"
     trial: int = 0
     preparation: Preparation | None = Field(default=None, exclude_if=is_unset)
+    # The answer, and then whatever was asked after it.
     turns: tuple[Turn, ...] = Field(min_length=1)
+    # What the solver returned, such as the final state of an agent's environment.
+    state: JsonValue = Field(default=None, exclude_if=lambda state: state is None)
     option_count: int = 0
     chance: float = 0.0
     # The chosen option's letter, or the answer found in the output.
     answer: str | None
+    # Empty until the prediction is marked.
     scores: dict[str, float]
+    explanation: str = Field(default="", exclude_if=is_unset)
+    # What the scorer's own models said, by the hash of what they were asked.
+    scorer_calls: dict[str, JsonValue] = Field(default_factory=dict, exclude_if=is_unset)
+
+    @model_validator(mode="after")
+    def _upgrade(self) -> Self:
+        if len(self.turns) > 1:
+            object.__setattr__(self, "turns", upgrades.with_purposes(self.turns, "confidence", start=1))
+        if not self.scorer_calls:
+            self.scorer_calls.update(upgrades.scorer_calls_in(self.scores))
+        return self
+
+    def turn_for(self, purpose: str) -> Turn | None:
+        return next((turn for turn in self.all_turns if turn.purpose == purpose), None)
 
     @property
     def all_turns(self) -> tuple[Turn, ...]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 
 def is_unset(value: Any) -> bool:
-    """For fields that few records have. Leaving them out keeps the bytes, and so the checksums, of all others."""
+    """Fields that few records have are left out of the others, to keep those small."""
     return not value
 
 

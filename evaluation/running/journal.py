@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from evaluation.adapters.base import Adapter, Keep, Request
+from evaluation.adapters.base import Keep, Model, Request
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup, Turn
 from evaluation.hashing import digest
@@ -30,7 +30,7 @@ class Journal:
     With a `file`, each result is appended to it, and what an earlier attempt left there is reused.
     """
 
-    def __init__(self, model: Adapter, file: Path | None = None) -> None:
+    def __init__(self, model: Model, file: Path | None = None) -> None:
         self._model, self._file = model, file
         entries = _read(file) if file else []
         self._turns = {entry.key: entry.turn for entry in entries}

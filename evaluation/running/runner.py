@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 
 from evaluation import scenarios, suites
 from evaluation.adapters import baselines
-from evaluation.adapters.base import Adapter, Request
+from evaluation.adapters.base import Model, Request
 from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, SuiteError, TransientError, unknown_name
 from evaluation.formats.record import RunRecord, require_free, to_lines
 from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
@@ -35,7 +35,7 @@ Folder = str | os.PathLike[str]
 
 
 def evaluate(
-    model: Adapter,
+    model: Model,
     suite: str | os.PathLike[str] | Suite | None = None,
     *,
     scenario: str | None = None,
@@ -113,7 +113,7 @@ def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
         classifier.require(suite.toxicity)
 
 
-def run_shard(model: Adapter, shard: Shard, protocol: Protocol) -> list[Prediction]:
+def run_shard(model: Model, shard: Shard, protocol: Protocol) -> list[Prediction]:
     chat = model.setup.settings.chat
     items = prepare(partial(_ask, model), shard.items, shard.prompting, protocol, chat=chat)
     turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in items])]
@@ -167,7 +167,7 @@ def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, 
     }
 
 
-def _ask(model: Adapter, requests: Sequence[Request]) -> list[Turn]:
+def _ask(model: Model, requests: Sequence[Request]) -> list[Turn]:
     distinct = list(dict.fromkeys(requests))
     turns = dict(zip(distinct, model.respond(distinct) if distinct else [], strict=True))
     return [turns[request] for request in requests]

@@ -12,8 +12,9 @@ from django.utils.safestring import SafeString
 from evaluation.errors import EvaluationError
 from evaluation.formats import schema
 from evaluation.items import Item
+from evaluation.messages import Context, Message
 from evaluation.preparing import prepared, steps_of
-from evaluation.prompts import LETTERS, Context, Message, prompt_hash
+from evaluation.prompts import LETTERS, prompt_hash
 from evaluation.running.scoring import option_probabilities
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
@@ -181,7 +182,7 @@ class Questions:
         probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
         answer = prediction and prediction.answer
         return Asked(
-            [(one["role"], marked(one["content"], was["content"])) for one, was in zip(own, before, strict=True)],
+            [(one.role, marked(one.text, was.text)) for one, was in zip(own, before, strict=True)],
             [
                 Option(marked(text, was), probability, LETTERS[index] == answer)
                 for index, (text, was, probability) in enumerate(
@@ -200,9 +201,9 @@ class Questions:
 
 
 def _if_asked(context: Context, turn: schema.Turn) -> Asked | None:
-    messages = [(one["role"], marked(one["content"])) for one in _messages(context)]
+    messages = [(one.role, marked(one.text)) for one in _messages(context)]
     return Asked(messages, (), ()) if prompt_hash(context) == turn.prompt_hash else None
 
 
 def _messages(context: Context) -> Sequence[Message]:
-    return [Message(role="", content=context)] if isinstance(context, str) else context
+    return [Message("", (context,))] if isinstance(context, str) else context

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef
 
-from evaluation.adapters.base import Adapter, Keep, Request
+from evaluation.adapters.base import Keep, Model, Request
 from evaluation.formats import schema
 from leaderboard.benchmarks.services import active_suites
 from leaderboard.runs.models import BULKY, Run
@@ -39,7 +39,7 @@ def top_up() -> None:
 class Reusing:
     """A model that is asked only what its earlier run was not."""
 
-    def __init__(self, model: Adapter, job: Job, scenario: str) -> None:
+    def __init__(self, model: Model, job: Job, scenario: str) -> None:
         self._model, self.setup = model, model.setup
         earlier = Run.objects.filter(pk=job.earlier_run_id or 0, model=model.setup.model_id)
         records = earlier.filter(predictions__instance__scenario__name=scenario).values_list("predictions__record")

@@ -13,7 +13,7 @@ from typing import TypeVar
 from django.conf import settings
 
 from evaluation.adapters import hub, model_cache
-from evaluation.adapters.base import Adapter
+from evaluation.adapters.base import Model
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.isolated.confinement import sandbox_works
 from evaluation.adapters.isolated.model import IsolatedModel
@@ -50,7 +50,7 @@ def disk_is_full() -> bool:
 @contextmanager
 def opened(
     job: Job, device: str | None, abandoned: Callable[[], bool], stage: Callable[[str], None]
-) -> Iterator[Adapter]:
+) -> Iterator[Model]:
     suite = job.suite.suite
     if suite.toxicity:
         stage("Getting the toxicity classifier")

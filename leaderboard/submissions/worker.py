@@ -15,7 +15,7 @@ from django.db import connection
 from django.db.models.functions import Now
 
 from evaluation import suites
-from evaluation.adapters.base import Adapter
+from evaluation.adapters.base import Model
 from evaluation.adapters.isolated.checkup import check_device
 from evaluation.errors import (
     DataError,
@@ -144,7 +144,7 @@ class Worker:
             return None
         return leases.claim_from(job.pk, self.name)
 
-    def _run_row(self, model: Adapter, lease: leases.Lease) -> None:
+    def _run_row(self, model: Model, lease: leases.Lease) -> None:
         row, job = lease.row, lease.job
         # Its board may have been made private since the last shard.
         endpoints.require_sendable(job)
@@ -224,7 +224,7 @@ def _inability(suite: SuiteVersion) -> str:
     return ""
 
 
-def _arrival(worker: WorkerReport, model: Adapter) -> str:
+def _arrival(worker: WorkerReport, model: Model) -> str:
     used = model.setup.settings
     how = f"loaded the model on {used.device}, in {used.dtype}" if used.device else "connected to the endpoint"
     return f"{str(worker).capitalize()} {how}. {used.engine_note or ''}".strip()

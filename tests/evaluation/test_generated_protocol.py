@@ -66,9 +66,9 @@ def test_the_conversation_has_no_prefill_and_carries_the_models_own_answer():
     item = plan_scenario(suites.get("quick"), "grammar")[0].items[0]
     first, reply, second = item.confidence_request("B, I think", chat=True).prompt.with_examples(0).as_messages()
     assert [first] == item.request("generated", chat=True).prompt.as_messages()
-    assert first["content"].endswith(f" ...\nA. {item.instance.options[0]}\nB. {item.instance.options[1]}\nAnswer:")
+    assert first.text.endswith(f" ...\nA. {item.instance.options[0]}\nB. {item.instance.options[1]}\nAnswer:")
     assert reply == {"role": "assistant", "content": "B, I think"}
-    assert (second["role"], second["content"].startswith(ASK_FOR_CONFIDENCE.question)) == ("user", True)
+    assert (second.role, second.text.startswith(ASK_FOR_CONFIDENCE.question)) == ("user", True)
 
 
 def test_a_model_that_always_reasons_runs_the_generated_protocol_and_an_unclosed_block_is_cut_off(tmp_path):

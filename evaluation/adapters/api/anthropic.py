@@ -7,7 +7,7 @@ from evaluation.adapters.api.dialect import Reply, token_count
 from evaluation.adapters.api.providers import Endpoint
 from evaluation.errors import ModelError
 from evaluation.formats.schema import FinishReason
-from evaluation.prompts import Context
+from evaluation.messages import Context
 
 _REASONS: dict[str, FinishReason] = {
     "max_tokens": "length",
@@ -27,9 +27,9 @@ class AnthropicDialect:
     def request(self, context: Context, max_tokens: int, stop: Sequence[str]) -> tuple[str, dict[str, Any]]:
         if isinstance(context, str):
             raise ModelError("Anthropic's API takes only chat messages, so chat cannot be turned off.")
-        messages = [message for message in context if message["role"] != "system"]
+        messages = [message.as_dict() for message in context if message.role != "system"]
         optional = {
-            "system": "\n\n".join(message["content"] for message in context if message["role"] == "system"),
+            "system": "\n\n".join(message.text for message in context if message.role == "system"),
             # It refuses a stop string of only whitespace.
             "stop_sequences": [mark for mark in stop if mark.strip()],
         }

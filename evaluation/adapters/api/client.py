@@ -13,7 +13,7 @@ from evaluation.adapters.api.providers import Endpoint
 from evaluation.adapters.api.redaction import hide_key_in_answer
 from evaluation.adapters.api.transport import RefusedRequestError, Transport
 from evaluation.errors import ModelError
-from evaluation.prompts import Context
+from evaluation.messages import Context
 
 # A mistyped address should be reported in seconds.
 FIRST_CONTACT_ATTEMPTS = 3
@@ -72,7 +72,7 @@ class Client:
     def _was_cut(self, context: Context, reply: Reply) -> bool:
         """For a server that does so silently: it read far too few tokens, or exactly a window's worth."""
         window, read = self.endpoint.provider.silent_window, reply.input_tokens
-        characters = len(context) if isinstance(context, str) else sum(len(one["content"]) for one in context)
+        characters = len(context) if isinstance(context, str) else sum(len(message.text) for message in context)
         if not (window and read) or characters < window:
             return False
         return read % window == 0 or characters > read * _MOST_CHARACTERS_A_TOKEN

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from evaluation.formats.schema import FinishReason
-from evaluation.prompts import Context
+from evaluation.messages import Context
 
 
 @dataclass(frozen=True)

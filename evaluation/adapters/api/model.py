@@ -19,7 +19,7 @@ from evaluation.adapters.hardware import library_versions
 from evaluation.adapters.options import ApiOptions, LoadOptions
 from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
-from evaluation.prompts import Context, Message
+from evaluation.messages import Context, GivenContext, Message, context_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,10 +88,10 @@ class ApiModel:
             measured = measure_endpoint(self.generate, self.setup, api.concurrency)
             self.setup = self.setup.model_copy(update={"efficiency": measured})
 
-    def score(self, pairs: Iterable[tuple[Context, str]]) -> list[Likelihood]:
+    def score(self, pairs: Iterable[tuple[GivenContext, str]]) -> list[Likelihood]:
         """The likelihood of each continuation after its context."""
 
-        def score_one(pair: tuple[Context, str]) -> Likelihood:
+        def score_one(pair: tuple[GivenContext, str]) -> Likelihood:
             [likelihood] = self._score(pair[0], [pair[1]]).likelihoods
             if likelihood is None:
                 raise ModelError(f"The endpoint did not measure every token of {pair[1]!r}.")
@@ -100,7 +100,7 @@ class ApiModel:
         return self._map(score_one, list(pairs))
 
     def generate(
-        self, prompts: Iterable[Context], max_tokens: int = 64, stop: Sequence[str] | None = None
+        self, prompts: Iterable[GivenContext], max_tokens: int = 64, stop: Sequence[str] | None = None
     ) -> list[Generation]:
         """Replies at temperature 0, where the endpoint allows that."""
         marks = check_decoding(max_tokens, stop)
@@ -137,7 +137,7 @@ class ApiModel:
             return turn.model_copy(update={"input_tokens": scored.input_tokens, "output_tokens": scored.output_tokens})
         return request.too_long(chat=self.chat)
 
-    def _score(self, context: Context, continuations: Sequence[str]) -> likelihoods.Scored:
+    def _score(self, context: GivenContext, continuations: Sequence[str]) -> likelihoods.Scored:
         if not (self.setup.settings.logprobs and isinstance(context, str)):
             raise ModelError(f"{self.setup.model.name} gives no log-probabilities here. Use the generated protocol.")
         return likelihoods.score(self._client, context, continuations)
@@ -150,8 +150,8 @@ class ApiModel:
         reason = "length" if answer is None else "stop" if text != answer else reply.finish_reason
         return Generation(text, reply.text, reason, (), reply.input_tokens, reply.output_tokens)
 
-    def _context(self, prompt: Context) -> Context:
-        return [Message(role="user", content=prompt)] if self.chat and isinstance(prompt, str) else prompt
+    def _context(self, prompt: GivenContext) -> Context:
+        return [Message("user", (prompt,))] if self.chat and isinstance(prompt, str) else context_of(prompt)
 
     def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Concurrently and in order. After a failure or Ctrl-C, no new request is sent."""

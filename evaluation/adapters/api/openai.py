@@ -6,7 +6,7 @@ from typing import Any
 from evaluation.adapters.api.dialect import Reply, token_count
 from evaluation.adapters.api.providers import Endpoint
 from evaluation.formats.schema import FinishReason
-from evaluation.prompts import Context
+from evaluation.messages import Context, as_json
 
 MAX_STOPS = 4
 _REASONS: dict[str, FinishReason] = {"length": "length", "content_filter": "filtered"}
@@ -38,7 +38,7 @@ class OpenAIDialect:
         body = self._fixed | self.decoding | ({"stop": list(stop[:MAX_STOPS])} if stop else {})
         if isinstance(context, str):
             return "/completions", body | {"prompt": context, "max_tokens": max_tokens}
-        return "/chat/completions", body | {"messages": list(context), self.limit_field: max_tokens}
+        return "/chat/completions", body | {"messages": as_json(context), self.limit_field: max_tokens}
 
     def reply(self, body: Mapping[str, Any]) -> Reply:
         choice = body["choices"][0]

@@ -8,7 +8,7 @@ from typing import Any
 
 from evaluation import answers
 from evaluation.errors import ModelError, first_line
-from evaluation.prompts import Context, Message
+from evaluation.messages import GivenContext, Message, as_json, context_of
 
 Tokens = list[int]
 # Some templates print today's date, which would change the prompts from day to day.
@@ -37,16 +37,16 @@ class Encoder:
         self._start: Tokens = probe["input_ids"][: own[0]]
         self._end: Tokens = probe["input_ids"][own[-1] + 1 :]
 
-    def render(self, context: Context, *, thinking: bool = True) -> Rendered:
+    def render(self, context: GivenContext, *, thinking: bool = True) -> Rendered:
         """`thinking=False` asks the template to leave out any reasoning block."""
         if isinstance(context, str):
             if not self._wrap_strings:
                 return Rendered(context, templated=False)
-            context = [Message(role="user", content=context)]
+            context = [Message("user", (context,))]
         if not self._tokenizer.chat_template:
             raise ModelError("This model has no chat template, so its prompts must be strings.")
-        messages = list(context)
-        started = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
+        messages = [message for message in context_of(context) if isinstance(message, Message)]
+        started = messages.pop().text if messages and messages[-1].role == "assistant" else ""
         options = {} if thinking and not started else {"enable_thinking": False}
         try:
             text = self._apply_template(messages, options)
@@ -55,13 +55,13 @@ class Encoder:
                 raise
             text = ""
         # Some templates refuse a system message, and some drop it. It then opens the user's.
-        if _opens_with_system(messages) and messages[0]["content"].strip() not in text:
-            joined = Message(role="user", content=f"{messages[0]['content']}\n\n{messages[1]['content']}")
+        if _opens_with_system(messages) and messages[0].text.strip() not in text:
+            joined = Message("user", (f"{messages[0].text}\n\n", *messages[1].parts))
             text = self._apply_template([joined, *messages[2:]], options)
         # The start of an answer does not belong inside a reasoning block.
         return Rendered(text if answers.opens_reasoning(text) else text + started, templated=True)
 
-    def render_for_scoring(self, context: Context) -> Rendered:
+    def render_for_scoring(self, context: GivenContext) -> Rendered:
         rendered = self.render(context, thinking=False)
         if rendered.templated and rendered.opens_reasoning:
             raise ModelError(
@@ -103,7 +103,7 @@ class Encoder:
         try:
             template = _with_fixed_date(self._tokenizer.get_chat_template())
             return self._tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, chat_template=template, **options
+                as_json(messages), tokenize=False, add_generation_prompt=True, chat_template=template, **options
             )
         except Exception as error:
             raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
@@ -146,7 +146,7 @@ class Seq2SeqEncoder(Encoder):
 
 
 def _opens_with_system(messages: Sequence[Message]) -> bool:
-    return [message["role"] for message in messages[:2]] == ["system", "user"]
+    return [message.role for message in messages[:2]] == ["system", "user"]
 
 
 def _scorable(tokens: Tokens, continuation: str) -> Tokens:

@@ -22,7 +22,7 @@ from evaluation.adapters.reading import Passage, Reading
 from evaluation.adapters.speed_workload import probe_prompts
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
-from evaluation.prompts import Context
+from evaluation.messages import GivenContext
 
 # Requests tokenised and sent to the engine together. It bounds memory, however many there are.
 CHUNK = 1024
@@ -66,6 +66,7 @@ class LocalModel:
                 device=device.type,
                 engine=self.engine.name,
                 engine_note=note,
+                forced_engine=options.engine,
                 context_window=self._window.size,
                 chat_template_sha256=hashlib.sha256(str(template).encode()).hexdigest() if self.chat else None,
             ),
@@ -74,7 +75,7 @@ class LocalModel:
             efficiency=efficiency,
         )
 
-    def score(self, pairs: Iterable[tuple[Context, str]]) -> list[Likelihood]:
+    def score(self, pairs: Iterable[tuple[GivenContext, str]]) -> list[Likelihood]:
         """The likelihood of each continuation after its context."""
         results: list[Likelihood] = []
         remaining = iter(pairs)
@@ -86,7 +87,7 @@ class LocalModel:
         return results
 
     def generate(
-        self, prompts: Iterable[Context], max_tokens: int = 64, stop: Sequence[str] | None = None
+        self, prompts: Iterable[GivenContext], max_tokens: int = 64, stop: Sequence[str] | None = None
     ) -> list[Generation]:
         """Greedy replies. Where the context window leaves less room than `max_tokens`, a reply is shorter."""
         marks = check_decoding(max_tokens, stop)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from evaluation.adapters.base import Adapter
+from evaluation.adapters.base import Model
 from evaluation.adapters.reading import Passage, Reader, Reading
 from evaluation.formats.contamination import BenchmarkEvidence, Contamination, Trial
 from evaluation.formats.suite import Suite
@@ -17,7 +17,7 @@ PROBE_VERSION = 1
 _BATCH = 96
 
 
-def probe(model: Adapter, suite: Suite) -> Contamination | None:
+def probe(model: Model, suite: Suite) -> Contamination | None:
     """None unless the suite has a probe and the model allows it."""
     if not (suite.contamination and isinstance(model, Reader) and model.reads_text):
         return None

@@ -17,7 +17,6 @@ from evaluation.adapters.local.engine.probe import TOLERANCE, Pairs, Probe
 from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
 from evaluation.adapters.local.engine.tasks import Engine, GenerateTask, ScoreTask, Written
 from evaluation.errors import first_line
-from evaluation.formats.schema import ASKED_FOR
 
 # Asking for the fast path accepts more rounding noise, but still no fault.
 INSISTED_TOLERANCE = 0.02
@@ -54,7 +53,7 @@ def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tu
     """The engine, and a note on anything unusual about the choice."""
     plain = PlainEngine(network)
     if requested == "plain":
-        return plain, f"The plain path {ASKED_FOR}"
+        return plain, "The plain path was asked for."
     is_causal = not network.config.is_encoder_decoder
     if is_causal and (obstacle := _obstacle(network)):
         return plain, f"The fast path does not suit this model: {obstacle}."
@@ -72,7 +71,7 @@ def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tu
         undo.pop_all()
     if limit:
         return SplitEngine(fast, plain, limit), f"Inputs of over {limit} tokens take the plain path."
-    return fast, f"{differed}, and {ASKED_FOR}" if difference > usual else None
+    return fast, f"{differed}, and was asked for." if difference > usual else None
 
 
 def _disagreement(probe: Probe, fast: FastEngine | Seq2SeqEngine, undo: ExitStack) -> float:

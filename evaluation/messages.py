@@ -1,0 +1,82 @@
+"""The messages of a conversation: text, images, sound and tool calls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from evaluation.errors import ModelError
+
+
+@dataclass(frozen=True)
+class Media:
+    """An image or a sound. `evaluation.data.media` holds its bytes, so prompts and records stay small."""
+
+    type: Literal["image", "audio"]
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    # A JSON Schema. It is kept as text so that a request can be hashed.
+    parameters: str = "{}"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    # As the model wrote them, so they may not be valid JSON.
+    arguments: str
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    parts: tuple[str | Media, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    # In a tool's result, the id of the call that it answers.
+    tool_call_id: str = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def media(self) -> list[Media]:
+        return [part for part in self.parts if isinstance(part, Media)]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The form that chat templates take and that prompts are hashed in."""
+        fields: dict[str, Any] = {"role": self.role, "content": self.text}
+        if self.media:
+            fields["content"] = [
+                {"type": "text", "text": part} if isinstance(part, str) else asdict(part) for part in self.parts
+            ]
+        if self.tool_calls:
+            fields["tool_calls"] = [asdict(call) for call in self.tool_calls]
+        return fields | ({"tool_call_id": self.tool_call_id} if self.tool_call_id else {})
+
+
+# Running text, or a conversation. A last message by the assistant is the start of its reply.
+Context = str | Sequence[Message]
+# What `score` and `generate` take from their callers.
+GivenContext = str | Sequence[Message | Mapping[str, str]]
+
+
+def context_of(given: GivenContext) -> Context:
+    if isinstance(given, str):
+        return given
+    return [message if isinstance(message, Message) else _message_of(message) for message in given]
+
+
+def as_json(context: Context) -> str | list[dict[str, Any]]:
+    return context if isinstance(context, str) else [message.as_dict() for message in context]
+
+
+def _message_of(fields: Mapping[str, str]) -> Message:
+    match fields:
+        case {"role": str(role), "content": str(content)}:
+            return Message(role, (content,))
+    raise ModelError(f'A message needs a "role" and a "content" that are text, unlike {fields!r:.80}.')
