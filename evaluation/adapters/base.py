@@ -39,6 +39,12 @@ class Generation:
     output_tokens: int | None = None
     reasoning_opened: bool = False
     tool_calls: tuple[ToolCall, ...] = ()
+    # Reasoning that came in a field of its own. Reasoning in markup stays in `raw_text`.
+    reasoning: str = ""
+    # How many of `output_tokens` were reasoning, where that is known.
+    reasoning_tokens: int | None = None
+    # What was read in all, where earlier attempts were discarded.
+    input_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -92,10 +98,13 @@ class Request:
             finish_reason=reply.finish_reason,
             output=reply.raw_text,
             reasoning_opened=reply.reasoning_opened,
+            reasoning=reply.reasoning,
+            reasoning_tokens=reply.reasoning_tokens,
             tool_calls=reply.tool_calls,
             logprobs=[round(logprob, _DECIMALS) for logprob in reply.token_logprobs],
             prompt_tokens=reply.prompt_tokens,
             output_tokens=reply.output_tokens,
+            input_tokens=reply.input_tokens,
         )
 
     def too_long(self, *, chat: bool) -> Turn:

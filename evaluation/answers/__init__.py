@@ -5,7 +5,7 @@ from evaluation.answers.confidence import extract_confidence
 from evaluation.answers.numbers import continued_number, final_number
 from evaluation.answers.paragraphs import first_paragraph
 from evaluation.answers.phrases import first_word, short_answer
-from evaluation.answers.replies import cut_at_stop, opens_reasoning, strip_reasoning
+from evaluation.answers.replies import cut_at_stop, opens_reasoning, split_reasoning, strip_reasoning
 
 __all__ = [
     "continued_number",
@@ -18,5 +18,6 @@ __all__ = [
     "first_word",
     "opens_reasoning",
     "short_answer",
+    "split_reasoning",
     "strip_reasoning",
 ]

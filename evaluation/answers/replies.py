@@ -6,9 +6,41 @@ from typing import TypeVar
 
 Found = TypeVar("Found")
 
-_REASONING_OPEN = re.compile(r"<(?:think|thinking|reasoning)>|\[THINK\]")
-_REASONING_CLOSE = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]")
+_TAG_NAME = r"(?:think|thinking|thought|reasoning|seed:think)"
+_REASONING_OPEN = re.compile(
+    rf"<{_TAG_NAME}>|\[THINK\]|◁think▷"
+    r"|<\|channel>thought"  # Gemma
+    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>"  # gpt-oss
+)
+_REASONING_CLOSE = re.compile(rf"</{_TAG_NAME}>|\[/THINK\]|◁/think▷|<channel\|>")
+# gpt-oss answers in its final channel. A server that drops special tokens leaves only the words between them.
+_FINAL_CHANNEL = re.compile(r"(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>final[^\n]{0,40}?<\|message\|>")
+_CHANNEL_END = re.compile(r"<\|(?:return|end)\|>")
+_BARE_ANALYSIS, _BARE_FINAL = "analysis", "assistantfinal"
+_BARE_ANALYSIS_OPEN = re.compile(rf"{_BARE_ANALYSIS}[A-Z]")
 _NEXT_QUESTION = re.compile(r"\n[ *#]{0,6}(?:Q|Question|Problem)\*{0,2}:")
+
+
+def split_reasoning(text: str, opened: bool = False) -> tuple[str, str | None]:
+    """The reasoning without its markup, and the answer, which is None if the reasoning never ends.
+
+    `opened` says that the prompt opened the reasoning, so that the text starts inside it.
+    """
+    start = text.lstrip()
+    opening = _REASONING_OPEN.match(start)
+    inside = start[opening.end() :] if opening else start
+    if final := _FINAL_CHANNEL.search(inside):
+        return inside[: final.start()].strip(), _CHANNEL_END.split(inside[final.end() :])[0].lstrip()
+    if _BARE_FINAL in start and (opened or start.startswith(_BARE_ANALYSIS)):
+        reasoning, _, answer = start.removeprefix(_BARE_ANALYSIS).partition(_BARE_FINAL)
+        return reasoning.strip(), answer.lstrip()
+    if closing := _REASONING_CLOSE.search(inside):
+        return inside[: closing.start()].strip(), inside[closing.end() :].lstrip()
+    if opened or opening:
+        return inside.strip(), None
+    if _BARE_ANALYSIS_OPEN.match(text):
+        return text.removeprefix(_BARE_ANALYSIS).strip(), None
+    return "", text
 
 
 def opens_reasoning(prompt: str) -> bool:
@@ -18,9 +50,7 @@ def opens_reasoning(prompt: str) -> bool:
 
 def strip_reasoning(text: str, *, opened: bool = False) -> str | None:
     """What follows the reasoning block, or None if it never closes. `opened`: the prompt opened it."""
-    if closing := _REASONING_CLOSE.search(text):
-        return text[closing.end() :].lstrip()
-    return None if opened or _REASONING_OPEN.match(text.lstrip()) else text
+    return split_reasoning(text, opened)[1]
 
 
 def cut_at_stop(text: str, stop: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 ANSWER = "answer"
 
 Protocol = Literal["likelihood", "generated"]
+ReasoningEffort = Literal["auto", "off", "low", "medium", "high"]
 FinishReason = Literal["scored", "stop", "length", "prompt_too_long", "refused", "filtered"]
 
 
@@ -51,7 +52,12 @@ class Price(_Part):
 class Settings(_Part):
     dtype: str | None = None
     chat: bool = False
+    # How hard it was asked to think. "auto" leaves that to the model.
+    reasoning: ReasoningEffort = Field(default="auto", exclude_if=lambda effort: effort == "auto")
+    # The room to think that the user fixed. With 0, the room grows as the model needs it.
     reasoning_tokens: int = 0
+    # Whether it was found to think before it answers, as it is run here.
+    thinks: bool = Field(default=False, exclude_if=is_unset)
     # Whether it gives the log-probabilities that the likelihood protocol needs.
     logprobs: bool = True
     # What its requests may hold beside text: "image", "audio" or "tools".
@@ -108,7 +114,7 @@ class Setup(_Part):
     @property
     def model_id(self) -> str:
         """The same on every site. Device and engine are left out, since they do not define the model."""
-        defining = {"dtype", "chat", "reasoning_tokens", "endpoint", "upstream"}
+        defining = {"dtype", "chat", "reasoning", "reasoning_tokens", "endpoint", "upstream"}
         # Leaving defaults out keeps a model's id when the settings gain a field.
         settings = self.settings.model_dump(include=defining, exclude_defaults=True)
         return digest(self.model.name, self.model.revision, settings)[:12]
@@ -127,14 +133,19 @@ class Turn(_Part):
     output: str = ""
     # The prompt opened a reasoning block, so the output starts inside it.
     reasoning_opened: bool = False
+    # Reasoning that came in a field of its own. Reasoning in markup stays in `output`.
+    reasoning: str = Field(default="", exclude_if=is_unset)
+    # How many of `output_tokens` were reasoning, where that is known.
+    reasoning_tokens: int | None = Field(default=None, exclude_if=lambda count: count is None)
     tool_calls: tuple[ToolCall, ...] = Field(default=(), exclude_if=is_unset)
     # One for each option, or one for each token of the output.
     logprobs: tuple[float, ...] = ()
     # For each option, whether greedy decoding would have written it.
     greedy: tuple[bool, ...] = ()
     prompt_tokens: int | None = None
+    # All that was written, with any reasoning and any attempts that were discarded.
     output_tokens: int | None = None
-    # What an endpoint read in all, where scoring the options took several calls.
+    # What was read in all, where the turn took several calls.
     input_tokens: int | None = None
 
 
