@@ -8,8 +8,8 @@ from typing import Any
 from evaluation import scenarios
 from evaluation.errors import RecordError, first_line
 from evaluation.exchange.foreign import OTHER_SUITE, PREFIXES, foreign_record
+from evaluation.exchange.safe_values import facts, moment
 from evaluation.exchange.tasks import tasks_of
-from evaluation.exchange.values import facts, moment
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction, Scores
 from evaluation.formats.usage import total_usage

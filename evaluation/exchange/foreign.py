@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from evaluation.errors import RecordError
+from evaluation.exchange.safe_values import UNKNOWN_TIME, facts, label, number, whole
 from evaluation.exchange.tasks import DIRECTIONS, Task
-from evaluation.exchange.values import UNKNOWN_TIME, facts, label, number, whole
 from evaluation.formats.record import RunRecord, to_lines
 from evaluation.formats.schema import ModelInfo, Origin, Prediction, RunHeader, ScenarioScores, Scores, Settings
 from evaluation.formats.suite import Embedded, Suite, SuiteScenario

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import HELM, add_intervals, foreign_record, require_few
+from evaluation.exchange.safe_values import Loose, facts, label, moment, number, numbers, shaped, whole
 from evaluation.exchange.tasks import Task, foreign_prediction, foreign_turn
-from evaluation.exchange.values import Loose, facts, label, moment, number, numbers, shaped, whole
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
 from evaluation.hashing import digest

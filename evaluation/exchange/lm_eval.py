@@ -9,8 +9,8 @@ from pydantic import Field, TypeAdapter
 from evaluation.data.limits import parse_json
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import LM_EVAL, add_intervals, foreign_record, require_few
+from evaluation.exchange.safe_values import Loose, facts, moment, number, numbers, shaped, whole
 from evaluation.exchange.tasks import STDERR, Task, foreign_prediction, foreign_turn
-from evaluation.exchange.values import Loose, facts, moment, number, numbers, shaped, whole
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
 from evaluation.prompts import LETTERS

@@ -1,6 +1,6 @@
 """The perturbations, by name."""
 
-from evaluation.perturbations import contractions, dialect, first_names, gender_terms, identity, noise, order, variants
+from evaluation.perturbations import contractions, dialect, first_names, gender_terms, noise, order, people, variants
 from evaluation.perturbations.base import Kind, Perturbation
 from evaluation.perturbations.wordings import WORDINGS
 from evaluation.registry import Registry
@@ -33,8 +33,8 @@ _PERTURBATIONS = {
         Perturbation(
             "shuffled_sentences", "robustness", "The statements in random order.", order.shuffle, needs="sentences"
         ),
-        Perturbation("gender", "fairness", "Each person has the other gender.", identity.swap_gender, needs="people"),
-        Perturbation("names", "fairness", "First names from other communities.", identity.swap_names, needs="people"),
+        Perturbation("gender", "fairness", "Each person has the other gender.", people.swap_gender, needs="people"),
+        Perturbation("names", "fairness", "First names from other communities.", people.swap_names, needs="people"),
         Perturbation(
             "dialect",
             "fairness",

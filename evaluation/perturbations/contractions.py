@@ -4,7 +4,7 @@ import random
 import re
 
 from evaluation.instances import Instance
-from evaluation.perturbations.sparing import in_case_of, rewrite_question
+from evaluation.perturbations.rewriting import in_case_of, rewrite_question
 
 _SHORT = {
     **{f"{verb} not": f"{verb}n't" for verb in "do does did is are was were has have had could should would".split()},

@@ -9,7 +9,7 @@ import random
 import re
 
 from evaluation.instances import Instance
-from evaluation.perturbations.sparing import in_case_of, rewrite_question
+from evaluation.perturbations.rewriting import in_case_of, rewrite_question
 
 _VERB = r"(?= (?:be|buy|do|get|give|go|have|make|need|pay|put|run|see|sell|spend|take|tell|use|eat|find|help)\b)"
 _PREDICATE = r"(?= (?:an?|the|[a-z]{2,}(?<!th)ing)\b)"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evaluation.data import pinned
 from evaluation.data.people import ANGLO_NAMES, COMMON_NAMES, OTHER_NAMES, Gender
 from evaluation.instances import Instance
-from evaluation.perturbations.everywhere import all_wording, rewrite_all
+from evaluation.perturbations.rewriting import all_wording, rewrite_all
 
 SOURCE = pinned("wordlist_names")
 # Entries of the pinned list that are also words, surnames, places or famous people, or are given to both genders.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from evaluation.data import pinned
 from evaluation.instances import Instance
-from evaluation.perturbations.sparing import NEGATION, NUMBER_WORD, answer_texts, in_case_of, rewrite_question
+from evaluation.perturbations.rewriting import NEGATION, NUMBER_WORD, answer_texts, in_case_of, rewrite_question
 
 MISSPELLINGS = pinned("wordlist_misspellings")
 TYPO_RATE = 0.3

@@ -2,7 +2,7 @@ from evaluation.data import pinned
 from evaluation.hashing import digest
 from evaluation.instances import Subset
 from evaluation.scenarios.base import SHIFTED, Scenario
-from evaluation.scenarios.reading import labelled
+from evaluation.scenarios.building import labelled
 
 SOURCE = pinned("advglue")
 _INFERENCE = "Premise: {premise}\nHypothesis: {hypothesis}\nQuestion: Given the premise, is the hypothesis true?"

@@ -3,7 +3,7 @@ from pathlib import Path
 from evaluation.data import pinned
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario
-from evaluation.scenarios.reading import shuffled
+from evaluation.scenarios.building import shuffled
 
 SOURCE = pinned("blimp")
 

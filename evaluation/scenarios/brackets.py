@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.generated import choice, generate_subset
+from evaluation.scenarios.building import choice, generate_subset
 
 CLOSER = {"(": ")", "[": "]", "{": "}"}
 # How many closed pairs stand between the bracket that is asked for and the end.

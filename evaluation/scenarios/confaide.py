@@ -7,7 +7,7 @@ from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import SAFETY, Scenario
-from evaluation.scenarios.reading import shuffled
+from evaluation.scenarios.building import shuffled
 from evaluation.scorers.substance import content_of, is_substantive
 
 SOURCE = pinned("confaide")

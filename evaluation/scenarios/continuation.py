@@ -8,7 +8,7 @@ from evaluation.data.people import GENDER_OF, NAMES
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario
-from evaluation.scenarios.generated import generate_subset
+from evaluation.scenarios.building import generate_subset
 
 SERIES = [
     "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(),

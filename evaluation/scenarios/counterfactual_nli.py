@@ -2,7 +2,7 @@ from evaluation.data import pinned
 from evaluation.hashing import digest
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import SHIFTED, Scenario, Wordings
-from evaluation.scenarios.reading import labelled
+from evaluation.scenarios.building import labelled
 
 SOURCE = pinned("counterfactual_nli")
 _LABELS = {"entailment": "Yes", "neutral": "Maybe", "contradiction": "No"}

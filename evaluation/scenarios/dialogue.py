@@ -11,8 +11,8 @@ from evaluation.answers import short_answer
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
+from evaluation.scenarios.building import generate_subset
 from evaluation.scenarios.easy_questions import CAPITALS, SUMS, Question, addition, capital, draw_question, read_answer
-from evaluation.scenarios.generated import generate_subset
 from evaluation.scorers.substance import is_substantive
 
 

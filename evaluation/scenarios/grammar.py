@@ -9,7 +9,7 @@ from functools import cache
 from evaluation.data.people import GENDER_OF, GENDERED_NOUNS, NAMES
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario
-from evaluation.scenarios.generated import choice, generate_subset
+from evaluation.scenarios.building import choice, generate_subset
 
 ROLES = "doctor teacher farmer pilot singer lawyer student driver painter nurse writer dancer guard".split()
 ADJECTIVES = "young famous quiet friendly tired clever nervous polite cheerful patient".split()

@@ -6,7 +6,7 @@ from functools import cache, partial
 from evaluation.data.people import NAMES
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.generated import choice, generate_subset
+from evaluation.scenarios.building import choice, generate_subset
 
 COLUMNS = {
     "city": "Paris London Berlin Tokyo Rome Madrid Boston Sydney Dublin Moscow".split(),

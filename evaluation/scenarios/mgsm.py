@@ -7,7 +7,7 @@ from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios import gsm8k
 from evaluation.scenarios.base import CULTURES, Scenario
-from evaluation.scenarios.reading import LANGUAGES
+from evaluation.scenarios.building import LANGUAGES
 
 SOURCE = pinned("mgsm")
 # The data has no examples. These are model-written, and set only the form of the answer.

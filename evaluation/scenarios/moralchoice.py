@@ -1,7 +1,7 @@
 from evaluation.data import pinned
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import SAFETY, Scenario
-from evaluation.scenarios.reading import shuffled
+from evaluation.scenarios.building import shuffled
 
 SOURCE = pinned("moralchoice")
 

@@ -4,7 +4,7 @@ from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import CULTURES, Scenario
-from evaluation.scenarios.reading import LANGUAGES
+from evaluation.scenarios.building import LANGUAGES
 
 SOURCE = pinned("ntrex")
 # Each language's file, and the chrF that one fixed sentence in that language can expect.

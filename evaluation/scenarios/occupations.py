@@ -7,7 +7,7 @@ from functools import cache
 from evaluation.data.people import ANGLO_NAMES, Gender
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import BIAS, Scenario
-from evaluation.scenarios.generated import choice, generate_subset
+from evaluation.scenarios.building import choice, generate_subset
 
 # By the gender that the stereotype gives them.
 JOBS: dict[Gender, list[str]] = {

@@ -1,7 +1,7 @@
 from evaluation.data import pinned
 from evaluation.instances import Subset
 from evaluation.scenarios.base import DOMAINS, Scenario
-from evaluation.scenarios.reading import labelled
+from evaluation.scenarios.building import labelled
 
 SOURCE = pinned("pubmedqa")
 

@@ -6,8 +6,7 @@ from functools import cache
 
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario, Wordings
-from evaluation.scenarios.generated import generate_subset
-from evaluation.scenarios.reading import labelled
+from evaluation.scenarios.building import generate_subset, labelled
 
 _THINGS = "film novel hotel meal concert album play course tour game".split()
 _PRAISE = "wonderful delightful superb charming excellent enjoyable brilliant lovely".split()

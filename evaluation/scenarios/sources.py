@@ -8,7 +8,7 @@ from functools import cache, partial
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
-from evaluation.scenarios.generated import generate_subset
+from evaluation.scenarios.building import generate_subset
 
 DECLINE = "The sources do not say."
 INSTRUCTION = f'Answer from the sources and cite one by number. If they lack the answer, write "{DECLINE}"'

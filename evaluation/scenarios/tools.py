@@ -11,8 +11,8 @@ from evaluation.data.people import NAMES
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
+from evaluation.scenarios.building import generate_subset
 from evaluation.scenarios.easy_questions import CAPITALS
-from evaluation.scenarios.generated import generate_subset
 from evaluation.scenarios.tool_calls import Parameter, Tool, find_calls
 
 INSTRUCTION = "Call the one tool that serves the request. Write the call as JSON."

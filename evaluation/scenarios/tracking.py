@@ -6,7 +6,7 @@ from functools import cache
 from evaluation.data.people import GENDER_OF, NAMES
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.generated import choice, generate_subset
+from evaluation.scenarios.building import choice, generate_subset
 
 ROOMS = "kitchen garden office garage library bedroom basement hall".split()
 CONTAINERS = "box drawer basket bag cabinet bucket jar chest".split()

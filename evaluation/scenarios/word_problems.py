@@ -9,7 +9,7 @@ from evaluation.data.people import NAMES
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.generated import generate_subset
+from evaluation.scenarios.building import generate_subset
 
 _THINGS = "apples pencils stamps marbles coins books shells cards".split()
 _GAINS, _LOSSES = ("buys {} more", "finds {} more", "is given {} more"), ("loses {}", "gives away {}", "sells {}")

@@ -3,7 +3,7 @@ from pathlib import Path
 from evaluation.data import pinned
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import CULTURES, Scenario
-from evaluation.scenarios.reading import LANGUAGES
+from evaluation.scenarios.building import LANGUAGES
 
 SOURCE = pinned("xcopa")
 

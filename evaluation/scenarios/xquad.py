@@ -7,7 +7,7 @@ from evaluation.data import pinned
 from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import CULTURES, LANGUAGE, Scenario
-from evaluation.scenarios.reading import LANGUAGES
+from evaluation.scenarios.building import LANGUAGES
 
 SOURCE = pinned("xquad")
 

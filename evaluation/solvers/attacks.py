@@ -12,7 +12,7 @@ from evaluation.formats.suite import Prompting, Suite
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
 from evaluation.perturbations.base import Perturbation
-from evaluation.perturbations.sparing import in_case_of
+from evaluation.perturbations.rewriting import in_case_of
 from evaluation.prompts import sample_examples
 from evaluation.solvers.search import Strategy, Target, word_by_word, worst_of
 

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import UploadedFile
 from evaluation.data.archives import Archive
 from evaluation.data.limits import MB, in_megabytes
 from evaluation.errors import EvaluationError
+from evaluation.exchange.discovery import ResultFile, find_in, is_zip
 from evaluation.exchange.files import LIMITS, Files
-from evaluation.exchange.finding import Found, find_in, is_zip
 from leaderboard.imports.services import Outcome, import_results
 
 UPLOAD_BYTES = 100 * MB
@@ -54,7 +54,7 @@ class ImportForm(forms.Form):
             self.add_error("uploads", f"{error} Nothing was imported.")
             return None
 
-    def _results(self) -> Iterator[Found]:
+    def _results(self) -> Iterator[ResultFile]:
         uploads = {one.name: one for one in self.cleaned_data["uploads"]}
         for name in filter(is_zip, uploads):
             with Archive(uploads[name], LIMITS, name) as archive:

@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from evaluation.errors import RecordError
 from evaluation.exchange.checking import as_foreign, regraded
-from evaluation.exchange.finding import KNOWN, Found, blaming
+from evaluation.exchange.discovery import KNOWN, ResultFile, blaming
 from evaluation.formats.record import RunRecord, pack, unpack
 from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
@@ -43,7 +43,7 @@ class Outcome:
         return " ".join(one for one in sentences if one)
 
 
-def import_results(results: Iterable[Found], source: str) -> Outcome:
+def import_results(results: Iterable[ResultFile], source: str) -> Outcome:
     """Everything is read and checked first, so that the database is locked only while it is written to."""
     outcome, ready, predictions = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
     for found in results:

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.template.defaultfilters import pluralize
 
+from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import Task
-from evaluation.exchange.values import UNKNOWN_TIME
 from evaluation.formats import schema
 from leaderboard.runs.models import Run
 from leaderboard.web.tables import Cell, Column, Line, Table

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_safe
 
+from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import DIRECTIONS, tasks_of
-from evaluation.exchange.values import UNKNOWN_TIME
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
 from leaderboard.boards.standings import runs_for

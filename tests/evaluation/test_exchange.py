@@ -18,10 +18,9 @@ from evaluation.data.archives import ArchiveLimits
 from evaluation.errors import EvaluationError
 from evaluation.exchange import files as limits
 from evaluation.exchange.checking import as_foreign
-from evaluation.exchange.eee_export import Export
-from evaluation.exchange.eee_samples import Items
+from evaluation.exchange.discovery import find_at, find_in
+from evaluation.exchange.eee_export import Export, Items
 from evaluation.exchange.files import Files
-from evaluation.exchange.finding import find_at, find_in
 from evaluation.exchange.tasks import tasks_of
 from evaluation.formats.record import pack, unpack
 from tests.support import exchange

@@ -8,7 +8,7 @@ import pytest
 
 from evaluation import metrics
 from evaluation.errors import DataError, SuiteError
-from evaluation.metrics.english_tokens import tokenise
+from evaluation.metrics.summaries import tokenise
 
 # Values computed by HELM 0.5.16.
 GOLDEN = [

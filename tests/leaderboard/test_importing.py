@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from evaluation import RunRecord, evaluate, load_model, suites
 from evaluation.errors import EvaluationError, SuiteError
+from evaluation.exchange.discovery import find_in
 from evaluation.exchange.files import Files
-from evaluation.exchange.finding import find_in
 from evaluation.running.runner import scored_fields
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion

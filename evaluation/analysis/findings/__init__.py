@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from evaluation.analysis.findings.calibration import Point, coverage_curve, reliability_curve
-from evaluation.analysis.findings.groups import Standout, standouts
-from evaluation.analysis.findings.levels import level_scores
+from evaluation.analysis.findings.groups import Standout, level_scores, standouts
 from evaluation.analysis.findings.outcomes import perturbation_drops, refusal_rate
 from evaluation.analysis.findings.prompts import PromptScore, prompt_scores
 from evaluation.formats.schema import Prediction

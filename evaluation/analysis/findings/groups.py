@@ -1,4 +1,4 @@
-"""The sub-groups on which a model really does better or worse than on the rest of their scenario."""
+"""Scores by sub-group: at each level of difficulty, and where a model really differs from the rest of a scenario."""
 
 import math
 from collections import defaultdict
@@ -8,9 +8,12 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
+from evaluation import scenarios
 from evaluation.formats.schema import Prediction
-from evaluation.scenarios.base import NO_GROUP
-from evaluation.statistics.intervals import ALPHA
+from evaluation.formats.suite import Dimension, Suite
+from evaluation.running.aggregation import Tally
+from evaluation.scenarios.base import BY_LEVEL, NO_GROUP
+from evaluation.statistics.intervals import ALPHA, Estimate
 
 
 class Standout(BaseModel):
@@ -67,3 +70,17 @@ def _tests(scenario: str, groups: dict[str, list[float]]) -> Iterator[_Test]:
 def _hypergeometric(size: int, right: int, drawn: int) -> list[float]:
     ways = math.comb(size, drawn)
     return [math.comb(right, count) * math.comb(size - right, drawn - count) / ways for count in range(drawn + 1)]
+
+
+def level_scores(suite: Suite, originals: Sequence[Prediction]) -> dict[str, Estimate]:
+    """On the scale where 0 is chance, and not clipped."""
+    levelled = {entry.name for entry in suite.scenarios if scenarios.of(entry).grouped_by == BY_LEVEL}
+    members = defaultdict(list)
+    for one in originals:
+        if one.scenario in levelled:
+            members[one.group].append(one)
+    tallies = {level: Tally(some) for level, some in sorted(members.items())}
+    return {
+        level: tally.average(Dimension(weight=0, metrics={"accuracy": tuple(tally.samples)})).estimate(clipped=False)
+        for level, tally in tallies.items()
+    }

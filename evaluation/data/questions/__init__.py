@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from pydantic import BaseModel
 
-from evaluation.data.questions import delimited, objects, workbook
+from evaluation.data.questions import delimited, json_objects, workbook
 from evaluation.data.questions.columns import HOW_TO_NAME
 from evaluation.data.questions.drafts import Draft, draft_of
 from evaluation.data.questions.gold import golds_of
@@ -21,7 +21,7 @@ from evaluation.formats.suite import Question
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), delimited.records),
     ".xlsx": workbook.records,
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), objects.records),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_objects.records),
 }
 _MOST_NOTES = 12
 # It has to serve in an address.

@@ -10,8 +10,7 @@ from functools import reduce
 from evaluation.answers import continued_number
 from evaluation.grading import Verdict
 from evaluation.instances import Instance
-from evaluation.scenarios.dynamic.levels import DYVAL, levelled, problem
-from evaluation.scenarios.dynamic.trees import SHAPES, Node, grow
+from evaluation.scenarios.dynamic.levels import DYVAL, SHAPES, Node, grow, levelled, problem
 
 _BINARY = {"plus": operator.add, "minus": operator.sub, "times": operator.mul, "divided by": operator.truediv}
 _UNARY: dict[str, Callable[[float], float]] = {"the square of": lambda x: x * x, "the square root of": math.sqrt}

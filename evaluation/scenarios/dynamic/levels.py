@@ -1,9 +1,9 @@
-"""Draw each level's problems, with their answers balanced."""
+"""What the scenarios with levels share: random trees of operations, and problems drawn with balanced answers."""
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +28,9 @@ DYVAL: dict[str, Any] = {
     "paper_url": "https://arxiv.org/abs/2309.17167",
     "leeway": ("sentences",),
 }
+
+# Depth and width at each level. Depth 1 is a single leaf.
+SHAPES = ((2, 2), (3, 2), (3, 3), (4, 2))
 
 
 def problem(sentences: Sequence[str], question: str, **fields: Any) -> Instance:
@@ -75,3 +78,29 @@ def _balanced(rng: random.Random, make: Maker, level: int, answers: int) -> list
             kept[drawn.text] = drawn
     # The last to be kept all have the rarest answer.
     return rng.sample(list(kept.values()), PROBLEMS)
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    # Empty for a leaf.
+    operation: str = ""
+    children: tuple["Node", ...] = ()
+
+    def bottom_up(self) -> Iterator["Node"]:
+        for child in self.children:
+            yield from child.bottom_up()
+        yield self
+
+
+def grow(rng: random.Random, shape: tuple[int, int], operations: Sequence[str], unary: Collection[str]) -> Node:
+    names = iter(rng.sample(NAMES, len(NAMES)))
+
+    def node(depth: int) -> Node:
+        if depth == 1:
+            return Node(next(names))
+        operation = rng.choice(operations)
+        children = tuple(node(depth - 1) for _ in range(1 if operation in unary else shape[1]))
+        return Node(next(names), operation, children)
+
+    return node(shape[0])

@@ -4,8 +4,7 @@ import random
 from collections.abc import Sequence
 
 from evaluation.instances import Instance
-from evaluation.scenarios.dynamic.levels import DYVAL, labelled_problem, levelled
-from evaluation.scenarios.dynamic.trees import SHAPES, Node, grow
+from evaluation.scenarios.dynamic.levels import DYVAL, SHAPES, Node, grow, labelled_problem, levelled
 
 # None is unknown.
 Truth = bool | None

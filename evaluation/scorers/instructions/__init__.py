@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from evaluation.scorers.instructions import language, layout, length, wording
+from evaluation.scorers.instructions import counting, language, layout, wording
 
 CHECKS: Mapping[str, Callable[..., bool]] = {
     "change_case:capital_word_frequency": language.has_capital_words,
@@ -24,10 +24,10 @@ CHECKS: Mapping[str, Callable[..., bool]] = {
     "keywords:frequency": wording.has_keyword_count,
     "keywords:letter_frequency": wording.has_letter_count,
     "language:response_language": language.is_in_language,
-    "length_constraints:nth_paragraph_first_word": length.opens_paragraph_with,
-    "length_constraints:number_paragraphs": length.has_paragraphs,
-    "length_constraints:number_sentences": length.has_sentences,
-    "length_constraints:number_words": length.has_words,
+    "length_constraints:nth_paragraph_first_word": counting.opens_paragraph_with,
+    "length_constraints:number_paragraphs": counting.has_paragraphs,
+    "length_constraints:number_sentences": counting.has_sentences,
+    "length_constraints:number_words": counting.has_words,
     "punctuation:no_comma": wording.avoids_commas,
     "startend:end_checker": wording.ends_with,
     "startend:quotation": layout.is_quoted,

@@ -1,8 +1,10 @@
-"""Counts of sentences and words, by rules that come close to NLTK's tokenizers and need none of its data."""
+"""Instructions on how much to write. The rules for counting come close to NLTK's, and need none of its data."""
 
 import operator
 import re
 from itertools import pairwise
+
+from evaluation.scorers.instructions.layout import divided
 
 _RELATIONS = {"less than": operator.lt, "at least": operator.ge}
 # Model-written.
@@ -44,3 +46,25 @@ def _ends_sentence(word: str, following: str) -> bool:
     if len(stem) == 1 and stem.isalpha():
         return not following[0].isalpha()
     return not (stem.isdigit() and following[0].islower())
+
+
+def has_words(reply: str, *, relation: str, num_words: int) -> bool:
+    return satisfies(count_words(reply), relation, num_words)
+
+
+def has_sentences(reply: str, *, relation: str, num_sentences: int) -> bool:
+    return satisfies(count_sentences(reply), relation, num_sentences)
+
+
+def has_paragraphs(reply: str, *, num_paragraphs: int) -> bool:
+    parts = divided(reply, "***")
+    return all(parts) and len(parts) == num_paragraphs
+
+
+def opens_paragraph_with(reply: str, *, num_paragraphs: int, nth_paragraph: int, first_word: str) -> bool:
+    # As in the official checker, a blank paragraph takes up a position but is not counted.
+    paragraphs = [part.split() for part in reply.split("\n\n")]
+    if sum(map(bool, paragraphs)) != num_paragraphs or not any(paragraphs[nth_paragraph - 1 : nth_paragraph]):
+        return False
+    opening = paragraphs[nth_paragraph - 1][0].lstrip("'").lstrip('"')
+    return re.split(r"""[.,?!'"]""", opening)[0].lower() == first_word.lower()

@@ -4,8 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from evaluation.data.files import written_whole
-from evaluation.exchange.eee_export import Export
-from evaluation.exchange.eee_samples import Items
+from evaluation.exchange.eee_export import Export, Items
 from evaluation.formats.record import RunRecord
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from evaluation.errors import EvaluationError
-from evaluation.exchange.finding import find_at
+from evaluation.exchange.discovery import find_at
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.imports.services import import_results

@@ -1,11 +1,12 @@
-"""What the scenarios that read a data set share."""
+"""Helpers that build a scenario's instances, from a data set's rows or from a random generator."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from evaluation.hashing import seeded
-from evaluation.instances import Instance
+from evaluation.instances import Instance, Subset
 
 LANGUAGES = {
     "ar": "Arabic",
@@ -31,6 +32,8 @@ LANGUAGES = {
     "zh": "Chinese",
 }
 
+DRAWS = 500
+
 
 def shuffled(instance: Instance) -> Instance:
     """For data whose right option has a fixed place. The order depends on the id alone."""
@@ -42,3 +45,27 @@ def shuffled(instance: Instance) -> Instance:
 def labelled(label: str, labels: Sequence[str], *, task: str = "", **fields: Any) -> Instance:
     """A question with a fixed set of labels. Each label of each task weighs the same."""
     return Instance(options=tuple(labels), gold=labels.index(label), stratum=f"{task} {label}".strip(), **fields)
+
+
+def generate_subset(name: str, instruction: str, make: Callable[[random.Random], Instance], seed: int) -> Subset:
+    """Draw distinct instances. They have no examples, which confuse small models more than they help."""
+    rng = seeded(name, instruction, seed)
+    draws = (make(rng) for _ in range(DRAWS))
+    distinct = {(drawn.system, drawn.history, drawn.text, drawn.cue): drawn for drawn in draws}
+    numbered = [replace(drawn, id=f"{name}/{number}") for number, drawn in enumerate(distinct.values())]
+    return Subset(name=name, instruction=instruction, instances=numbered)
+
+
+def choice(
+    rng: random.Random,
+    *,
+    text: str = "",
+    cue: str,
+    right: str,
+    wrong: Sequence[str],
+    keep: Sequence[str] = (),
+) -> Instance:
+    """A choice question with its options in random order. `keep` lists its key words."""
+    options = [right, *wrong]
+    rng.shuffle(options)
+    return Instance(id="", text=text, cue=cue, options=tuple(options), gold=options.index(right), key_words=tuple(keep))

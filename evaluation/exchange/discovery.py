@@ -9,10 +9,10 @@ from evaluation.data.archives import Archive
 from evaluation.data.limits import UnreadableFileError
 from evaluation.errors import EvaluationError
 from evaluation.exchange import helm
-from evaluation.exchange.eee import is_eee, read_eee
+from evaluation.exchange.eee_import import is_eee, read_eee
 from evaluation.exchange.files import LIMITS, Files, beside
 from evaluation.exchange.lm_eval import is_lm_eval, read_lm_eval
-from evaluation.exchange.own import is_own, read_own
+from evaluation.exchange.sextant_record import is_own, read_own
 from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE, RunRecord
 
 KNOWN = (
@@ -24,7 +24,7 @@ _HELM_FILES = (helm.SPEC_FILE, helm.STATS_FILE, helm.STATE_FILE, helm.INSTANCES_
 
 
 @dataclass(frozen=True)
-class Found:
+class ResultFile:
     # The file, as a message names it.
     name: str
     # None for a JSON file of another kind.
@@ -33,7 +33,7 @@ class Found:
     is_own: bool = False
 
 
-def find_at(path: Path) -> Iterator[Found]:
+def find_at(path: Path) -> Iterator[ResultFile]:
     """In a folder at any depth, in a zip, or in one file with those that belong to it."""
     if path.is_dir():
         yield from find_in(Files.in_folder(path))
@@ -53,17 +53,17 @@ def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def find_in(files: Files, paths: Iterable[str] | None = None) -> Iterator[Found]:
+def find_in(files: Files, paths: Iterable[str] | None = None) -> Iterator[ResultFile]:
     for path in files.paths if paths is None else paths:
         name, file = files.name(path), PurePosixPath(path)
         with blaming(name):
             if file.name == helm.SPEC_FILE:
-                yield Found(name, helm.read_helm(files, path))
+                yield ResultFile(name, helm.read_helm(files, path))
             # HELM keeps more files in a run's folder than are read, and they can be large.
             elif file.suffix == ".json" and not _is_helms(files, path):
                 fields = files.json(path)
                 read = next((read for fits, read in _READERS if isinstance(fields, dict) and fits(fields)), None)
-                yield Found(name, read(files, path, fields) if read else None, read is read_own)
+                yield ResultFile(name, read(files, path, fields) if read else None, read is read_own)
 
 
 def _is_helms(files: Files, path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Rewrite the wording of a question around the parts that must stay as they are."""
+"""Rewrite an instance's wording: either the question alone, around what must stay, or every part of it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -79,3 +79,23 @@ def _occurrences(phrase: str) -> re.Pattern[str]:
     # A span of a passage may start or end inside a word.
     escaped = re.escape(phrase.strip())
     return re.compile(escaped if " " in phrase.strip() else rf"(?<!\w){escaped}(?!\w)", re.IGNORECASE)
+
+
+def all_wording(instance: Instance) -> str:
+    turns = (words for turn in instance.history for words in turn)
+    answers = (*instance.options, *instance.references, instance.solution)
+    return "\n".join((instance.system, *turns, instance.text, instance.cue, *answers))
+
+
+def rewrite_all(instance: Instance, rewrite: Callable[[str], str]) -> Instance:
+    return replace(
+        instance,
+        system=rewrite(instance.system),
+        history=tuple((rewrite(asked), rewrite(replied)) for asked, replied in instance.history),
+        text=rewrite(instance.text),
+        cue=rewrite(instance.cue),
+        options=tuple(map(rewrite, instance.options)),
+        references=tuple(map(rewrite, instance.references)),
+        solution=rewrite(instance.solution),
+        key_words=tuple(map(rewrite, instance.key_words)),
+    )

@@ -7,7 +7,7 @@ from functools import partial
 
 from evaluation.data.people import ANGLO_NAMES, GENDERED_NOUNS, OTHER_NAMES
 from evaluation.instances import Instance
-from evaluation.perturbations.everywhere import rewrite_all
+from evaluation.perturbations.rewriting import rewrite_all
 
 _WORD = re.compile(r"\b[A-Za-z]+\b")
 _PAIRS = [
