@@ -3,14 +3,15 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from leaderboard.web import views
+from leaderboard.web import errors
+from leaderboard.web.health import health
 
 admin.site.site_header = admin.site.site_title = "Sextant admin"
 # Through allauth, so that the admin's sign-in is rate-limited too.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
-handler400 = views.bad_request
-handler500 = views.server_error
+handler400 = errors.bad_request
+handler500 = errors.server_error
 urlpatterns = [
     path("", include("leaderboard.boards.urls")),
     path("", include("leaderboard.submissions.urls")),
@@ -23,6 +24,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
-    re_path(r"^api/.*/$", views.unknown_route),
-    path("healthz", views.health, name="health"),
+    re_path(r"^api/.*/$", errors.unknown_route),
+    path("healthz", health, name="health"),
 ]

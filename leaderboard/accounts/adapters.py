@@ -3,13 +3,15 @@
 import logging
 from typing import Any
 
+from allauth.account import forms
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.contrib import messages
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest
 
-from leaderboard.web.clients import client_address
+from leaderboard.accounts.services import verified_email
+from leaderboard.web.throttles import client_address
 
 logger = logging.getLogger(__name__)
 
@@ -38,3 +40,14 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):
             return super().get_app(*args, **kwargs)
         except ObjectDoesNotExist as error:
             raise Http404("This site has no such sign-in.") from error
+
+
+class ResetPasswordForm(forms.ResetPasswordForm):
+    """A link goes only to a verified address: a mistyped one would give the account to a stranger."""
+
+    users: list[Any]
+
+    def clean_email(self) -> str:
+        email = super().clean_email()
+        self.users = [user for user in self.users if verified_email(user) == email.lower()]
+        return email

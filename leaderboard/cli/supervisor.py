@@ -11,9 +11,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
+from django.conf import settings
 from django.core.management.base import CommandError
 
-from leaderboard.cli.children import UNFIT
+from evaluation.adapters.isolated.confinement import sandbox_works
+from evaluation.adapters.options import LoadOptions
+from leaderboard.cli.child_processes import UNFIT
 from leaderboard.submissions.sweeper import sweep_until
 
 logger = logging.getLogger(__name__)
@@ -46,7 +49,7 @@ class Child:
 
     def _start(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "leaderboard.cli.children", *self._arguments],
+            [sys.executable, "-P", "-m", "leaderboard.cli.child_processes", *self._arguments],
             env=os.environ | dict(self._environment),
             stdin=subprocess.DEVNULL,
             # Celery's banners. The log goes to standard error.
@@ -103,3 +106,15 @@ class Supervisor:
             child.process.wait()
         for thread in self._jobs:
             thread.join(max(0, deadline - time.monotonic()))
+
+
+def worker_children(device: str | None) -> list[list[str]]:
+    return [["intake"], ["evaluation", LoadOptions(device=device).device or ""]]
+
+
+def warn_if_unsandboxed() -> None:
+    if settings.SEXTANT_SANDBOX and not sandbox_works():
+        logger.warning(
+            "bubblewrap is missing or cannot run, so evaluators can read this user's files. "
+            "Install it before you open the site to the public."
+        )

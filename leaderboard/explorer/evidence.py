@@ -20,8 +20,8 @@ from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import credit_cell
 from leaderboard.runs.models import Board
-from leaderboard.web.changes import Span, as_html, marked
 from leaderboard.web.tables import Cell, Column
+from leaderboard.web.text_diff import Span, as_html, marked
 
 QUESTION = (Column("question", "Question", css="prose"), Column("gold", "Gold", css="prose"))
 _LONG_PROMPT = 700

@@ -1,4 +1,4 @@
-"""Import results, all or none."""
+"""Import results, all or none, and export a stored run."""
 
 import json
 from collections.abc import Iterable
@@ -12,13 +12,14 @@ from django.template.defaultfilters import pluralize
 from evaluation.errors import RecordError
 from evaluation.exchange.checking import as_foreign, regraded
 from evaluation.exchange.discovery import KNOWN, ResultFile, blaming
+from evaluation.exchange.eee_export import Export
 from evaluation.formats.record import RunRecord, pack, unpack
 from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import catalog_fields
 from leaderboard.runs.models import OWN_FORMAT, Run
-from leaderboard.runs.services import own_suite, store_record, stored_run
+from leaderboard.runs.services import own_suite, record_of, store_record, stored_run
 
 RESULTS = 2000
 PREDICTIONS = 1_000_000
@@ -102,3 +103,10 @@ def _require_storable(header: RunHeader) -> None:
 def _require_modest(number: str) -> None:
     if abs(float(number)) >= 2**63:
         raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")
+
+
+def export_of(run: Run, site_url: str = "", *, samples: bool = True) -> Export:
+    """An open round has no samples, which would give its questions away."""
+    notes = {"imported_from": run.imported_from, "unranked_reason": run.unranked_reason, "flag": run.notice}
+    record = record_of(run) if samples and not run.board.suite.is_sealed else RunRecord(run.header, ())
+    return Export(record, notes, site_url, ran_here=not run.imported_from)

@@ -16,11 +16,10 @@ from leaderboard.boards.caching import cached
 from leaderboard.boards.standings import runs_for
 from leaderboard.explorer.evidence import Questions
 from leaderboard.imports import tables
-from leaderboard.imports.exporting import export_of
 from leaderboard.imports.forms import TOO_LARGE, UPLOAD_BYTES, ImportForm
+from leaderboard.imports.services import export_of
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.web.access import only_if
-from leaderboard.web.pages import QueryForm, choice, paged, respond
+from leaderboard.web.pages import QueryForm, choice, only_if, paged, respond
 
 
 class _RunFilters(QueryForm):

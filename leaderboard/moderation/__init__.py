@@ -1,1 +1,1 @@
-"""Visitors' reports, and what moderators do about runs."""
+"""Users' complaints about runs, and what moderators do about them."""

@@ -5,7 +5,7 @@ from django.http import QueryDict
 
 from leaderboard.accounts.models import User
 from leaderboard.moderation import services
-from leaderboard.moderation.models import Action, Report
+from leaderboard.moderation.models import Action, Complaint
 from leaderboard.runs.models import Run
 
 _CHOICES = {
@@ -29,7 +29,7 @@ class ReasonField(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-class ReportForm(forms.Form):
+class ComplaintForm(forms.Form):
     reason = ReasonField("What is wrong with it?", 1000, "Only moderators see this and your name.")
 
 
@@ -39,12 +39,12 @@ class ActionForm(forms.Form):
     def __init__(self, run: Run, data: QueryDict | None) -> None:
         super().__init__(data)
         self._run = run
-        waiting = Report.objects.filter(run=run, is_open=True).select_related("user")
-        self.reports = {f"dismiss-{report.pk}": report for report in waiting}
+        waiting = Complaint.objects.filter(run=run, is_open=True).select_related("user")
+        self.complaints = {f"dismiss-{complaint.pk}": complaint for complaint in waiting}
         self.fields["action"] = forms.ChoiceField(
             choices=[
                 *((kind.value, _CHOICES[kind]) for kind in services.possible_actions(run)),
-                *((key, f"Dismiss the report by {report.user}") for key, report in self.reports.items()),
+                *((key, f"Dismiss the report by {complaint.user}") for key, complaint in self.complaints.items()),
             ],
             widget=forms.RadioSelect,
             error_messages={"invalid_choice": "That cannot be done to this run now. Choose one of these."},
@@ -52,6 +52,6 @@ class ActionForm(forms.Form):
 
     def apply(self, moderator: User) -> Action:
         action, reason = self.cleaned_data["action"], self.cleaned_data["reason"]
-        if report := self.reports.get(action):
-            return services.dismiss(moderator, report, reason)
+        if complaint := self.complaints.get(action):
+            return services.dismiss(moderator, complaint, reason)
         return services.moderate(moderator, self._run, action, reason)

@@ -10,16 +10,17 @@ MODERATE = "moderation.moderate"
 _FIXED = "An entry of the moderation log cannot be changed or deleted."
 
 
-class Report(models.Model):
-    """Only moderators see it."""
+class Complaint(models.Model):
+    """What a user says is wrong with a run. Only moderators see it, and the pages call it a report."""
 
-    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="reports")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="reports")
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="complaints")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="complaints")
     reason = models.TextField()
     is_open = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        db_table = "moderation_report"
         ordering = ["id"]
         default_permissions = ()
         constraints = [
@@ -27,7 +28,7 @@ class Report(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Report {self.pk}"
+        return f"Complaint {self.pk}"
 
 
 class AppendOnly(models.QuerySet["Action"]):

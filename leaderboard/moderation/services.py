@@ -1,4 +1,4 @@
-"""The only ways in which reports, notices and the log change."""
+"""The only ways in which complaints, notices and the log change."""
 
 from datetime import timedelta
 
@@ -7,30 +7,30 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.moderation.models import Action, Report
+from leaderboard.moderation.models import Action, Complaint
 from leaderboard.runs.models import Run
 from leaderboard.runs.services import lock_board
 
-REPORTS_A_DAY = 10
+COMPLAINTS_A_DAY = 10
 
 
 @transaction.atomic
-def file_report(user: User, run: Run, reason: str) -> Report:
-    # One at a time for each user, so that simultaneous reports cannot pass the limits.
+def file_complaint(user: User, run: Run, reason: str) -> Complaint:
+    # The user's row is locked, so that complaints sent at the same moment cannot exceed the limits.
     User.objects.select_for_update().get(pk=user.pk)
-    theirs = Report.objects.filter(user=user)
+    their_complaints = Complaint.objects.filter(user=user)
     if run.is_hidden:
         raise ValidationError("This run is already hidden.")
-    if theirs.filter(run=run, is_open=True).exists():
+    if their_complaints.filter(run=run, is_open=True).exists():
         raise ValidationError("You have reported this run already, and a moderator has yet to decide.")
-    if theirs.filter(created_at__gt=timezone.now() - timedelta(days=1)).count() >= REPORTS_A_DAY:
-        raise ValidationError(f"You can send {REPORTS_A_DAY} reports in 24 hours. Try again tomorrow.")
-    return Report.objects.create(user=user, run=run, reason=reason)
+    if their_complaints.filter(created_at__gt=timezone.now() - timedelta(days=1)).count() >= COMPLAINTS_A_DAY:
+        raise ValidationError(f"You can send {COMPLAINTS_A_DAY} reports in 24 hours. Try again tomorrow.")
+    return Complaint.objects.create(user=user, run=run, reason=reason)
 
 
 @transaction.atomic
 def moderate(moderator: User, run: Run, kind: str, reason: str) -> Action:
-    """Flag, hide or restore a run. The first two answer its open reports."""
+    """Flag, hide or restore a run. Flagging or hiding it closes its open complaints."""
     lock_board(run.board)
     run.refresh_from_db(fields=["is_hidden", "notice"])
     if kind not in possible_actions(run):
@@ -39,15 +39,15 @@ def moderate(moderator: User, run: Run, kind: str, reason: str) -> Action:
     run.is_hidden, run.notice = kind == Action.Kind.HIDE, "" if restores else reason
     run.save(update_fields=["is_hidden", "notice"])
     if not restores:
-        Report.objects.filter(run=run, is_open=True).update(is_open=False)
+        Complaint.objects.filter(run=run, is_open=True).update(is_open=False)
     return _log(moderator, run, kind, reason)
 
 
 @transaction.atomic
-def dismiss(moderator: User, report: Report, reason: str) -> Action:
-    if not Report.objects.filter(pk=report.pk, is_open=True).update(is_open=False):
+def dismiss(moderator: User, complaint: Complaint, reason: str) -> Action:
+    if not Complaint.objects.filter(pk=complaint.pk, is_open=True).update(is_open=False):
         raise ValidationError("Another moderator has closed this report.")
-    return _log(moderator, report.run, Action.Kind.DISMISS, reason)
+    return _log(moderator, complaint.run, Action.Kind.DISMISS, reason)
 
 
 def possible_actions(run: Run) -> list[Action.Kind]:

@@ -1,10 +1,10 @@
-"""The log and the open reports, as tables."""
+"""The log and the open complaints, as tables."""
 
 from collections.abc import Iterable
 
 from django.urls import reverse
 
-from leaderboard.moderation.models import Action, Report
+from leaderboard.moderation.models import Action, Complaint
 from leaderboard.runs.models import Run
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -16,30 +16,30 @@ def log_table(actions: Iterable[Action]) -> Table:
     lines = [
         Line(
             [
-                _run_cell(one.run, one.run.get_absolute_url()),
-                Cell(one.kind, one.get_kind_display()),
-                Cell(one.reason),
-                Cell(one.moderator),
-                Cell(one.created_at),
+                _run_cell(action.run, action.run.get_absolute_url()),
+                Cell(action.kind, action.get_kind_display()),
+                Cell(action.reason),
+                Cell(action.moderator),
+                Cell(action.created_at),
             ]
         )
-        for one in actions
+        for action in actions
     ]
     columns = [_RUN, Column("action", "Action"), Column("reason", "Reason", css="prose"), Column("moderator", "By")]
     return Table("log", "Moderation log", [*columns, _WHEN], lines, empty="No moderator has acted on a run.")
 
 
-def report_table(reports: Iterable[Report]) -> Table:
+def complaint_table(complaints: Iterable[Complaint]) -> Table:
     lines = [
         Line(
             [
-                _run_cell(one.run, reverse("moderate-run", args=[one.run_id])),
-                Cell(one.reason, style="output"),
-                Cell(one.user.get_username()),
-                Cell(one.created_at),
+                _run_cell(complaint.run, reverse("moderate-run", args=[complaint.run_id])),
+                Cell(complaint.reason, style="output"),
+                Cell(complaint.user.get_username()),
+                Cell(complaint.created_at),
             ]
         )
-        for one in reports
+        for complaint in complaints
     ]
     columns = [_RUN, Column("reason", "Reason", css="prose"), Column("reporter", "By"), _WHEN]
     return Table("reports", "Open reports", columns, lines, empty="No report is waiting.")

@@ -12,12 +12,11 @@ from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import visible_to
 from leaderboard.boards.standings import runs_for
 from leaderboard.moderation import services
-from leaderboard.moderation.forms import ActionForm, ReportForm
-from leaderboard.moderation.models import MODERATE, Action, Report
-from leaderboard.moderation.tables import log_table, report_table
+from leaderboard.moderation.forms import ActionForm, ComplaintForm
+from leaderboard.moderation.models import MODERATE, Action, Complaint
+from leaderboard.moderation.tables import complaint_table, log_table
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.web.access import only_if
-from leaderboard.web.pages import paged, respond
+from leaderboard.web.pages import only_if, paged, respond
 
 _OF_THE_RUN = ("run__model", "run__board__suite")
 _UNREAD = tuple(f"run__{field}" for field in ("headline", *BULKY))
@@ -31,26 +30,26 @@ def log_page(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-def report_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    run, form = _run(request, run_id), ReportForm(request.POST if request.method == "POST" else None)
+def complaint_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, form = _run(request, run_id), ComplaintForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            services.file_report(cast(User, request.user), run, form.cleaned_data["reason"])
+            services.file_complaint(cast(User, request.user), run, form.cleaned_data["reason"])
         except ValidationError as refusal:
             form.add_error(None, refusal)
         else:
             messages.success(request, "Your report is with the moderators. What they decide goes in the public log.")
             return redirect(run)
-    return render(request, "moderation/report.html", {"run": run, "form": form, "most": services.REPORTS_A_DAY})
+    return render(request, "moderation/complaint.html", {"run": run, "form": form, "most": services.COMPLAINTS_A_DAY})
 
 
 @_for_moderators
-def reports_page(request: HttpRequest) -> HttpResponse:
+def complaints_page(request: HttpRequest) -> HttpResponse:
     waiting = (
-        Report.objects.filter(_visible(request), is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
+        Complaint.objects.filter(_visible(request), is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
     )
     page = paged(request, "reports", waiting)
-    return respond(request, "moderation/reports.html", {"page": page, "table": report_table(page)})
+    return respond(request, "moderation/complaints.html", {"page": page, "table": complaint_table(page)})
 
 
 @_for_moderators

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from evaluation.published.sheets import Entry, Measure, key_of
 from leaderboard.published.cells import figure_cell
 from leaderboard.published.query import SheetQuery
-from leaderboard.web.charts import MUTED, SERIES_COLOURS, Chart, dots, scatter
-from leaderboard.web.pareto import pareto_front
+from leaderboard.web.charts import MUTED, SERIES_COLOURS, Chart, dots, pareto_front, scatter
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 CHART_ROWS = 15

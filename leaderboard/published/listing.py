@@ -8,7 +8,7 @@ from django.urls import reverse
 from evaluation.published import PublishedBoard
 from evaluation.published.sheets import Entry, Sheet
 from leaderboard.published.cells import attribution, written
-from leaderboard.published.names import NameQuery
+from leaderboard.published.query import NameQuery
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 LEADERS = 10

@@ -1,18 +1,37 @@
-"""What a visitor asks of one sheet of a published board, and the table that answers it."""
+"""What a visitor asks of the published boards: a search by name, and the order and axes of one sheet."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
+from django import forms
 from django.http import QueryDict
 
 from evaluation.published import PublishedBoard
 from evaluation.published.sheets import Entry, Measure, Sheet, key_of
 from leaderboard.published.cells import attribution, figure_cell, figure_column, name_cell
-from leaderboard.published.names import NameQuery
-from leaderboard.web.pages import choice
+from leaderboard.web.pages import QueryForm, choice
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _NAME = "name"
+
+
+class NameQuery(QueryForm):
+    q = forms.CharField(
+        required=False, max_length=100, widget=forms.TextInput({"type": "search", "placeholder": "Search by name"})
+    )
+
+    def finds(self, entry: Entry) -> bool:
+        text = f"{entry.name}, {entry.identifier}"
+        return all(re.search(_pattern(word), text, re.IGNORECASE) for word in (self("q") or "").split())
+
+
+def _pattern(word: str) -> str:
+    """A number matches only a whole one, or "GPT 5" would find GPT-3.5 and every model of 2025."""
+    if not (parts := re.findall(r"\d+|[^\W\d_]+", word)):
+        return re.escape(word)
+    start, end = r"(?<!\d)(?<!\d\.)" if parts[0].isdecimal() else "", r"(?!\d)" if parts[-1].isdecimal() else ""
+    return start + r"[ ._:/-]*".join(parts) + end
 
 
 class SheetQuery(NameQuery):

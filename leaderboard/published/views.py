@@ -6,9 +6,8 @@ from django.views.decorators.http import require_safe
 from evaluation.published import BOARDS
 from leaderboard.published.charts import Charts
 from leaderboard.published.listing import boards_table, models_table, sheet_url
-from leaderboard.published.names import NameQuery
-from leaderboard.published.query import SheetQuery
-from leaderboard.published.shelf import sheets_of
+from leaderboard.published.loading import sheets_of
+from leaderboard.published.query import NameQuery, SheetQuery
 from leaderboard.web.pages import respond
 
 

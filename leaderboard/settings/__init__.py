@@ -5,7 +5,5 @@ from leaderboard.settings.accounts import *
 from leaderboard.settings.api import *
 from leaderboard.settings.backends import *
 from leaderboard.settings.framework import *
-from leaderboard.settings.logs import *
-from leaderboard.settings.mail import *
 from leaderboard.settings.security import *
 from leaderboard.settings.service import *

@@ -3,7 +3,7 @@
 from django.core.exceptions import ImproperlyConfigured
 
 from leaderboard.settings import variables
-from leaderboard.settings.mail import SEXTANT_SENDS_MAIL
+from leaderboard.settings.backends import SEXTANT_SENDS_MAIL
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -14,7 +14,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_REDIRECT_URL = "submit"
 
 ACCOUNT_ADAPTER = "leaderboard.accounts.adapters.AccountAdapter"
-ACCOUNT_FORMS = {"reset_password": "leaderboard.accounts.forms.ResetPasswordForm"}
+ACCOUNT_FORMS = {"reset_password": "leaderboard.accounts.adapters.ResetPasswordForm"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email"] if SEXTANT_SENDS_MAIL else []), "password1*", "password2*"]
 # "key" is the username or the email address that was typed.
 ACCOUNT_RATE_LIMITS = {

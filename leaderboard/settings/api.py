@@ -11,11 +11,11 @@ SEXTANT_RATES = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["leaderboard.accounts.authentication.BearerAuthentication"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "leaderboard.web.formats.Negotiation",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "leaderboard.web.api_formats.Negotiation",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_PAGINATION_CLASS": "leaderboard.web.api.Pagination",
-    "DEFAULT_PARSER_CLASSES": ["leaderboard.web.formats.JSONParser", "rest_framework.parsers.FormParser"],
+    "DEFAULT_PARSER_CLASSES": ["leaderboard.web.api_formats.JSONParser", "rest_framework.parsers.FormParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "leaderboard.web.openapi.AutoSchema",
     "DEFAULT_THROTTLE_CLASSES": ["leaderboard.web.throttles.ApiThrottle"],

@@ -34,11 +34,11 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "leaderboard.web.request_log.log_requests",
+    "leaderboard.web.middleware.log_requests",
     "django.middleware.security.SecurityMiddleware",
-    "leaderboard.web.security.content_security_policy",
-    "leaderboard.web.api_middleware.ReadingCors",
-    "leaderboard.web.api_middleware.api_conventions",
+    "leaderboard.web.middleware.content_security_policy",
+    "leaderboard.web.middleware.ReadingCors",
+    "leaderboard.web.middleware.api_conventions",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -76,5 +76,5 @@ assert _plotly.origin
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "leaderboard.web.storage.CompressChangedStorage"},
+    "staticfiles": {"BACKEND": "leaderboard.web.static_files.CompressChangedStorage"},
 }

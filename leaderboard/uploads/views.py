@@ -7,8 +7,7 @@ from evaluation.suites import own
 from leaderboard.uploads import services, tables
 from leaderboard.uploads.forms import BoardForm, FileForm, VisibilityForm
 from leaderboard.uploads.models import Upload
-from leaderboard.web.access import only_if
-from leaderboard.web.pages import paged, respond
+from leaderboard.web.pages import only_if, paged, respond
 
 _QUESTIONS_A_PAGE = 20
 _for_staff = only_if(lambda user: user.is_staff, "uploads/forbidden.html")

@@ -5,11 +5,11 @@ static/charts.js adds the one template, and replaces each "var(--name)" by the p
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 from evaluation.statistics.intervals import Estimate
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -24,6 +24,7 @@ _HOVER = {"hovertemplate": "%{hovertext}<extra></extra>"}
 _GUIDE = {"type": "line", "layer": "below", "line": {"color": "var(--muted)", "width": 1, "dash": "dot"}}
 _HALF_A_PAGE = 660
 Figure = dict[str, Any]
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,16 @@ def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bo
         "yaxis": {"title": _title(table.columns[up].title), "rangemode": "tozero"},
     }
     return {"data": traces, "layout": layout}
+
+
+def pareto_front(points: Mapping[Key, tuple[Any, float]], *, descending: bool) -> list[Key]:
+    """The points that no other beats on both axes, starting from the best x. That is the largest if `descending`."""
+    highest_first = sorted(points, key=lambda key: -points[key][1])
+    front: list[Key] = []
+    for key in sorted(highest_first, key=lambda key: points[key][0], reverse=descending):
+        if not front or points[key][1] > points[front[-1]][1]:
+            front.append(key)
+    return front
 
 
 def curves(table: Table, x: str, y: str, *, diagonal: bool = False) -> Figure:

@@ -1,20 +1,27 @@
-"""A page and its data twins: `?format=csv` or `json`, with `&table=KEY`, gives any table that it shows."""
+"""What the views of pages share: query parameters, paging, permission, and each table's data twin.
 
-from collections.abc import Iterable, Iterator, Mapping
+`?format=csv` or `json`, with `&table=KEY`, gives any table that a page shows as a file.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import wraps
 from typing import Any
 
 from django import forms
+from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.text import slugify
+from django.views.decorators.cache import never_cache
 
 from leaderboard.web.charts import Chart
 from leaderboard.web.tables import Table
 from leaderboard.web.tables.exports import csv_response, json_response
 
 ROWS_A_PAGE = 50
+View = Callable[..., HttpResponse]
 
 
 class QueryForm(forms.Form):
@@ -85,3 +92,16 @@ def _tables(values: Iterable[object]) -> Iterator[Table]:
             yield value.table
         elif isinstance(value, list):
             yield from _tables(value)
+
+
+def only_if(allows: Callable[[Any], bool], refusal: str) -> Callable[[View], View]:
+    """A visitor is asked to sign in. A user whom it does not allow gets the template `refusal`."""
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            return view(request, **arguments) if allows(request.user) else render(request, refusal, status=403)
+
+        return never_cache(login_required(guarded))
+
+    return guard

@@ -1,8 +1,10 @@
-"""How often a user, or an address without one, may call the API or export a table."""
+"""How often a user may call the API or export a table. A visitor is counted by their network address."""
 
+import ipaddress
 import math
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -10,7 +12,6 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from rest_framework import permissions, throttling
 
-from leaderboard.web.clients import client_address
 from leaderboard.web.errors import error_response
 
 # DRF reads a count and writes it back, so simultaneous requests would count as one.
@@ -60,3 +61,25 @@ def throttle_exports(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[
         return answer(request)
 
     return middleware
+
+
+def client_address(request: HttpRequest) -> str:
+    """The address that limits are counted by. An IPv6 client is its /64, all of which one machine can use."""
+    candidates = [request.META.get("REMOTE_ADDR", "")]
+    # Each proxy appends its peer. Whatever stands before those entries is the client's own claim.
+    forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
+    if 0 < settings.SEXTANT_PROXY_COUNT <= len(forwarded):
+        candidates.insert(0, forwarded[-settings.SEXTANT_PROXY_COUNT].strip())
+    for candidate in candidates:
+        with suppress(ValueError):
+            address = ipaddress.ip_address(_without_port(candidate))
+            if isinstance(address, ipaddress.IPv4Address):
+                return str(address)
+            return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False).network_address)
+    return "unknown"
+
+
+def _without_port(address: str) -> str:
+    if address.startswith("["):
+        return address[1:].partition("]")[0]
+    return address.partition(":")[0] if address.count(":") == 1 else address

@@ -27,7 +27,7 @@ from leaderboard.runs.models import Run
 from leaderboard.uploads import services as uploads
 
 run, admin = Run.objects.get(model__name="distilbert/distilgpt2"), User.objects.get(username="admin")
-moderation.file_report(User.objects.get(username="submitter"), run, "A report to keep.")
+moderation.file_complaint(User.objects.get(username="submitter"), run, "A report to keep.")
 moderation.moderate(admin, run, "flag", "A flag to keep.")
 file = Path("examples/support-questions.csv")
 uploads.make_board(uploads.receive(file.read_bytes(), file.name), "own", is_private=False)

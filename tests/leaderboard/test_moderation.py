@@ -11,7 +11,7 @@ from django.utils.html import escape
 
 from leaderboard.accounts.models import User
 from leaderboard.moderation import services
-from leaderboard.moderation.models import Action, Report
+from leaderboard.moderation.models import Action, Complaint
 from leaderboard.runs.services import store_record
 from tests.support.pages import rows
 from tests.support.scripted import scripted_run
@@ -59,7 +59,7 @@ def test_a_report_is_private_and_its_dismissal_is_public(run, client, moderator)
         assert (client.get(url).status_code, visitor.get(url).status_code) == (302, 403)
     assert decide(visitor, run, "hide").status_code == 403
 
-    decide(moderator, run, f"dismiss-{Report.objects.get().pk}", "No evidence.")
+    decide(moderator, run, f"dismiss-{Complaint.objects.get().pk}", "No evidence.")
     assert rows(moderator, "/moderation/reports/") == []
     [entry] = rows(client, "/moderation/")
     assert (entry["action"], entry["reason"], entry["moderator"]) == ("dismiss", "No evidence.", "moderator")
@@ -72,12 +72,12 @@ def test_reports_are_limited_in_length_and_number(run):
     assert "at most 1000 characters" in report(visitor, run, "x" * 1001).text
     assert report(visitor, run, "x\r\n" * 499 + "xx").status_code == 302
     assert "reported this run already" in report(visitor, run).text
-    for _ in range(services.REPORTS_A_DAY):
-        Report.objects.update(is_open=False)
+    for _ in range(services.COMPLAINTS_A_DAY):
+        Complaint.objects.update(is_open=False)
         last = report(visitor, run)
     assert "Try again tomorrow" in last.text
-    assert Report.objects.count() == services.REPORTS_A_DAY
-    Report.objects.update(created_at=timezone.now() - timedelta(hours=25))
+    assert Complaint.objects.count() == services.COMPLAINTS_A_DAY
+    Complaint.objects.update(created_at=timezone.now() - timedelta(hours=25))
     assert report(visitor, run).status_code == 302
 
 
@@ -96,7 +96,7 @@ def test_a_flagged_run_stays_ranked_and_carries_its_reason_everywhere(runs, clie
     for first in client.get(API).json()["results"][0], rows(client, BOARD)[0]:
         assert (first["model"], first["rank"], first["notice"]) == ("b/best", 1, REASON)
     assert "flagged" in client.get(f"/models/{run.model_id}/badge.svg").text
-    assert not Report.objects.get().is_open
+    assert not Complaint.objects.get().is_open
 
 
 def test_a_hidden_run_leaves_every_page_at_once_and_can_be_restored(runs, client, moderator):

@@ -10,7 +10,7 @@ from django.test import Client
 from evaluation.running import planning
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
-from leaderboard.moderation.services import file_report, moderate
+from leaderboard.moderation.services import file_complaint, moderate
 from leaderboard.runs.services import store_record
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions import leases, mail, worker
@@ -56,7 +56,7 @@ def world(site, user, submit, fake_hub, tiny_llama):
         for name, revision in [(f"org/{MARKER}", "a"), ("org/shared", "a"), ("org/shared", "b")]
     ]
     moderate(user, runs[0], "flag", f"A {MARKER} notice")
-    file_report(user, runs[0], f"A {MARKER} report")
+    file_complaint(user, runs[0], f"A {MARKER} report")
     snapshots = [create_snapshot(run.board)[0] for run in (runs[0], shared)]
     for name in "finished", "running", "waiting":
         fake_hub.add(f"org/{MARKER}-{name}", tiny_llama)

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from evaluation import data
 from evaluation.published import BOARDS
-from leaderboard.published import shelf
+from leaderboard.published import loading
 from tests.support.loopback import LoopbackServer
 from tests.support.pages import figures, links, rows
 from tests.support.published import MARKUP, pin_made_up_boards
@@ -18,10 +18,10 @@ CAPABILITIES = "/published/helm-capabilities/"
 
 
 @pytest.fixture(autouse=True)
-def _empty_shelf():
-    shelf.parsed.cache_clear()
+def _forget_loaded_boards():
+    loading.parsed.cache_clear()
     yield
-    shelf.parsed.cache_clear()
+    loading.parsed.cache_clear()
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def names(client, url, **query):
 
 
 def every_sheet():
-    return [f"/published/{name}/{sheet.key}/" for name, board in BOARDS.items() for sheet in shelf.sheets_of(board)]
+    return [f"/published/{name}/{sheet.key}/" for name, board in BOARDS.items() for sheet in loading.sheets_of(board)]
 
 
 def test_before_a_fetch_the_pages_say_what_to_do_and_download_nothing(client, monkeypatch, tmp_path):

@@ -7,8 +7,7 @@ from rest_framework.views import APIView
 
 from leaderboard.accounts.models import User
 from leaderboard.settings import SEXTANT_RATES
-from leaderboard.web.clients import client_address
-from leaderboard.web.throttles import SubmitThrottle
+from leaderboard.web.throttles import SubmitThrottle, client_address
 
 
 class Submissions(APIView):

@@ -17,8 +17,8 @@ from leaderboard.boards.serializers import BoardRowSerializer
 from leaderboard.boards.standings import boards_for
 from leaderboard.runs.models import Board, Protocol
 from leaderboard.web.api import Pagination, require_valid
+from leaderboard.web.api_formats import CsvFormat
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
-from leaderboard.web.formats import CsvFormat
 from leaderboard.web.tables.exports import csv_response
 
 # What chooses one of a suite's boards.

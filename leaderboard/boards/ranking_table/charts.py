@@ -8,8 +8,7 @@ from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
 from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.standings import Row
-from leaderboard.web.charts import Chart, dots, heat_map, scatter
-from leaderboard.web.pareto import pareto_front
+from leaderboard.web.charts import Chart, dots, heat_map, pareto_front, scatter
 from leaderboard.web.tables import Cell, Column, Table
 
 CHART_ROWS = 12

@@ -8,7 +8,7 @@ from evaluation.exchange.eee_export import Export, Items
 from evaluation.formats.record import RunRecord
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.imports.exporting import export_of
+from leaderboard.imports.services import export_of
 from leaderboard.runs.models import Run
 
 

@@ -4,17 +4,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.http import Http404
 
+from evaluation.data.files import written_whole
 from evaluation.snapshots.diff import Release, caution, changes
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.verifying import verify
-from leaderboard.cli import snapshot_site, snapshot_words
+from leaderboard.boards.standings import find_board
+from leaderboard.cli import snapshot_output
 from leaderboard.cli.base import SextantCommand, positive_int
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.runs.models import Protocol
+from leaderboard.runs.models import Board, Protocol
 from leaderboard.snapshots import restoring, services
-from leaderboard.snapshots.contents import obstacle
+from leaderboard.snapshots.contents import obstacle, releasable_boards
+from leaderboard.snapshots.models import Snapshot
+from leaderboard.snapshots.storage import archive_of
 
 # The exit status for an archive that shows no tampering, but whose scoring this release cannot repeat.
 OTHER_SCORING = 3
@@ -58,15 +64,15 @@ class Command(SextantCommand):
         self, suite: str | None, suite_version: int | None, protocol: str | None, out: Path | None, **_: Any
     ) -> None:
         is_one_file = bool(out and out.suffix.lower() == ".zip")
-        for board in snapshot_site.choose_boards(suite, suite_version, protocol, just_one=is_one_file):
+        for board in _choose_boards(suite, suite_version, protocol, just_one=is_one_file):
             latest = services.latest_of(board)
             if not suite and latest and latest.withdrawn_at and not services.has_changed(board):
                 self._write(f"{latest} is withdrawn, and the board has not changed. --suite releases it again.")
                 continue
             snapshot, is_new = services.create_snapshot(board)
-            self._write(snapshot_words.release_line(snapshot, is_new))
+            self._write(snapshot_output.release_line(snapshot, is_new))
             if out:
-                self._write(f"Saved {snapshot_site.save(snapshot, out if is_one_file else out / snapshot.file_name)}")
+                self._write(f"Saved {_save(snapshot, out if is_one_file else out / snapshot.file_name)}")
 
     def _verify(self, file: Path, sha256: str | None, rescore: bool, run_code: bool, as_json: bool, **_: Any) -> None:
         with SnapshotArchive(file) as archive, file.open("rb") as stream:
@@ -79,14 +85,14 @@ class Command(SextantCommand):
                 json.dumps({"verified": verification.is_verified, "sha256": found, **asdict(verification)})
             )
         else:
-            self._write(*snapshot_words.verification_lines(verification, found))
+            self._write(*snapshot_output.verification_lines(verification, found))
         if not verification.is_verified:
             raise SystemExit(1 if verification.changed else OTHER_SCORING)
 
     def _diff(self, old: str, new: str, **_: Any) -> None:
         before, after = _release(old), _release(new)
         self._write(*filter(None, [caution(before.manifest, after.manifest)]))
-        self._write(*snapshot_words.change_lines(changes(before, after)))
+        self._write(*snapshot_output.change_lines(changes(before, after)))
 
     def _restore(self, file: Path, **_: Any) -> None:
         with SnapshotArchive(file) as archive:
@@ -97,20 +103,49 @@ class Command(SextantCommand):
         if verification.drifted:
             self._write("Its older scores could not be verified. `sextant rescore --board` recomputes them.")
         if not obstacle(board.suite):
-            self._write(snapshot_words.release_line(*services.create_snapshot(board)))
+            self._write(snapshot_output.release_line(*services.create_snapshot(board)))
 
     def _withdraw(self, number: int, notice: str, **_: Any) -> None:
-        snapshot = snapshot_site.numbered(number)
+        snapshot = _numbered(number)
         services.withdraw(snapshot, notice)
         self._write(services.withdrawal_message(snapshot))
 
     def _write(self, *lines: str) -> None:
         for line in lines:
-            self.stdout.write(snapshot_words.printable(line))
+            self.stdout.write(snapshot_output.printable(line))
 
 
 def _release(name: str) -> Release:
     if name.isdecimal() and not Path(name).exists():
-        return snapshot_site.numbered(int(name)).release
+        return _numbered(int(name)).release
     with SnapshotArchive(name) as archive:
         return Release.read(archive)
+
+
+def _choose_boards(suite: str | None, version: int | None, protocol: str | None, *, just_one: bool) -> list[Board]:
+    prepare_database()
+    if suite or version or just_one:
+        boards = list(Board.objects.select_related("suite"))
+        try:
+            return [find_board(boards, suite or settings.SEXTANT_FRONT_SUITE, str(version or ""), protocol)]
+        except Http404 as error:
+            raise CommandError(error) from error
+    if not (boards := [board for board in releasable_boards() if protocol in (None, board.protocol)]):
+        raise CommandError("No public board has a complete run yet. `sextant up` loads the shipped runs.")
+    return boards
+
+
+def _numbered(number: int) -> Snapshot:
+    prepare_database()
+    if not (snapshot := Snapshot.objects.filter(pk=number).first()):
+        raise CommandError(f"This site has no snapshot {number}.")
+    return snapshot
+
+
+def _save(snapshot: Snapshot, file: Path) -> Path:
+    try:
+        with written_whole(file) as stream:
+            stream.writelines(archive_of(snapshot))
+        return file
+    except OSError as error:
+        raise CommandError(f"Cannot write {file} ({error.strerror}). The snapshot is on the site.") from error

@@ -5,8 +5,7 @@ from django.db import connection
 
 from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.cli.preparation import needs_migration
-from leaderboard.cli.supervisor import Supervisor
-from leaderboard.cli.workers import warn_if_unsandboxed, worker_children
+from leaderboard.cli.supervisor import Supervisor, warn_if_unsandboxed, worker_children
 
 
 class Command(SextantCommand):

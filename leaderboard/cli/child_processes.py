@@ -1,4 +1,4 @@
-"""The long-running processes. The supervisor starts each as `python -m leaderboard.cli.children ROLE ...`."""
+"""The long-running processes. The supervisor starts each as `python -m leaderboard.cli.child_processes ROLE ...`."""
 
 import copy
 import ctypes

@@ -1,17 +1,38 @@
-"""What holds for every answer under /api/, whichever view or middleware made it."""
+"""What holds for every response, whichever view made it: the security policy, the API's conventions and the log."""
 
+import logging
+import re
+import time
 from collections.abc import Callable
 from http import HTTPStatus
 
 from corsheaders.middleware import CorsMiddleware
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response, patch_cache_control, patch_vary_headers, set_response_etag
 
-from leaderboard.web.errors import error_response
-from leaderboard.web.views import is_api, unknown_route
+from leaderboard.web.errors import error_response, is_api, unknown_route
 
+logger = logging.getLogger("leaderboard.requests")
+# The rest of such a path is the key from a mailed link.
+_MAILED_KEY = re.compile(r"^(/accounts/(?:password/reset/key|confirm-email)/).+", re.DOTALL)
 _READING = ("GET", "HEAD")
 _KEPT_HEADERS = ("Allow", "Retry-After", "WWW-Authenticate")
+
+
+POLICY = "; ".join(
+    [
+        "default-src 'self'",
+        # Plotly and Swagger UI write style elements. Scripts come only from files.
+        "style-src 'self' 'unsafe-inline'",
+        "img-src 'self' data:",
+        "object-src 'none'",
+        "base-uri 'none'",
+        "frame-ancestors 'none'",
+    ]
+)
+Handler = Callable[[HttpRequest], HttpResponse]
 
 
 class ReadingCors(CorsMiddleware):
@@ -23,14 +44,14 @@ class ReadingCors(CorsMiddleware):
         return is_api(request) and method in _READING
 
 
-def api_conventions(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def api_conventions(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not is_api(request):
-            return answer(request)
+            return get_response(request)
         if request.method not in _READING and not request.path.endswith("/"):
             # Redirected, it would come back as a GET, and seem to have succeeded.
             return error_response(404, "not_found", "There is no such route. Its address must end with a slash.")
-        response = _with_cache_headers(request, answer(request))
+        response = _with_cache_headers(request, get_response(request))
         if request.method in _READING and response.status_code == 200 and not response.streaming:
             if "ETag" not in response:
                 set_response_etag(response)
@@ -60,3 +81,33 @@ def _in_error_shape(request: HttpRequest, response: HttpResponse) -> HttpRespons
         if name in response:
             shaped[name] = response[name]
     return shaped
+
+
+def log_requests(get_response: Handler) -> Handler:
+    if settings.SEXTANT_LOG_FORMAT != "json":
+        raise MiddlewareNotUsed
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        start = time.perf_counter()
+        response = get_response(request)
+        fields = {
+            "method": request.method,
+            "path": _MAILED_KEY.sub(r"\1KEY/", request.path),
+            "status": response.status_code,
+            "ms": round((time.perf_counter() - start) * 1000, 1),
+        }
+        logger.info("%(method)s %(path)s %(status)s", fields, extra=fields)
+        return response
+
+    return middleware
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    """If a model's output ever reaches a page unescaped, this policy still keeps it from running."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
