@@ -9,18 +9,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_safe
 
+from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import DIRECTIONS, tasks_of
-from evaluation.exchange.values import UNKNOWN_TIME
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
 from leaderboard.boards.standings import runs_for
 from leaderboard.explorer.evidence import Questions
 from leaderboard.imports import tables
-from leaderboard.imports.exporting import export_of
 from leaderboard.imports.forms import TOO_LARGE, UPLOAD_BYTES, ImportForm
+from leaderboard.imports.services import export_of
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.web.access import only_if
-from leaderboard.web.pages import QueryForm, choice, paged, respond
+from leaderboard.web.pages import QueryForm, choice, only_if, paged, respond
 
 
 class _RunFilters(QueryForm):
