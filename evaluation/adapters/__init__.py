@@ -1,24 +1,48 @@
-"""Adapters put requests to one kind of model."""
+"""Backends: the kinds of model, and how a name picks one."""
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from evaluation.adapters.api.providers import find_endpoint, names_an_endpoint
+from evaluation.adapters.api.providers import PROVIDERS
+from evaluation.adapters.api_backend import ApiBackend
+from evaluation.adapters.backend import Backend, Needs
 from evaluation.adapters.base import Model
-from evaluation.adapters.options import ApiOptions, LoadOptions
-from evaluation.errors import ModelError
+from evaluation.adapters.baselines import BaselineBackend
+from evaluation.adapters.local_backend import LocalBackend
+from evaluation.adapters.options import ModelSpec
 from evaluation.registry import Registry
 
+__all__ = ["API", "LOCAL", "Backend", "ModelSpec", "Needs", "backend_for", "load_model"]
 
-def _baseline(name: str) -> Model:
-    from evaluation.adapters.baselines import Baseline
+LOCAL, API = LocalBackend(), ApiBackend()
+# By the KIND in KIND:MODEL. A plugin offers a Backend, its class, or a callable that takes the MODEL.
+_KINDS: Registry[Backend | Callable[..., Any]] = Registry(
+    "adapter",
+    dict.fromkeys(PROVIDERS, API) | {"baseline": BaselineBackend()},
+    lambda offered: isinstance(offered, Backend) or callable(offered),
+)
 
-    return Baseline(name)
+
+class _CallableBackend(Backend):
+    """A plugin that is only a callable. It is given the MODEL, and no options."""
+
+    options = ("price_per_hour",)
+
+    def __init__(self, make_model: Callable[[str], Model]) -> None:
+        self._make_model = make_model
+
+    def open(self, spec: ModelSpec) -> Model:
+        return self._make_model(spec.model)
 
 
-# By the KIND in KIND:MODEL. Each takes the MODEL.
-_OTHER_KINDS: Registry[Callable[[str], Model]] = Registry("adapter", {"baseline": _baseline}, callable)
+def backend_for(spec: ModelSpec) -> Backend:
+    """The backend that the name's KIND picks. Without a KIND, an address means an API, and all else is local."""
+    kind, colon, _ = spec.name.strip().partition(":") if isinstance(spec.name, str) else ("", "", "")
+    backend = _as_backend(_KINDS.get(kind)) if colon and kind in _KINDS.names() else LOCAL
+    # An endpoint's own name for a model can have a colon in it.
+    return API if spec.base_url and "base_url" not in backend.options else backend
 
 
 def load_model(
@@ -42,29 +66,27 @@ def load_model(
 
     An API model, a baseline or a plugin's model is named `KIND:MODEL`. docs/evaluating.md explains each option.
     """
-    options = LoadOptions(device, dtype, chat, engine, reasoning_tokens, efficiency, price_per_hour)
-    if names_an_endpoint(name, base_url):
-        from evaluation.adapters.api.model import ApiModel
-
-        local = {"device": options.device, "dtype": options.dtype, "engine": options.engine}
-        _refuse("local models", revision=revision, price_per_hour=price_per_hour, **local)
-        endpoint = find_endpoint(os.fspath(name), base_url, api_key)
-        return ApiModel(endpoint, options, ApiOptions.checked(price, concurrency, timeout))
-
-    from evaluation.adapters.checkpoints import locate
-
-    _refuse("models behind an API", api_key=api_key, price=price, concurrency=concurrency, timeout=timeout)
-    kind, colon, rest = os.fspath(name).strip().partition(":")
-    if colon and kind in _OTHER_KINDS.names():
-        _refuse("local models", revision=revision, device=options.device, dtype=options.dtype, engine=options.engine)
-        return _OTHER_KINDS.get(kind)(rest)
-    checkpoint = locate(name, revision)
-    # Last, so that a mistyped name is refused before torch spends seconds on importing.
-    from evaluation.adapters.local.model import LocalModel
-
-    return LocalModel(checkpoint, options)
+    spec = ModelSpec(
+        name if isinstance(name, str) else Path(name),
+        revision=revision,
+        device=device,
+        dtype=dtype,
+        chat=chat,
+        engine=engine,
+        reasoning_tokens=reasoning_tokens,
+        efficiency=efficiency,
+        price_per_hour=price_per_hour,
+        base_url=base_url or None,
+        api_key=api_key,
+        price=price,
+        concurrency=concurrency,
+        timeout=timeout,
+    )
+    backend = backend_for(spec)
+    return backend.open(backend.resolve(spec))
 
 
-def _refuse(meant_for: str, **options: object) -> None:
-    if given := [name for name, value in options.items() if value is not None]:
-        raise ModelError(f"The option {given[0]} is only for {meant_for}.")
+def _as_backend(offered: Backend | Callable[..., Any]) -> Backend:
+    if isinstance(offered, Backend):
+        return offered
+    return offered() if isinstance(offered, type) and issubclass(offered, Backend) else _CallableBackend(offered)

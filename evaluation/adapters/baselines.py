@@ -4,8 +4,10 @@ import random
 import string
 from collections.abc import Callable, Sequence
 
+from evaluation.adapters.backend import Backend, Needs
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request
 from evaluation.adapters.hardware import library_versions
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
 from evaluation.grading import BARE_REFUSAL
@@ -57,3 +59,13 @@ class Baseline:
         # The other two give no option any probability.
         text = _REPLIES[self._name](request, rng)
         return request.written(Generation(text, text, "stop"), chat=False, examples=examples)
+
+
+class BaselineBackend(Backend):
+    options = ("price_per_hour",)
+
+    def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
+        return Needs(is_remote=False)
+
+    def open(self, spec: ModelSpec) -> Baseline:
+        return Baseline(spec.model)

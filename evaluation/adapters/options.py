@@ -1,12 +1,12 @@
-"""How a model is to be run. None leaves a choice to the machine and the model."""
+"""Which model is wanted, and how it is to be run."""
 
 import math
 import re
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from evaluation.errors import ModelError
-from evaluation.formats.schema import Price
 
 DTYPES = ("float32", "bfloat16", "float16")
 ENGINES = ("fast", "plain")
@@ -14,48 +14,69 @@ DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 256
 DEFAULT_TIMEOUT = 300.0
 
+# The options that only some backends take. Every backend takes the rest.
+LOCAL_OPTIONS = ("revision", "price_per_hour", "device", "dtype", "engine")
+API_OPTIONS = ("base_url", "api_key", "price", "concurrency", "timeout")
+
 
 @dataclass(frozen=True)
-class LoadOptions:
+class ModelSpec:
+    """A model's name, revision and options. None leaves a choice to the machine and the model."""
+
+    name: str | Path
+    revision: str | None = None
     device: str | None = None
     dtype: str | None = None
     chat: bool | None = None
     engine: str | None = None
-    # Added to every output budget of a suite. With none, a chat template is asked not to think.
+    # This is added to every output budget of a suite. With none, a chat template is asked not to think.
     reasoning_tokens: int = 0
-    # Whether to run the efficiency probe.
+    # Whether to measure the model's speed as it is opened.
     efficiency: bool = False
     price_per_hour: float | None = None
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    # What a million input tokens and a million output tokens cost.
+    price: tuple[float, float] | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    # What the backend learnt when it pinned the model, as JSON. It lets a worker's needs be known offline.
+    listing: dict[str, Any] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        for field, choices in ("dtype", DTYPES), ("engine", ENGINES), ("device", None):
-            # torch's own objects print as "torch.float32" and "cuda:0".
-            value = str(getattr(self, field) or "auto").removeprefix("torch.")
-            if choices and value not in ("auto", *choices):
-                raise ModelError(f"There is no {field} {value!r}. Choose from: {', '.join(choices)}.")
-            object.__setattr__(self, field, None if value == "auto" else value)
-        if self.device and not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", self.device):
-            raise ModelError(f"There is no device {self.device!r}. Choose from: cpu, mps, cuda, cuda:N.")
-        _require_amounts(reasoning_tokens=self.reasoning_tokens, price_per_hour=self.price_per_hour or 0)
+        object.__setattr__(self, "dtype", _one_of(DTYPES, "dtype", self.dtype))
+        object.__setattr__(self, "engine", _one_of(ENGINES, "engine", self.engine))
+        object.__setattr__(self, "device", parse_device(self.device))
+        if self.concurrency is not None and not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            raise ModelError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}, not {self.concurrency}.")
+        amounts = {name: getattr(self, name) for name in ("reasoning_tokens", "price_per_hour", "timeout")}
+        amounts["input_price"], amounts["output_price"] = self.price or (0, 0)
+        for name, amount in amounts.items():
+            if not 0 <= (amount or 0) < math.inf:
+                raise ModelError(f"{name} must be a number that is not negative, not {amount}.")
+
+    @property
+    def model(self) -> str:
+        """The MODEL of a name that is written KIND:MODEL."""
+        return str(self.name).strip().partition(":")[2]
 
 
-@dataclass(frozen=True)
-class ApiOptions:
-    price: Price | None
-    concurrency: int
-    timeout: float
-
-    @classmethod
-    def checked(cls, price: tuple[float, float] | None, concurrency: int | None, timeout: float | None) -> Self:
-        if concurrency is not None and not 1 <= concurrency <= MAX_CONCURRENCY:
-            raise ModelError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}, not {concurrency}.")
-        read, written = price or (0, 0)
-        _require_amounts(timeout=timeout or 0, input_price=read, output_price=written)
-        priced = Price(input=read, output=written) if price else None
-        return cls(priced, concurrency or DEFAULT_CONCURRENCY, timeout or DEFAULT_TIMEOUT)
+def parse_device(device: object) -> str | None:
+    """The device's name, or None to let the machine choose."""
+    name = _unless_automatic(device)
+    if name and not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+        raise ModelError(f"There is no device {name!r}. Choose from: cpu, mps, cuda, cuda:N.")
+    return name
 
 
-def _require_amounts(**amounts: float) -> None:
-    for name, amount in amounts.items():
-        if not 0 <= amount < math.inf:
-            raise ModelError(f"{name} must be a number that is not negative, not {amount}.")
+def _one_of(choices: tuple[str, ...], option: str, given: object) -> str | None:
+    name = _unless_automatic(given)
+    if name and name not in choices:
+        raise ModelError(f"There is no {option} {name!r}. Choose from: {', '.join(choices)}.")
+    return name
+
+
+def _unless_automatic(given: object) -> str | None:
+    # torch's own objects print as "torch.float32" and "cuda:0".
+    name = str(given or "auto").removeprefix("torch.")
+    return None if name == "auto" else name

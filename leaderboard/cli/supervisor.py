@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from evaluation.adapters.isolated.confinement import sandbox_works
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import parse_device
 from leaderboard.cli.child_processes import UNFIT
 from leaderboard.submissions.sweeper import sweep_until
 
@@ -109,7 +109,7 @@ class Supervisor:
 
 
 def worker_children(device: str | None) -> list[list[str]]:
-    return [["intake"], ["evaluation", LoadOptions(device=device).device or ""]]
+    return [["intake"], ["evaluation", parse_device(device) or ""]]
 
 
 def warn_if_unsandboxed() -> None:

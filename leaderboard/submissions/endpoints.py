@@ -8,6 +8,7 @@ from django.views.decorators.debug import sensitive_variables
 from evaluation.adapters.api import submitted
 from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.model import ApiModel
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
 from leaderboard.submissions.models import RunRequest
 
@@ -28,14 +29,13 @@ def connect(
     request: RunRequest, key: str, *, timeout: float, abandoned: Callable[[], bool], efficiency: bool = False
 ) -> ApiModel:
     require_sendable(request)
-    return submitted.connect(
+    spec = ModelSpec(
         request.model_name,
-        request.endpoint,
-        key,
-        guard(),
+        base_url=request.endpoint,
+        api_key=key,
+        timeout=timeout,
         chat=request.chat,
         reasoning_tokens=request.reasoning_tokens,
         efficiency=efficiency,
-        timeout=timeout,
-        abandoned=abandoned,
     )
+    return submitted.connect(spec, guard(), abandoned)

@@ -17,7 +17,7 @@ from evaluation.adapters.base import Model
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.isolated.confinement import sandbox_works
 from evaluation.adapters.isolated.model import IsolatedModel
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import EvaluationError, TransientError
 from evaluation.running.runner import require_graders
 from leaderboard.submissions import endpoints
@@ -77,7 +77,7 @@ def opened(
         yield stack.enter_context(
             IsolatedModel(
                 Checkpoint(folder, found.info),
-                LoadOptions(device=device, dtype=job.dtype, chat=job.chat, efficiency=job.setup is None),
+                ModelSpec(job.model_name, device=device, dtype=job.dtype, chat=job.chat, efficiency=job.setup is None),
                 timeout=settings.SEXTANT_EVALUATOR_TIMEOUT,
                 sandbox=use_sandbox(),
                 memory_bytes=settings.SEXTANT_EVALUATOR_MEMORY,

@@ -16,9 +16,9 @@ from evaluation.adapters.api.speed import measure_endpoint
 from evaluation.adapters.api.transport import RefusedRequestError
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
 from evaluation.adapters.hardware import library_versions
-from evaluation.adapters.options import ApiOptions, LoadOptions
+from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, ModelSpec
 from evaluation.errors import ModelError
-from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
+from evaluation.formats.schema import ModelInfo, Price, Settings, Setup, Turn
 from evaluation.messages import Context, GivenContext, Message, context_of
 
 Item = TypeVar("Item")
@@ -32,16 +32,15 @@ class ApiModel:
     def __init__(
         self,
         endpoint: Endpoint,
-        options: LoadOptions,
-        api: ApiOptions,
+        spec: ModelSpec,
         *,
         guard: AddressGuard | None = None,
         abandoned: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._client = Client(endpoint, api.timeout, guard, abandoned)
-        self._concurrency, self._reasoning_tokens = api.concurrency, options.reasoning_tokens
+        self._client = Client(endpoint, spec.timeout or DEFAULT_TIMEOUT, guard, abandoned)
+        self._concurrency, self._reasoning_tokens = spec.concurrency or DEFAULT_CONCURRENCY, spec.reasoning_tokens
         try:
-            self._greet(endpoint, options, api)
+            self._greet(endpoint, spec)
         except BaseException:
             self.close()
             raise
@@ -50,13 +49,13 @@ class ApiModel:
         """End its connections, and any request that is in flight."""
         self._client.transport.close()
 
-    def _greet(self, endpoint: Endpoint, options: LoadOptions, api: ApiOptions) -> None:
+    def _greet(self, endpoint: Endpoint, spec: ModelSpec) -> None:
         client = self._client
         # Only running text can be scored, so a model that can be is used without its chat template.
-        scores = not options.chat and endpoint.provider.may_score and likelihoods.can_score(client)
-        self.chat = not scores if options.chat is None else options.chat
-        client.sends_stops = not options.reasoning_tokens
-        first = client.negotiate(self._context(_GREETING), _GREETING_TOKENS + options.reasoning_tokens)
+        scores = not spec.chat and endpoint.provider.may_score and likelihoods.can_score(client)
+        self.chat = not scores if spec.chat is None else spec.chat
+        client.sends_stops = not spec.reasoning_tokens
+        first = client.negotiate(self._context(_GREETING), _GREETING_TOKENS + spec.reasoning_tokens)
         served, provider = (
             label(claim, endpoint.key, _NAME_LENGTH) if isinstance(claim, str) else ""
             for claim in (first.get("model"), first.get("provider"))
@@ -75,17 +74,17 @@ class ApiModel:
                 chat=self.chat,
                 engine="api",
                 logprobs=scores,
-                reasoning_tokens=options.reasoning_tokens,
+                reasoning_tokens=spec.reasoning_tokens,
                 endpoint=endpoint.base_url,
                 upstream=upstream,
                 served_model=served or None,
                 omitted=tuple(client.omitted),
-                price=api.price,
+                price=Price(input=spec.price[0], output=spec.price[1]) if spec.price else None,
             ),
             libraries=library_versions(),
         )
-        if options.efficiency:
-            measured = measure_endpoint(self.generate, self.setup, api.concurrency)
+        if spec.efficiency:
+            measured = measure_endpoint(self.generate, self.setup, self._concurrency)
             self.setup = self.setup.model_copy(update={"efficiency": measured})
 
     def score(self, pairs: Iterable[tuple[GivenContext, str]]) -> list[Likelihood]:

@@ -43,10 +43,6 @@ class Endpoint:
         return f"<Endpoint {self.kind}:{self.model}>"
 
 
-def names_an_endpoint(name: object, base_url: str | None) -> bool:
-    return bool(base_url) or (isinstance(name, str) and name.strip().partition(":")[0] in PROVIDERS and ":" in name)
-
-
 def find_endpoint(name: str, base_url: str | None, api_key: str | None) -> Endpoint:
     """`KIND:MODEL`, or a bare model name with the address of any OpenAI-compatible server."""
     kind, model = split_name(name)

@@ -6,7 +6,7 @@ from evaluation.adapters.api.guard import AddressGuard, parse_url
 from evaluation.adapters.api.model import ApiModel
 from evaluation.adapters.api.providers import PROVIDERS, Endpoint, make_endpoint, split_name
 from evaluation.adapters.api.redaction import DISTINCTIVE_LENGTH
-from evaluation.adapters.options import ApiOptions, LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
 
 # Room is left for the provider that a router adds.
@@ -21,22 +21,10 @@ def check_submitted(name: str, base_url: str, key: str, guard: AddressGuard) -> 
     return f"{endpoint.kind}:{endpoint.model}", endpoint.base_url
 
 
-def connect(
-    name: str,
-    base_url: str,
-    key: str,
-    guard: AddressGuard,
-    *,
-    chat: bool | None,
-    reasoning_tokens: int,
-    efficiency: bool,
-    timeout: float,
-    abandoned: Callable[[], bool],
-) -> ApiModel:
+def connect(spec: ModelSpec, guard: AddressGuard, abandoned: Callable[[], bool]) -> ApiModel:
     """The caller closes the model. `abandoned` is called often, and from several threads."""
-    options = LoadOptions(chat=chat, reasoning_tokens=reasoning_tokens, efficiency=efficiency)
-    endpoint = _endpoint(name, base_url, key, guard)
-    return ApiModel(endpoint, options, ApiOptions.checked(None, None, timeout), guard=guard, abandoned=abandoned)
+    endpoint = _endpoint(str(spec.name), spec.base_url or "", spec.api_key or "", guard)
+    return ApiModel(endpoint, spec, guard=guard, abandoned=abandoned)
 
 
 def _endpoint(name: str, base_url: str, key: str, guard: AddressGuard) -> Endpoint:

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import Checkpoint
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.formats.schema import Setup, Turn
 
@@ -13,7 +13,7 @@ class Load(BaseModel):
     """The first message. Every later one is a `Work`."""
 
     checkpoint: Checkpoint
-    options: LoadOptions
+    options: ModelSpec
 
 
 class Work(BaseModel):

@@ -19,7 +19,7 @@ from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.hub import ALLOWED_FILE
 from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.messages import Load, Reply, Work
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.errors import EvaluatorCrashError, ModelError
 from evaluation.formats.schema import Setup, Turn
@@ -41,7 +41,7 @@ class IsolatedModel:
     def __init__(
         self,
         checkpoint: Checkpoint,
-        options: LoadOptions,
+        options: ModelSpec,
         *,
         timeout: float,
         sandbox: bool,

@@ -17,7 +17,7 @@ from evaluation.adapters.local.reading import read_passages
 from evaluation.adapters.local.speed import PROMPT_COUNT, measure_network
 from evaluation.adapters.local.stopping import StopRule
 from evaluation.adapters.local.window import Window
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.adapters.speed_workload import probe_prompts
 from evaluation.errors import ModelError
@@ -29,7 +29,7 @@ CHUNK = 1024
 
 
 class LocalModel:
-    def __init__(self, checkpoint: Checkpoint, options: LoadOptions) -> None:
+    def __init__(self, checkpoint: Checkpoint, options: ModelSpec) -> None:
         device = devices.pick_device(options.device)
         dtype = devices.pick_dtype(options.dtype, device)
         config = loading.load_config(checkpoint)

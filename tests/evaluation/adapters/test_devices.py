@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from evaluation.adapters.local.devices import pick_device, room_for_weights
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
 
 
@@ -24,11 +24,12 @@ def test_a_device_that_is_not_there_is_named():
 @pytest.mark.parametrize("options", [{"device": "gpu"}, {"dtype": "int4"}, {"engine": "turbo"}])
 def test_an_unknown_option_lists_the_choices(options):
     with pytest.raises(ModelError, match="Choose from"):
-        LoadOptions(**options)
+        ModelSpec("any", **options)
 
 
 def test_torch_objects_are_accepted_as_options():
-    assert LoadOptions(device=torch.device("cpu"), dtype=torch.bfloat16) == LoadOptions("cpu", "bfloat16")
+    spec = ModelSpec("any", device=torch.device("cpu"), dtype=torch.bfloat16)
+    assert (spec.device, spec.dtype) == ("cpu", "bfloat16")
 
 
 def test_room_is_that_of_the_named_card_or_of_all(monkeypatch):

@@ -8,7 +8,7 @@ from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.model import IsolatedModel
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import ModelSpec
 from evaluation.data import paths
 from evaluation.errors import EvaluatorCrashError
 from evaluation.prompts import Exchange, Prompt
@@ -34,20 +34,20 @@ def test_a_model_in_a_subprocess_gives_the_same_predictions(tiny_llama, sandbox,
     if sandbox:
         request.getfixturevalue("run_sandboxed")
     here = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), "quick", limit=2)
-    with IsolatedModel(locate(tiny_llama), LoadOptions("cpu"), timeout=120, sandbox=sandbox) as model:
+    with IsolatedModel(locate(tiny_llama), ModelSpec("tiny", device="cpu"), timeout=120, sandbox=sandbox) as model:
         there = evaluation.evaluate(model, "quick", limit=2)
     assert there.predictions == here.predictions
     assert there.header.model_id == here.header.model_id
 
 
 def test_an_evaluator_that_does_not_answer_in_time_is_killed(tiny_llama):
-    model = IsolatedModel(locate(tiny_llama), LoadOptions(), timeout=0.01, sandbox=False)
+    model = IsolatedModel(locate(tiny_llama), ModelSpec("tiny"), timeout=0.01, sandbox=False)
     with pytest.raises(EvaluatorCrashError, match=r"no answer for 0\.01 seconds"), model:
         pass
 
 
 def test_an_evaluator_that_takes_too_much_memory_is_killed(tiny_llama):
-    model = IsolatedModel(locate(tiny_llama), LoadOptions(), timeout=120, sandbox=False, memory_bytes=10**8)
+    model = IsolatedModel(locate(tiny_llama), ModelSpec("tiny"), timeout=120, sandbox=False, memory_bytes=10**8)
     with pytest.raises(EvaluatorCrashError, match=r"needed more than 0\.1 GB"), model:
         pass
 
@@ -57,7 +57,9 @@ def test_a_chat_template_that_never_ends_is_killed(tiny_llama, tmp_path):
     endless = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     # It behaves on loading, which takes far longer than the limit that is tested.
     (folder / "chat_template.jinja").write_text("{% if 'spin' in messages[-1].content %}" + endless + "{% endif %}Hi")
-    with IsolatedModel(locate(folder), LoadOptions("cpu", engine="plain"), timeout=120, sandbox=False) as model:
+    with IsolatedModel(
+        locate(folder), ModelSpec("tiny", device="cpu", engine="plain"), timeout=120, sandbox=False
+    ) as model:
         model._timeout = 0.5
         with pytest.raises(EvaluatorCrashError, match=r"no answer for 0\.5 seconds"):
             model.respond([Request(Prompt("", (), Exchange("spin", "Answer:")), max_tokens=1)])

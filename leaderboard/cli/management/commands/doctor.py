@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from evaluation.adapters.isolated.checkup import check_device
-from evaluation.adapters.options import LoadOptions
+from evaluation.adapters.options import parse_device
 from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.submissions.worker import use_sandbox
 
@@ -15,7 +15,7 @@ class Command(SextantCommand):
         add_device_argument(parser)
 
     def handle(self, *, device: str | None, **options: Any) -> None:
-        report = check_device(LoadOptions(device=device).device, sandbox=use_sandbox())
+        report = check_device(parse_device(device), sandbox=use_sandbox())
         lines = [
             ("Device", f"{report.device_class}: {report.name}, {report.dtype} by default"),
             ("Sandbox", "bubblewrap" if use_sandbox() else "none"),

@@ -7,6 +7,7 @@ import pytest
 
 from evaluation.adapters.api import submitted, transport
 from evaluation.adapters.api.guard import AddressGuard
+from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError, TransientError
 from tests.support.fake_api import as_json, chat_reply, error
 
@@ -15,8 +16,8 @@ GUARD = AddressGuard(["127.0.0.1"], resolve=lambda _: [])
 
 
 def connect(api, key=KEY, name="some-model", abandoned=lambda: False):
-    options = {"chat": True, "reasoning_tokens": 0, "efficiency": False, "timeout": 30, "abandoned": abandoned}
-    return closing(submitted.connect(name, api.url, key, GUARD, **options))
+    spec = ModelSpec(name, base_url=api.url, api_key=key, chat=True, timeout=30)
+    return closing(submitted.connect(spec, GUARD, abandoned))
 
 
 @pytest.mark.parametrize(

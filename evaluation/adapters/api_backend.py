@@ -1,0 +1,66 @@
+"""The backend for models behind an HTTP API.
+
+Its methods import what they use, since importing `evaluation` must stay quick.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+from evaluation.adapters.api.providers import find_endpoint
+from evaluation.adapters.backend import Host, Needs, Pinned, SubmittableBackend
+from evaluation.adapters.base import Model
+from evaluation.adapters.options import API_OPTIONS, ModelSpec
+from evaluation.errors import ModelError, TransientError
+
+# How long a submitted endpoint has for its first reply.
+GREETING_SECONDS = 30
+_NAME_LENGTH = 200
+
+
+class ApiBackend(SubmittableBackend):
+    options = API_OPTIONS
+    pinning_activity = "Trying the endpoint"
+
+    def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
+        return Needs(is_remote=True, key=True)
+
+    def open(self, spec: ModelSpec) -> Model:
+        from evaluation.adapters.api.model import ApiModel
+
+        return ApiModel(find_endpoint(str(spec.name), spec.base_url, spec.api_key), spec)
+
+    def resolve_submitted(self, spec: ModelSpec, host: Host) -> ModelSpec:
+        from evaluation.adapters.api.guard import AddressGuard
+        from evaluation.adapters.api.submitted import check_submitted
+
+        guard = AddressGuard(host.allowed_hosts)
+        name, base_url = check_submitted(str(spec.name), spec.base_url or "", spec.api_key or "", guard)
+        return replace(spec, name=name, base_url=base_url)
+
+    def pin(self, spec: ModelSpec, host: Host) -> Pinned:
+        """Send one small request, so that a wrong address or key is found now."""
+        deadline = time.monotonic() + GREETING_SECONDS
+        impatient = replace(host, abandoned=lambda: time.monotonic() > deadline)
+        try:
+            with self.open_submitted(replace(spec, timeout=GREETING_SECONDS), impatient) as model:
+                setup = model.setup
+        except TransientError as error:
+            raise ModelError(f"The endpoint does not answer. {error}") from error
+        name, upstream = str(spec.name), setup.settings.upstream
+        # Every worker must reach the same provider behind a router.
+        if upstream and "@" not in name:
+            name = f"{name}@{upstream}"[:_NAME_LENGTH]
+            pinned_model = setup.model.model_copy(update={"name": f"{setup.model.name}@{upstream}"})
+            setup = setup.model_copy(update={"model": pinned_model})
+        return Pinned(replace(spec, name=name, revision=setup.model.revision, chat=setup.settings.chat), setup)
+
+    @contextmanager
+    def open_submitted(self, spec: ModelSpec, host: Host) -> Iterator[Model]:
+        from evaluation.adapters.api.guard import AddressGuard
+        from evaluation.adapters.api.submitted import connect
+
+        host.announce("Connecting to the endpoint and measuring its speed")
+        with closing(connect(spec, AddressGuard(host.allowed_hosts), host.abandoned)) as model:
+            yield model

@@ -1,0 +1,78 @@
+"""The backend for checkpoints on the Hugging Face Hub or in a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from evaluation.adapters import hub, model_cache
+from evaluation.adapters.backend import Host, Needs, Pinned, SubmittableBackend, unless_abandoned
+from evaluation.adapters.base import Model
+from evaluation.adapters.checkpoints import Checkpoint, locate
+from evaluation.adapters.isolated.model import IsolatedModel
+from evaluation.adapters.options import LOCAL_OPTIONS, ModelSpec
+
+_LISTING = TypeAdapter(hub.HubModel)
+# Besides the weights, memory goes to activations and the cache, and to the runtime itself.
+_WORKING_SHARE, _RUNTIME_BYTES = 1.2, 0.7 * 10**9
+_SLOWEST_BYTES_A_SECOND = 10**6
+
+
+class LocalBackend(SubmittableBackend):
+    options = LOCAL_OPTIONS
+    pinning_activity = "Checking the model on the Hugging Face Hub"
+
+    def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
+        """The sizes are known once the model is pinned."""
+        dtype = spec.dtype or ("bfloat16" if device == "cuda" else "float32")
+        needs = Needs(is_remote=False, device=True, dtype=dtype)
+        if spec.listing is None:
+            return needs
+        listed = _LISTING.validate_python(spec.listing)
+        # Where the Hub gives no count, suppose the commonest case: two bytes a parameter on disk.
+        weight_bytes = (listed.info.parameters or listed.download_bytes / 2) * (4 if dtype == "float32" else 2)
+        return replace(
+            needs,
+            parameters=listed.info.parameters or 0,
+            memory_bytes=weight_bytes * _WORKING_SHARE + _RUNTIME_BYTES,
+            download_bytes=listed.download_bytes,
+            hub_token=listed.gated,
+        )
+
+    def open(self, spec: ModelSpec) -> Model:
+        checkpoint = locate(spec.name, spec.revision)
+        # This comes last, so that a mistyped name is refused before torch spends seconds on importing.
+        from evaluation.adapters.local.model import LocalModel
+
+        return LocalModel(checkpoint, spec)
+
+    def resolve_submitted(self, spec: ModelSpec, host: Host) -> ModelSpec:
+        name, revision = hub.parse_name(str(spec.name), spec.revision)
+        return replace(spec, name=name, revision=revision)
+
+    def pin(self, spec: ModelSpec, host: Host) -> Pinned:
+        # The Hub is asked as a visitor, so that this machine's own login exposes no private model.
+        listed = hub.resolve(str(spec.name), spec.revision, token=False)
+        listing = _LISTING.dump_python(listed, mode="json")
+        return Pinned(replace(spec, name=listed.info.name, revision=listed.info.revision, listing=listing))
+
+    @contextmanager
+    def open_submitted(self, spec: ModelSpec, host: Host) -> Iterator[Model]:
+        host.announce("Downloading the model")
+        listed = _LISTING.validate_python(spec.listing)
+        with model_cache.reserved(listed, host.cache_bytes):
+            # The operator's token goes with this one download, and only if the model needs it.
+            token = (listed.gated and host.hub_token) or False
+            seconds = host.step_seconds + listed.download_bytes / _SLOWEST_BYTES_A_SECOND
+            folder = unless_abandoned(lambda: hub.download(listed, token=token), host.abandoned, seconds)
+            host.announce("Loading the model and measuring its speed")
+            with IsolatedModel(
+                Checkpoint(folder, listed.info),
+                spec,
+                timeout=host.step_seconds,
+                sandbox=host.sandbox,
+                memory_bytes=host.memory_bytes,
+                abandoned=host.abandoned,
+            ) as model:
+                yield model
