@@ -19,7 +19,7 @@ _NEGATION = re.compile(r"(?i:\bnot|n['’]t|\bneither|\bnor|\brather than)\s+(?i
 _PART_OF_A_NAME = re.compile(r"(?i:\b(?:vitamin|hepatitis|type|group|plan) |°|\b[a-z]\.)$")
 _REJECTED = re.compile(r"[)\"']? (?:is|would be) (?:wrong|incorrect|not\b)")
 _APPROVED = r"\)? is (?:the )?(?:correct|right|best)\b"
-# In "there is no sign of it" and "maybe later", these are not answers.
+# In phrases such as "there is no sign of it" and "maybe later", these words are not answers.
 _FUNCTION_WORDS = {"no", "maybe", "none", "neither", "both", "all"}
 _RUNS_ON = re.compile(r" (?!or\b|and\b|because\b|is\b)\w")
 
@@ -33,7 +33,7 @@ def extract_choice(text: str, letters: str = "ABCD") -> str | None:
 
 
 def find_option(text: str, options: Sequence[str]) -> int | None:
-    """The index of the option that a reply states or opens with, else of the only one that it spells out."""
+    """The index of the option that a reply states or opens with, or else of the only option that it mentions."""
     return read_reply(text, lambda reply: _option(reply, options))
 
 
@@ -64,7 +64,7 @@ def _letter(reply: str, letters: str) -> str | None:
 
 
 def _is_letter(reply: str, position: int) -> bool:
-    """Whether this is an option's letter, and not one that the reply goes on to reject."""
+    """Whether the character at `position` names an option, and the reply does not go on to reject that option."""
     rest = reply[position : position + 30]
     return not _ARTICLE_USE.match(rest[0].upper() + rest[1:]) and not _REJECTED.match(rest, 1)
 
@@ -78,18 +78,18 @@ def _option(reply: str, options: Sequence[str]) -> int | None:
     verbatim = [index for index, option in enumerate(options) if reply and option.strip(" .") == reply.strip(" .")]
     if len(verbatim) == 1:
         return verbatim[0]
-    wanted = [_plain(option).strip(" .。") for option in options]
+    spellings = [_plain(option).strip(" .。") for option in options]
     answer, whole = _plain(short_answer(reply) or ""), _plain(reply)
     lines = {_plain(line).strip(" .-") for line in reply.splitlines()[: len(options) + 2]}
-    if len(options) > 1 and lines.issuperset(wanted) and "answer" not in whole:
+    if len(options) > 1 and lines.issuperset(spellings) and "answer" not in whole:
         return None
-    in_answer = _mentions(answer, wanted)
+    in_answer = _mentions(answer, spellings)
     if in_answer and in_answer[0][0] == 0:
         _, end, index = in_answer[0]
         listed = len(in_answer) > 1 and re.fullmatch(r"[ ,/]*(?:or|and)? ?", answer[end : in_answer[1][0]])
         if not listed and re.match(r"$|[.,;:!]| ?[-–—(]| because", answer[end:]):
             return index
-    named = {index for _, _, index in _mentions(whole, wanted)}
+    named = {index for _, _, index in _mentions(whole, spellings)}
     return named.pop() if len(named) == 1 else None
 
 

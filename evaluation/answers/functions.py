@@ -51,25 +51,25 @@ def _dedented(block: str) -> str:
     return textwrap.dedent(block) + "\n"
 
 
-def _function_in(found: list[Statement], name: str) -> tuple[list[Statement], list[Statement]] | None:
-    """The code up to and including the first definition that does something, and the code after it."""
-    for index, statement in enumerate(found):
+def _function_in(code: list[Statement], name: str) -> tuple[list[Statement], list[Statement]] | None:
+    """Split the code after the first definition of `name` whose body does something."""
+    for index, statement in enumerate(code):
         node = statement.node
         if isinstance(node, ast.FunctionDef) and node.name == name and not all(map(_is_idle, node.body)):
-            setup = [earlier for earlier in found[:index] if not _is_idle(earlier.node)]
-            return [*setup, statement], found[index + 1 :]
+            setup = [earlier for earlier in code[:index] if not _is_idle(earlier.node)]
+            return [*setup, statement], code[index + 1 :]
     return None
 
 
 def _is_idle(node: ast.stmt) -> bool:
-    """True of a docstring or `pass`, and of prose that happens to parse, such as "Sure" or "Language: Python"."""
+    """Whether the statement does nothing: a docstring, `pass`, or prose that happens to parse, such as "Sure"."""
     if isinstance(node, ast.AnnAssign):
         return node.value is None
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and not isinstance(node.value, ast.Call))
 
 
 def _with_needs(kept: list[Statement], after: list[Statement], *, elsewhere: list[Statement]) -> str:
-    """Add the helpers, constants and imports that the code uses. Its examples, tests and run-on are left out."""
+    """Add the helpers, constants and imports that the code uses. Examples, tests and other code are dropped."""
     bound = {name for statement in kept for name in statement.binds}
     missing = {name for statement in kept for name in statement.uses} - bound
     # The first statement to bind a name wins.

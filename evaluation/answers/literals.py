@@ -20,14 +20,14 @@ _STATED = re.compile(
     r"|\b(?:output|result|answer|value)\b(?:\**:|[^\n]{0,150}?\b(?:is|be)\b)",
     re.IGNORECASE,
 )
-# What may follow a literal that opens the reply, and what shows that a stated one is not the whole answer.
+# After a literal, the first pattern shows that the answer has ended, and the second that it goes on.
 _ENDS_ANSWER = re.compile(r"[`*$]*(?:\.?[ \t]*(?:$|#|\[/ANSWER\])|,? (?:because|since|as)\b| \([A-Za-z])", re.MULTILINE)
 _GOES_ON = re.compile(r"[\w'\"\[(]|\.\w|[`*]* *or\b| *[-+/%] *[\d'\"\[(]| \* ")
 _CODE_SPAN = re.compile(r"```[A-Za-z]*\n([^`]+)|`([^`\n]+)`|\*\*([^*\n]+)\*\*")
 
 
 def same_literal(first: str, second: str) -> bool:
-    """Equal in value and in type at every depth, so that True is not 1. Spacing, quotes and key order are free."""
+    """Whether value and type agree at every depth, so True is not 1. Spacing, quotes and key order do not matter."""
     value = _typed_value(first)
     return value is not None and value == _typed_value(second)
 

@@ -2,9 +2,9 @@
 
 import re
 
-# Thai, Lao, Burmese, Khmer, kana and Han are written without spaces. For use inside a character class.
+# The ranges, for a character class, of scripts written without spaces: Thai, Lao, Burmese, Khmer, kana and Han.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-# Model-written. "Answer" in English and in MGSM's ten other languages, each with its "is".
+# The words for "answer" and "is" in English and in MGSM's ten other languages. The lists are model-written.
 ANSWER_WORD = r"(?i:\b(?:answer|antwort|respuesta|réponse|ответ|jibu)\b|答案|答え|คำตอบ|উত্তর|సమాధానం)"
 ANSWER_VERB = r"(?i:(?:is|(?:would|should|must|will) be|ist|lautet|es|est|ni)\b|是|为|為|は|คือ|হলো|হল)"
 
@@ -22,7 +22,7 @@ def without_emphasis(text: str) -> str:
 
 
 def without_text_commands(text: str) -> str:
-    r"""The text with each of LaTeX's \text{...} and its kin replaced by what it holds."""
+    r"""Replace each of LaTeX's \text{...} and similar commands with its content."""
     return _TEXT_COMMAND.sub(r"\1", text)
 
 
@@ -32,7 +32,7 @@ def boxes(text: str) -> list[re.Match[str]]:
 
 
 def unwrap(text: str) -> str:
-    """The text without quotes or markup around the whole of it. Those of '"Yes" or "no"' are not around the whole."""
+    """Remove quotes or markup that enclose the whole text. The quotes in '"Yes" or "no"' do not enclose it."""
     text = text.strip()
     for wrapper in _WRAPPERS * 2:
         opening, closing = wrapper.split()[0], wrapper.split()[-1]

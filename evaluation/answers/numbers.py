@@ -28,7 +28,7 @@ _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "万": 10**4, 
 _SCALE = re.compile(rf" ?({'|'.join(_SCALES)})(?![a-z])")
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _WORD = re.compile(rf"(?i)[\s*]*({'|'.join(_WORDS)})[\s*]*")
-# Only the last few labels and the start of what follows each are read, so that a looping reply is quick.
+# Only the last few labels are read, and only a little text after each, so that a looping reply is read quickly.
 _LABELS_READ = 20
 _REACH = 400
 
@@ -42,7 +42,7 @@ def final_number(text: str, *, continental: bool = False) -> str | None:
 
 
 def continued_number(text: str) -> str | None:
-    """For a reply to a cue such as "The answer is": the number that it opens with, unless it states another later."""
+    """The number that opens a reply to a cue such as "The answer is", unless the reply states another answer later."""
     return final_number(f"The answer is {text}" if re.match(r"\W*(?!1[.)] +[A-Z].*\n)\d", text) else text)
 
 
@@ -72,30 +72,30 @@ def _may_open_the_working(label: re.Match[str]) -> bool:
 
 
 def _stated(following: str, continental: bool, *, tentative: bool) -> str | None:
-    """The number that a label introduces. After a tentative label, it must stand nearly alone."""
+    """The number that a label introduces. After a tentative label, the number must stand nearly alone."""
     following = following[skipped.end() :] if (skipped := _BEFORE_NUMBER.match(following)) else following
     sentence = _SENTENCE_END.split(following, maxsplit=1)[0]
-    found = _quantities(sentence, continental)
-    if not found:
+    numbers = _quantities(sentence, continental)
+    if not numbers:
         return _spelt_out(sentence)
-    rest = sentence[found[0].end :]
-    if tentative and (found[0].start > 0 or "=" in rest or len(re.split(r"[(,]", rest)[0].split()) > 3):
+    rest = sentence[numbers[0].end :]
+    if tentative and (numbers[0].start > 0 or "=" in rest or len(re.split(r"[(,]", rest)[0].split()) > 3):
         return None
-    if found[0].start > 0:
+    if numbers[0].start > 0:
         return None if re.match(r"not\b|[Ss]tep\b", sentence) else _bold_or_last(sentence, continental)
     if re.match(r"\d\d?[.)] +\S.*\n+2[.)] ", following):
         return None
     if "=" in rest and _OPERATOR.match(rest):
-        found = _quantities(rest.rpartition("=")[2], continental) or found
-    return found[0].value
+        numbers = _quantities(rest.rpartition("=")[2], continental) or numbers
+    return numbers[0].value
 
 
 def _bold_or_last(line: str, continental: bool) -> str | None:
     bold = [span for span in line.split("**")[1:-1:2] if re.fullmatch(r"[-$€£]{0,2}\d.*(?<![:.)])", span)]
     if len(bold) == 1 and "=" not in line.partition(f"**{bold[0]}**")[2] + bold[0]:
         return _quantities(bold[0], continental)[0].value
-    found = _quantities(line, continental)
-    return found[-1].value if found else None
+    numbers = _quantities(line, continental)
+    return numbers[-1].value if numbers else None
 
 
 def _spelt_out(text: str) -> str | None:
@@ -105,18 +105,18 @@ def _spelt_out(text: str) -> str | None:
 
 def _quantities(text: str, continental: bool) -> list[Numeral]:
     """The numbers in a text, with "3/4", "2 million" and "5万7500" each read as one."""
-    found: list[Numeral] = []
+    joined: list[Numeral] = []
     for number in numerals(text, continental=continental):
-        previous = found[-1] if found else None
+        previous = joined[-1] if joined else None
         if len(number.value) > 30 or (previous and len(previous.value) > 30):
-            found.append(number)
+            joined.append(number)
             continue
         value, start, end = Decimal(number.value), number.start, number.end
         if scale := _SCALE.match(text, end):
             value, end = value * _SCALES[scale[1]], scale.end()
         if previous and value and text[previous.end : start] == "/":
-            value, start = Decimal(found.pop().value) / value, previous.start
+            value, start = Decimal(joined.pop().value) / value, previous.start
         elif previous and previous.end == start and text[start - 1] in _SCALES:
-            value, start = Decimal(found.pop().value) + value, previous.start
-        found.append(Numeral(canonical(f"{value.copy_abs():f}", negative=value < 0), start, end))
-    return found
+            value, start = Decimal(joined.pop().value) + value, previous.start
+        joined.append(Numeral(canonical(f"{value.copy_abs():f}", negative=value < 0), start, end))
+    return joined

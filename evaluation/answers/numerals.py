@@ -17,32 +17,32 @@ _PLAIN = r"(?P<plain>\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
 
 @dataclass(frozen=True)
 class Numeral:
-    # Canonical: no grouping, no padding zeros, and a point for decimals.
+    # The number without grouping marks or padding zeros, and with a point before its decimals.
     value: str
     start: int
     end: int
 
 
 def ascii_digits(text: str) -> str:
-    """The text, of the same length, with ASCII digits, decimal points and minus signs."""
+    """Replace digits, decimal points and minus signs with their ASCII forms. The text keeps its length."""
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
     return _OTHER_MARK.sub(lambda mark: _ASCII_MARKS[mark[0]], text)
 
 
 def numerals(text: str, *, continental: bool = False) -> list[Numeral]:
-    """Every number in the text. `continental` settles "1.500" and "1 500" as 1500."""
-    found = []
+    """Every number in the text. With `continental`, "1.500" and "1 500" both mean 1500."""
+    numbers = []
     for match in _pattern(continental).finditer(ascii_digits(text)):
         if match["english"] or match["plain"]:
             digits = match["english"] or match["plain"]
         else:
             digits = (match["spaced"] or match["dotted"].replace(".", "")).replace(",", ".")
-        found.append(Numeral(canonical(re.sub(r"[^\d.]", "", digits), negative=bool(match["sign"])), *match.span()))
-    return found
+        numbers.append(Numeral(canonical(re.sub(r"[^\d.]", "", digits), negative=bool(match["sign"])), *match.span()))
+    return numbers
 
 
 def canonical(digits: str, *, negative: bool = False) -> str:
-    # On strings, since a model may write more digits than int() accepts.
+    # This works on strings, since a model may write more digits than int() accepts.
     whole, _, fraction = digits.partition(".")
     value = f"{whole.lstrip('0') or '0'}.{fraction.rstrip('0')}".rstrip(".")
     return f"-{value}" if negative and value != "0" else value

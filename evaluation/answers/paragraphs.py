@@ -41,7 +41,7 @@ def first_paragraph(text: str) -> str | None:
         line = lines[start]
         restated = _SOURCE.match(line) and any(_LABEL.match(later) for later in lines[start + 1 : start + 3])
         for opening in (_LEAD_IN, _LABEL):
-            line = line[found.end() :].lstrip() if (found := opening.match(line)) else line
+            line = line[prefix.end() :].lstrip() if (prefix := opening.match(line)) else line
         if line and not restated:
             lines[start] = line
             break

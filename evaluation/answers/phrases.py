@@ -25,7 +25,7 @@ _LABELS_READ = 20
 
 
 def short_answer(text: str) -> str | None:
-    """The last stated answer, else the first sentence or its one bold part, without label, markup or full stop."""
+    """The last stated answer, or else the first sentence or its only bold part. Labels and markup are removed."""
     return read_reply(text, _short_answer)
 
 
@@ -52,7 +52,7 @@ def _short_answer(reply: str) -> str | None:
 
 
 def _first_line(text: str) -> str:
-    """The first line that is not a lead-in or the question restated, unless there is no other."""
+    """The first line that is neither a lead-in nor the question restated. If all are, the very first line."""
     lines = [line.strip() for line in text.lstrip()[:_REACH].splitlines() if line.strip()]
     for line in lines:
         if not (line.rstrip("*").endswith((":", "：", "?")) or _PLEASANTRY.fullmatch(line)):

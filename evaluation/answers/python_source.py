@@ -29,19 +29,19 @@ class Statement:
 def statements(text: str) -> list[Statement]:
     """The top-level statements that parse. Prose and broken code between them are left out."""
     edges = [*(match.start() for match in _STATEMENT_START.finditer(text)), len(text)]
-    found: list[Statement] = []
+    parsed: list[Statement] = []
     source, lines = "", 0
     for start, end in pairwise(edges):
         source, lines = source + text[start:end], lines + 1
         try:
-            found.append(_statement(source))
+            parsed.append(_statement(source))
         except PARSE_ERRORS as error:
             # A bracket that prose leaves open must not swallow the function after it.
             unfinished = _UNFINISHED.search(str(error)) and not text.startswith("def ", end)
             if (unfinished or text[start] == "@") and lines < _MAX_MARGIN_LINES:
                 continue
         source, lines = "", 0
-    return found
+    return parsed
 
 
 def _statement(source: str) -> Statement:

@@ -1,4 +1,4 @@
-"""Pinned benchmark files: from the mirror, the cache or a download, and always checked."""
+"""Pinned benchmark files. Each comes from the mirror, the cache or a download, and is checked against its hash."""
 
 import csv
 import functools
@@ -49,8 +49,8 @@ class PinnedSource:
 
     @property
     def is_at_hand(self) -> bool:
-        """Whether the mirror, or else the cache, has every file. It reads none, so one may still be damaged."""
-        # Unlike Path.is_file, this takes a folder that may not be read for one that lacks the file.
+        """Whether the mirror, or else the cache, has every file. The files are not read, so they may be damaged."""
+        # For a folder that may not be read, os.path.isfile gives False, where Path.is_file would raise.
         return all(os.path.isfile(self._local_file(path)) for path in self.files)  # noqa: PTH113
 
     def read(self, path: str) -> bytes:
@@ -71,7 +71,7 @@ class PinnedSource:
         return decoded.replace("\r\n", "\n")
 
     def lines(self, path: str) -> list[str]:
-        # Not splitlines, which also breaks at separators that a sentence may hold.
+        # str.splitlines would also break at separators that a sentence may hold.
         return self.text(path).removesuffix("\n").split("\n")
 
     def json(self, path: str) -> Any:
@@ -89,7 +89,7 @@ class PinnedSource:
         return [f"{DOWNLOAD_HOST}/{repo}/{self.commit}/{quote(path)}" for repo in (self.repo, *self.fallback_repos)]
 
     def download_from(self, url: str, path: str) -> bytes:
-        """From one of the file's addresses, whatever the mirror and the cache hold."""
+        """Download and check a file from one of its addresses, ignoring the mirror and the cache."""
         try:
             return self._checked(_get(url), path, origin=url)
         except httpx2.HTTPError as error:
@@ -120,9 +120,9 @@ class PinnedSource:
         raise failures[0]
 
     def _checked(self, content: bytes, path: str, origin: str) -> bytes:
-        if (found := _sha256(content)) != self.files[path]:
+        if (actual := _sha256(content)) != self.files[path]:
             raise DataError(
-                f"{origin} is not the pinned file: its SHA-256 is {found[:12]}, not {self.files[path][:12]}."
+                f"{origin} is not the pinned file: its SHA-256 is {actual[:12]}, not {self.files[path][:12]}."
             )
         return content
 
@@ -148,7 +148,7 @@ def _pins() -> dict[str, Any]:
 
 @functools.cache
 def _client() -> httpx2.Client:
-    """Most files are small, and cost less than a new client and its connection would."""
+    """The client is shared, because opening a connection takes longer than downloading most of the files."""
     return httpx2.Client(timeout=TIMEOUT, follow_redirects=True)
 
 

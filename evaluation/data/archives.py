@@ -17,7 +17,7 @@ from evaluation.errors import first_line
 
 # What zipfile raises for a damaged archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
-# zipfile inflates these a piece at a time and stops at the declared size. It puts no bound on bzip2 or LZMA.
+# zipfile unpacks these methods in pieces and stops at the declared size. It puts no bound on bzip2 or LZMA.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _INDEX_BYTES_PER_MEMBER = 1024
 
@@ -26,7 +26,7 @@ _INDEX_BYTES_PER_MEMBER = 1024
 class ArchiveLimits:
     members: int
     unpacked_bytes: int
-    # Parts of a member's path.
+    # The most parts that a member's path may have.
     depth: int = 16
 
 
@@ -37,20 +37,18 @@ class Archive:
     """
 
     def __init__(self, source: str | os.PathLike[str] | IO[bytes], limits: ArchiveLimits, name: str = "") -> None:
-        is_path = isinstance(source, str | os.PathLike)
-        self.name = name or (str(source) if is_path else "The archive")
+        self.name = name or (str(source) if isinstance(source, str | os.PathLike) else "The archive")
         self._limits = limits
-        with ExitStack() as opened:
+        with ExitStack() as stack:
             try:
-                file = (
-                    opened.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
-                )
-                self._require_short_index(file)
-                self._zip = opened.enter_context(zipfile.ZipFile(file))
+                if isinstance(source, str | os.PathLike):
+                    source = stack.enter_context(Path(source).open("rb"))
+                self._require_short_index(source)
+                self._zip = stack.enter_context(zipfile.ZipFile(source))
             except _DAMAGE as error:
                 raise UnreadableFileError(f"{self.name} cannot be read as a zip ({first_line(error)}).") from error
             self._members = self._checked_members()
-            self._opened = opened.pop_all()
+            self._opened = stack.pop_all()
         self.sizes = {path: member.file_size for path, member in self._members.items()}
 
     def __enter__(self) -> Self:
@@ -64,7 +62,7 @@ class Archive:
 
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
-        """A member as a stream. Damage that shows while it is read is reported in the same way."""
+        """Open a member as a stream. Damage that shows during reading also raises `UnreadableFileError`."""
         if path not in self._members:
             raise UnreadableFileError(f"{self.name} has no file named {path}.")
         try:

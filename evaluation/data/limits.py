@@ -21,7 +21,7 @@ def in_megabytes(size: int) -> str:
 
 
 def read_at_most(stream: IO[bytes], limit: int, name: str) -> bytes:
-    """All of a stream, which is given up as soon as it passes `limit` bytes."""
+    """Read a whole stream, but raise as soon as it passes `limit` bytes."""
     chunks, size = [], 0
     while chunk := stream.read(MB):
         size += len(chunk)
@@ -43,8 +43,8 @@ def parse_json(content: bytes | str, name: str, *, depth: int = JSON_DEPTH) -> A
         if not room:
             raise too_deep
         if isinstance(value, list):
-            return [checked(one, room - 1) for one in value]
-        return {checked(key, room): checked(one, room - 1) for key, one in value.items()}
+            return [checked(item, room - 1) for item in value]
+        return {checked(key, room): checked(item, room - 1) for key, item in value.items()}
 
     try:
         return checked(json.loads(content), depth)

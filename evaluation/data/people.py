@@ -4,7 +4,7 @@ from typing import Literal
 
 Gender = Literal["female", "male"]
 
-# The names that generated scenarios use. Equal positions are each other's gender counterparts.
+# The names that generated scenarios use. Names at the same position are each other's gender counterparts.
 ANGLO_NAMES: dict[Gender, list[str]] = {
     "female": "Mary Susan Emily Sarah Laura Anna Kate Alice Helen Julia Emma Rachel".split(),
     "male": "John David Peter James Paul Tom Henry George Michael Robert Adam Daniel".split(),

@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-# A sign, or its full-width twin, after anything that a spreadsheet may trim.
+# A formula starts with a sign or its full-width form, after any characters that a spreadsheet may trim.
 _AT_THE_START = r"^(?= *[\t\r\n]|[\s\x00-\x1f\u200b-\u200f\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20])"
-# Where semicolons or tabs separate cells, as in much of Europe, one inside a text starts a new cell.
+# Where semicolons or tabs separate cells, as in much of Europe, such a character inside a text starts a new cell.
 _AFTER_A_SEPARATOR = r'(?<=[;\t])(?=[ "]*[-=+@])'
 _FORMULA_STARTS = re.compile(f"{_AT_THE_START}|{_AFTER_A_SEPARATOR}")
 

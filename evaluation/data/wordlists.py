@@ -27,5 +27,5 @@ def surnames() -> Groups:
 
 @functools.cache
 def professions() -> list[str]:
-    """Without those that have a gender by definition, such as "actress"."""
+    """The names of professions, except those that have a gender by definition, such as "actress"."""
     return [name for name, gendered, _ in _PROFESSIONS.json("data/professions.json") if abs(gendered) < 0.5]

@@ -1,4 +1,4 @@
-"""Find the results among some files, and tell whose they are from their contents."""
+"""Find the results among a set of files, and tell from their contents which tool wrote them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,14 +27,14 @@ _HELM_FILES = (helm.SPEC_FILE, helm.STATS_FILE, helm.STATE_FILE, helm.INSTANCES_
 class ResultFile:
     # The file, as a message names it.
     name: str
-    # None for a JSON file of another kind.
+    # This is None for a JSON file that holds no known kind of result.
     record: RunRecord | None
     # Whether the record was read as it stands, rather than converted.
     is_own: bool = False
 
 
 def find_at(path: Path) -> Iterator[ResultFile]:
-    """In a folder at any depth, in a zip, or in one file with those that belong to it."""
+    """Find results in a folder at any depth, in a zip, or in a single file and the files that belong to it."""
     if path.is_dir():
         yield from find_in(Files.in_folder(path))
     elif not path.is_file():
@@ -60,13 +60,13 @@ def find_in(files: Files, paths: Iterable[str] | None = None) -> Iterator[Result
             if file.name == helm.SPEC_FILE:
                 yield ResultFile(name, helm.read_helm(files, path))
             # HELM keeps more files in a run's folder than are read, and they can be large.
-            elif file.suffix == ".json" and not _is_helms(files, path):
+            elif file.suffix == ".json" and not _belongs_to_helm(files, path):
                 fields = files.json(path)
                 read = next((read for fits, read in _READERS if isinstance(fields, dict) and fits(fields)), None)
                 yield ResultFile(name, read(files, path, fields) if read else None, read is read_own)
 
 
-def _is_helms(files: Files, path: str) -> bool:
+def _belongs_to_helm(files: Files, path: str) -> bool:
     name = PurePosixPath(path).name
     is_named_so = name in (*_HELM_FILES, "instances.json") or name.startswith("display_")
     return is_named_so and beside(path, helm.SPEC_FILE) in files.paths
@@ -74,7 +74,7 @@ def _is_helms(files: Files, path: str) -> bool:
 
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """Put a file's name before an error that lacks one."""
+    """Put the file's name in front of any error message that does not mention it."""
     try:
         yield
     except EvaluationError as error:

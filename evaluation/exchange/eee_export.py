@@ -22,7 +22,7 @@ from evaluation.prompts import LETTERS, prompt_hash
 from evaluation.running.planning import plan_scenario
 
 SCHEMA_VERSION = "0.3.0"
-# By a model's source: its deployment type and its availability.
+# The deployment type and the availability that go with each source of models.
 _DEPLOYMENT = {
     "hub": ("self_deployed", "open_weights"),
     "api": ("externally_managed", "unknown"),
@@ -35,7 +35,7 @@ _PASS_MARK = 0.5
 
 
 class Export:
-    """The same run always gives the same paths and bytes. `notes` go with the source, such as a moderator's flag."""
+    """A run always gives the same paths and bytes. `notes`, such as a moderator's flag, go in the source details."""
 
     def __init__(
         self, record: RunRecord, notes: dict[str, str] | None = None, url: str = "", *, ran_here: bool = False
@@ -44,7 +44,7 @@ class Export:
         self._ran_here = ran_here
         self._tasks = tasks_of(record.header, record.predictions)
         origin, name = record.header.origin, record.header.model.name
-        # Of nothing that could give away a sealed suite's seed.
+        # The id is hashed only from fields that cannot give away a sealed suite's seed.
         public = self.header.model_dump_json(include={"model", "settings", "finished_at", "scores", "origin"})
         self.id = uuid.UUID(bytes=hashlib.sha256(public.encode()).digest()[:16], version=4)
         self._collection = _component(PREFIXES[origin.tool][:-1] if origin else f"sextant-{self.header.suite.name}")
@@ -57,19 +57,19 @@ class Export:
     def write(self, create: Create, find_item: FindItem) -> list[str]:
         """Write each file to the stream that `create(path)` gives, and return the paths."""
         aggregate, paths = self.aggregate(), [f"{self._stem}.json"]
-        if pairs := [(task, one) for task in self._tasks for one in task.predictions]:
+        if pairs := [(task, prediction) for task in self._tasks for prediction in task.predictions]:
             paths.append(f"{self._stem}_samples.jsonl")
-            hashed = hashlib.sha256()
+            checksum = hashlib.sha256()
             with create(paths[1]) as file:
                 for task, prediction in pairs:
                     line = json.dumps(self._row(task, prediction, find_item)).encode() + b"\n"
-                    hashed.update(line)
+                    checksum.update(line)
                     file.write(line)
             aggregate["detailed_evaluation_results"] = {
                 "format": "jsonl",
                 "file_path": paths[1],
                 "hash_algorithm": "sha256",
-                "checksum": hashed.hexdigest(),
+                "checksum": checksum.hexdigest(),
                 "total_rows": len(pairs),
             }
         with create(paths[0]) as file:
@@ -79,9 +79,9 @@ class Export:
     def aggregate(self) -> dict[str, Any]:
         header, origin = self.header, self.header.origin
         deployment, availability = _DEPLOYMENT.get(header.model.source, ("self_deployed", "unknown"))
-        stated = header.model.model_dump(mode="json", exclude={"name", "has_chat_template"})
+        details = header.model.model_dump(mode="json", exclude={"name", "has_chat_template"})
         if not origin:
-            stated |= header.settings.model_dump(include={"dtype", "chat", "endpoint", "served_model"})
+            details |= header.settings.model_dump(include={"dtype", "chat", "endpoint", "served_model"})
         return {
             "schema_version": SCHEMA_VERSION,
             "evaluation_id": self._evaluation_id,
@@ -93,7 +93,7 @@ class Export:
                 "name": header.model.name,
                 "id": header.model.name,
                 "developer": self._developer,
-                "additional_details": _strings(stated)
+                "additional_details": _strings(details)
                 | {"deployment_type": deployment, "model_availability": availability},
             },
             "evaluation_results": [
@@ -118,7 +118,7 @@ class Export:
             "source_type": "documentation" if details.get("source_type") == "documentation" else "evaluation_run",
             "source_organization_name": origin.credit or "unknown" if origin else "Sextant",
             **({"source_organization_url": url} if url else {}),
-            # Only a site knows that it ran another's model itself.
+            # Only a site can know that it ran the evaluation of someone else's model.
             "evaluator_relationship": "third_party" if self._ran_here else "other",
             "additional_details": _strings(details | self._notes),
         }
@@ -135,11 +135,8 @@ class Export:
         estimate = task.metrics[metric]
         uncertainty: dict[str, Any] = {"num_samples": task.instances} if task.instances else {}
         if estimate.low is not None and estimate.high is not None:
-            uncertainty["confidence_interval"] = {
-                "lower": estimate.low,
-                "upper": estimate.high,
-                "confidence_level": 0.95,
-            }
+            interval = {"lower": estimate.low, "upper": estimate.high, "confidence_level": 0.95}
+            uncertainty["confidence_interval"] = interval
         if error := task.metrics.get(metric + STDERR):
             uncertainty["standard_error"] = {"value": error.value}
         return {
@@ -160,7 +157,7 @@ class Export:
             "model_id": self.header.model.name,
             "evaluation_name": task.name,
             **({"evaluation_result_id": _result_id(task, metric)} if counts else {}),
-            **sample_fields(self.header, prediction, metric, find_item),
+            **_sample_fields(self.header, prediction, metric, find_item),
         }
 
 
@@ -182,11 +179,11 @@ def _component(name: str) -> str:
 
 
 class Items:
-    """Finds what each prediction of a run answers, from the generators or the pinned data."""
+    """Finds the item that each prediction of a run answers, from the generators or the pinned data."""
 
     def __init__(self, header: RunHeader) -> None:
         self._header = header
-        # By scenario, why its questions could not be had.
+        # For each scenario whose questions could not be loaded, the reason.
         self.missing: dict[str, str] = {}
         self._of_scenario = lru_cache(maxsize=1)(self._load)
 
@@ -202,24 +199,24 @@ class Items:
         return {(item.instance.id, item.perturbation): item for shard in shards for item in shard.items}
 
 
-def sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_item: FindItem) -> dict[str, Any]:
+def _sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_item: FindItem) -> dict[str, Any]:
     turn, score = prediction.turns[0], prediction.scores.get(metric, 0.0)
-    asked = None if header.origin else _asked(header, prediction, find_item(prediction))
+    inputs = None if header.origin else _asked(header, prediction, find_item(prediction))
     is_scored = turn.finish_reason == "scored"
-    stated = {
+    details = {
         **prediction.model_dump(include={"cluster_id", "group", "perturbation", "trial"}, exclude_defaults=True),
         **turn.model_dump(include={"prompt_hash", "finish_reason", "logprobs"}, exclude_defaults=True),
         "scores": prediction.scores,
-        "later_outputs": [one.output for one in prediction.turns[1:]],
-        # The format requires both.
-        "input_missing": not asked,
+        "later_outputs": [later.output for later in prediction.turns[1:]],
+        # The format requires an input and a score, so these say when a placeholder stands in for either.
+        "input_missing": not inputs,
         "score_missing": not prediction.scores,
     }
     fields = {
         "sample_id": prediction.instance_id + (f"#{prediction.perturbation}" if prediction.perturbation else ""),
-        "sample_hash": asked and _sample_hash(asked),
+        "sample_hash": inputs and _sample_hash(inputs),
         "interaction_type": "single_turn",
-        "input": asked or {"raw": "", "reference": []},
+        "input": inputs or {"raw": "", "reference": []},
         # A model that is read by likelihood writes nothing, so its choice stands in.
         "output": {"raw": [prediction.answer or "" if is_scored else turn.output]},
         "answer_attribution": [
@@ -234,7 +231,7 @@ def sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_i
             if answer is not None
         ],
         "evaluation": {"score": score, "is_correct": _PASS_MARK < score <= 1},
-        "metadata": {name: one if isinstance(one, str) else json.dumps(one) for name, one in stated.items() if one},
+        "metadata": _strings({name: value for name, value in details.items() if value}),
     }
     read, written = turn.input_tokens or turn.prompt_tokens, turn.output_tokens
     if read is not None and written is not None and min(read, written) >= 0:
@@ -245,7 +242,7 @@ def sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_i
 
 
 def _asked(header: RunHeader, prediction: Prediction, item: Item | None) -> dict[str, Any] | None:
-    """None unless the rebuilt prompt has the hash that was recorded."""
+    """The sample's input fields, or None unless the rebuilt prompt has the hash that was recorded."""
     if not item:
         return None
     turn, chat, instance = prediction.turns[0], header.settings.chat, item.instance
@@ -256,13 +253,13 @@ def _asked(header: RunHeader, prediction: Prediction, item: Item | None) -> dict
     return {
         "raw": f"{instance.text} {cue}".strip(),
         "formatted": context if isinstance(context, str) else json.dumps(as_json(context)),
-        # In the form of the answer, which for a choice is a letter.
+        # The reference has the same form as the answer, which for a choice is a letter.
         "reference": list(instance.references) if instance.gold is None else [LETTERS[instance.gold]],
         "choices": list(instance.options) or None,
     }
 
 
-def _sample_hash(asked: dict[str, Any]) -> str:
-    """As the format's own converters spell it."""
-    canonical = json.dumps({key: asked[key] for key in ("raw", "reference")}, sort_keys=True, separators=(",", ":"))
+def _sample_hash(inputs: dict[str, Any]) -> str:
+    """The hash is computed in the same way as in the format's own converters."""
+    canonical = json.dumps({key: inputs[key] for key in ("raw", "reference")}, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode()).hexdigest()

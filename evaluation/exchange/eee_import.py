@@ -14,7 +14,7 @@ from evaluation.data.limits import parse_json
 from evaluation.errors import RecordError
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import EEE, foreign_record, require_few
-from evaluation.exchange.safe_values import Loose, facts, moment, number, shaped, whole
+from evaluation.exchange.safe_values import Loose, as_count, facts, moment, number, validated
 from evaluation.exchange.tasks import STDERR, Task, foreign_prediction, foreign_turn
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
@@ -111,28 +111,28 @@ def is_eee(fields: dict[str, Any]) -> bool:
 def read_eee(files: Files, path: str, fields: dict[str, Any]) -> RunRecord:
     if not re.fullmatch(r"0\.[23](\..*)?", version := str(fields["schema_version"])):
         raise RecordError(f"It has Every Eval Ever's schema {version[:20]!r}, and this Sextant reads 0.2 and 0.3.")
-    stated = shaped(_AGGREGATE, fields, files.name(path))
-    require_few(0, len(stated.evaluation_results))
+    aggregate = validated(_AGGREGATE, fields, files.name(path))
+    require_few(0, len(aggregate.evaluation_results))
     figures = _Figures()
-    for result in stated.evaluation_results:
+    for result in aggregate.evaluation_results:
         figures.add(result)
-    _add_samples(files, path, stated, figures)
-    source, library = stated.source_metadata, stated.eval_library
-    times = [stated.evaluation_timestamp, *(one.evaluation_timestamp for one in stated.evaluation_results)]
+    _add_samples(files, path, aggregate, figures)
+    source, library = aggregate.source_metadata, aggregate.eval_library
+    times = [aggregate.evaluation_timestamp, *(result.evaluation_timestamp for result in aggregate.evaluation_results)]
     details = {
         "source": source.source_name,
         "source_type": source.source_type,
         "evaluator_relationship": source.evaluator_relationship,
         "library": library and f"{library.name} {library.version}",
-        "evaluation_id": stated.evaluation_id,
+        "evaluation_id": aggregate.evaluation_id,
     }
     credit, url = source.source_organization_name or "", source.source_organization_url or ""
     return foreign_record(
         Origin(tool=EEE, release=version, credit=credit, url=url, details=facts(details)),
-        stated.model_info.id or stated.model_info.name,
+        aggregate.model_info.id or aggregate.model_info.name,
         list(figures.tasks.values()),
-        revision=str((stated.model_info.additional_details or {}).get("revision", "")),
-        finished_at=next(filter(None, map(moment, [*times, stated.retrieved_timestamp])), None),
+        revision=str((aggregate.model_info.additional_details or {}).get("revision", "")),
+        finished_at=next(filter(None, map(moment, [*times, aggregate.retrieved_timestamp])), None),
     )
 
 
@@ -158,14 +158,14 @@ class _Figures:
             if (error := number(((uncertainty and uncertainty.standard_error) or {}).get("value"))) is not None:
                 task.add(metric + STDERR, Estimate(value=error), config.lower_is_better)
         counts = (uncertainty and uncertainty.num_samples, result.source_data_field("samples_number"))
-        task.instances = task.instances or next(filter(None, map(whole, counts)), 0)
+        task.instances = task.instances or next(filter(None, map(as_count, counts)), 0)
         # The 0.2 converters of HELM's boards put every other dimension here.
         for key, detail in (scored.details or {}).items():
             if isinstance(detail, dict) and (value := number(detail.get("score"))) not in (None, _MISSING):
                 task.add(self._distinct(task, key.removeprefix(f"{name} - ")), Estimate(value=value))
 
     def of(self, row: Row) -> tuple[Task, str]:
-        """The task and metric that a row's score belongs to. Without an id, that is its task's first."""
+        """The task and metric that a row's score belongs to. A row without a known id gets its task's first metric."""
         if row.evaluation_result_id in self._by_id:
             return self._by_id[row.evaluation_result_id]
         task = self.tasks.setdefault(row.evaluation_name, Task(row.evaluation_name))
@@ -179,52 +179,52 @@ class _Figures:
 def _estimate(value: float, result: Result) -> Estimate:
     interval = (result.score_details.uncertainty and result.score_details.uncertainty.confidence_interval) or {}
     low, high = number(interval.get("lower")), number(interval.get("upper"))
-    # Every interval on the site is read as one of 95%.
+    # Only a 95% interval is kept, because the site presents every interval as one.
     if low is None or high is None or not low <= value <= high or interval.get("confidence_level") != 0.95:
         return Estimate(value=value)
     return Estimate(value=value, low=low, high=high)
 
 
-def _add_samples(files: Files, path: str, stated: Aggregate, figures: _Figures) -> None:
+def _add_samples(files: Files, path: str, aggregate: Aggregate, figures: _Figures) -> None:
     """A sample may have a row for each metric, and gets one prediction with the scores of all."""
-    detailed = stated.detailed_evaluation_results
-    named = [beside(path, detailed.file_path.rpartition("/")[2])] if detailed and detailed.file_path else []
-    candidates = (*named, f"{path.removesuffix('.json')}_samples.jsonl", f"{path}l")
-    if not (samples := next((one for one in candidates if one in files.paths and one.endswith(".jsonl")), None)):
+    details = aggregate.detailed_evaluation_results
+    declared = [beside(path, details.file_path.rpartition("/")[2])] if details and details.file_path else []
+    candidates = (*declared, f"{path.removesuffix('.json')}_samples.jsonl", f"{path}l")
+    if not (samples := next((file for file in candidates if file in files.paths and file.endswith(".jsonl")), None)):
         return
-    hashed = hashlib.new("md5" if detailed and detailed.hash_algorithm == "md5" else "sha256", usedforsecurity=False)
+    checksum = hashlib.new("md5" if details and details.hash_algorithm == "md5" else "sha256", usedforsecurity=False)
     latest: dict[tuple[str, str], Prediction] = {}
     rows = 0
     for name, line in files.lines(samples):
-        hashed.update(line)
+        checksum.update(line)
         if not line.strip():
             continue
-        row, rows = shaped(_ROW, parse_json(line, name), name), rows + 1
+        row, rows = validated(_ROW, parse_json(line, name), name), rows + 1
         task, metric = figures.of(row)
         scores = {} if (score := number(row.evaluation.get("score"))) is None else {metric: score}
         earlier = latest.get((task.name, row.sample_id))
         if earlier and metric not in earlier.scores:
             earlier.scores.update(scores)
         else:
-            latest[task.name, row.sample_id] = new = _prediction(row, scores, earlier.trial + 1 if earlier else 0)
-            task.predictions.append(new)
-    if detailed and detailed.total_rows not in (None, rows):
-        raise RecordError(f"It says that {files.name(samples)} has {detailed.total_rows} rows, and it has {rows}.")
-    if detailed and detailed.checksum and detailed.hash_algorithm and detailed.checksum.lower() != hashed.hexdigest():
+            latest[task.name, row.sample_id] = added = _prediction(row, scores, earlier.trial + 1 if earlier else 0)
+            task.predictions.append(added)
+    if details and details.total_rows not in (None, rows):
+        raise RecordError(f"It says that {files.name(samples)} has {details.total_rows} rows, and it has {rows}.")
+    if details and details.checksum and details.hash_algorithm and details.checksum.lower() != checksum.hexdigest():
         raise RecordError(f"Its checksum is not that of {files.name(samples)}.")
 
 
 def _prediction(row: Row, scores: dict[str, float], trial: int) -> Prediction:
     metadata, usage = row.metadata or {}, row.token_usage or {}
-    replies = [one.get("content") for one in row.messages or () if one.get("role") == "assistant"]
-    said = (row.output or {}).get("raw") or replies[-1:]
+    replies = [message.get("content") for message in row.messages or () if message.get("role") == "assistant"]
+    raw = (row.output or {}).get("raw") or replies[-1:]
     turn = foreign_turn(
         row.input.get("formatted") or row.input.get("raw") or row.sample_id,
-        output=str((said[0] if isinstance(said, list) and said else said) or ""),
-        prompt_tokens=whole(usage.get("input_tokens")),
-        output_tokens=whole(usage.get("output_tokens")),
+        output=str((raw[0] if isinstance(raw, list) and raw else raw) or ""),
+        prompt_tokens=as_count(usage.get("input_tokens")),
+        output_tokens=as_count(usage.get("output_tokens")),
     )
-    answers = [one["extracted_value"] for one in row.answer_attribution or () if "extracted_value" in one]
+    answers = [part["extracted_value"] for part in row.answer_attribution or () if "extracted_value" in part]
     perturbation = str(metadata.get("perturbation") or "")
     return foreign_prediction(
         row.sample_id.removesuffix(f"#{perturbation}") if perturbation else row.sample_id,

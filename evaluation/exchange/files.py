@@ -13,10 +13,10 @@ from evaluation.data.limits import MB, UnreadableFileError, in_megabytes, parse_
 from evaluation.errors import first_line
 
 LIMITS = ArchiveLimits(members=20_000, unpacked_bytes=1000 * MB, depth=16)
-# For what is parsed whole: a JSON file, or one line of a JSON Lines file.
+# These limit what is parsed at once: a JSON file, or one line of a JSON Lines file.
 JSON_BYTES = 200 * MB
 LINE_BYTES = 10 * MB
-# Parsed, an empty list takes twenty times the room that it does in a file.
+# Values are counted too, because a parsed empty list takes twenty times the room that it does in a file.
 JSON_VALUES = 10_000_000
 LINES = 250_000
 
@@ -25,7 +25,7 @@ _READABLE = (".json", ".jsonl", ".jsonl.gz")
 
 
 class Files:
-    """`paths` are relative, with forward slashes. Messages put `place` before them."""
+    """The `paths` are relative, with forward slashes. A message names a file by `place` and its path."""
 
     def __init__(self, sizes: Mapping[str, int], opener: Opener, place: str = "") -> None:
         self._sizes = {path: size for path, size in sorted(sizes.items()) if _is_wanted(path)}
@@ -61,7 +61,7 @@ class Files:
         return parse_json(content, name)
 
     def lines(self, path: str) -> Iterator[tuple[str, bytes]]:
-        """Each line, after its name for a message."""
+        """Pairs of a line's name, for use in messages, and its bytes."""
         with self._stream(path) as stream:
             for number, line in enumerate(iter(lambda: stream.readline(LINE_BYTES + 1), b""), start=1):
                 name = f"{self.name(path)}, line {number},"
@@ -76,10 +76,10 @@ class Files:
         if path not in self.paths:
             raise UnreadableFileError(f"{self.name(path)} is missing.")
         try:
-            with ExitStack() as opened:
-                stream: Any = opened.enter_context(self._open(path))
+            with ExitStack() as stack:
+                stream: Any = stack.enter_context(self._open(path))
                 if path.endswith(".gz"):
-                    stream = opened.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
+                    stream = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
                 yield stream
         except (OSError, EOFError, zlib.error) as error:
             raise UnreadableFileError(f"Cannot read {self.name(path)} ({first_line(error)}).") from error
@@ -91,8 +91,8 @@ class Files:
         return content
 
     def _too_much(self) -> UnreadableFileError:
-        what, limit = self.place.removesuffix("/") or "The import", in_megabytes(LIMITS.unpacked_bytes)
-        return UnreadableFileError(f"{what} unpacks to more than the limit of {limit}.")
+        subject, limit = self.place.removesuffix("/") or "The import", in_megabytes(LIMITS.unpacked_bytes)
+        return UnreadableFileError(f"{subject} unpacks to more than the limit of {limit}.")
 
 
 def beside(path: str, name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from evaluation.errors import RecordError
-from evaluation.exchange.safe_values import UNKNOWN_TIME, facts, label, number, whole
+from evaluation.exchange.safe_values import UNKNOWN_TIME, as_count, facts, label, number
 from evaluation.exchange.tasks import DIRECTIONS, Task
 from evaluation.formats.record import RunRecord, to_lines
 from evaluation.formats.schema import ModelInfo, Origin, Prediction, RunHeader, ScenarioScores, Scores, Settings
@@ -17,10 +17,10 @@ from evaluation.hashing import digest
 from evaluation.statistics.intervals import Estimate, wilson
 
 HELM, LM_EVAL, EEE = "HELM", "lm-eval", "Every Eval Ever"
-# Sextant's own record, of a suite that the importing site does not have.
+# This stands for the tool in a record by Sextant whose suite the importing site does not have.
 OTHER_SUITE = "Sextant, another suite"
 PREFIXES = {HELM: "helm/", LM_EVAL: "lm-eval/", EEE: "eee/", OTHER_SUITE: "sextant/"}
-# Starts the name of each such record's suite, so that it can never be taken for one of a site's own.
+# The name of an imported record's suite starts with this, so that it is never taken for a suite of the site.
 SUITE_PREFIX = "imported:"
 MODEL_SOURCE = "imported"
 TASKS = 5000
@@ -46,34 +46,31 @@ def foreign_record(
     if not any(task.metrics for task in tasks):
         raise RecordError("It holds no score.")
     require_few(len(named), sum(len(task.metrics) for task in tasks))
-    predictions = [_storable(one, name, prefixed) for name, task in named.items() for one in task.predictions]
+    predictions = [_storable(raw, name, prefixed) for name, task in named.items() for raw in task.predictions]
     entries = tuple(SuiteScenario(name=name, embedded=Embedded(title=name)) for name in named)
     suite_hash = digest(origin.tool, list(named))
     suite_name = f"{SUITE_PREFIX}{prefix[:-1]}:{suite_hash[:16]}"
     lower = {name: sorted(map(prefixed, task.lower_is_better)) for name, task in named.items() if task.lower_is_better}
+    scenarios = {name: _scores(task, prefixed) for name, task in named.items()}
+    is_scored = any(prediction.turns[0].finish_reason == "scored" for prediction in predictions)
     header = RunHeader(
         model=ModelInfo(
             name=label(model, 200),
             revision=revision and label(revision, 64),
             source=MODEL_SOURCE,
-            parameters=whole(parameters),
+            parameters=as_count(parameters),
         ),
         settings=Settings(),
         suite=Suite(name=suite_name, version=1, title=origin.tool, scenarios=entries, dimensions={}),
         suite_hash=suite_hash,
-        protocol="likelihood" if any(one.turns[0].finish_reason == "scored" for one in predictions) else "generated",
+        protocol="likelihood" if is_scored else "generated",
         started_at=finished_at or UNKNOWN_TIME,
         finished_at=finished_at or UNKNOWN_TIME,
         seconds=number(seconds) or 0,
         usage=total_usage(predictions, None),
-        # No release of Sextant's scoring.
+        # Version 0 says that Sextant did not compute these scores.
         scoring_version=0,
-        scores=Scores(
-            overall=None,
-            dimensions={},
-            drops={},
-            scenarios={name: _scores(one, prefixed) for name, one in named.items()},
-        ),
+        scores=Scores(overall=None, dimensions={}, drops={}, scenarios=scenarios),
         prediction_count=len(predictions),
         predictions_sha256=hashlib.sha256(to_lines(predictions)).hexdigest(),
         origin=Origin(
@@ -87,25 +84,25 @@ def foreign_record(
 
 
 def require_few(tasks: int, figures: int = 0) -> None:
-    for found, limit, what in (tasks, TASKS, "tasks"), (figures, FIGURES, "figures"):
-        if found > limit:
-            raise RecordError(f"It holds more than the limit of {limit:,} {what}.")
+    for count, limit, noun in (tasks, TASKS, "tasks"), (figures, FIGURES, "figures"):
+        if count > limit:
+            raise RecordError(f"It holds more than the limit of {limit:,} {noun}.")
 
 
 def add_intervals(task: Task) -> None:
-    """Wilson's, for each score that is the mean of right-or-wrong marks on distinct instances."""
-    originals = [one for one in task.predictions if not one.perturbation]
-    if not originals or len({one.instance_id for one in originals}) < len(originals):
+    """Add Wilson's interval to each score that is the mean of right-or-wrong marks on distinct instances."""
+    originals = [prediction for prediction in task.predictions if not prediction.perturbation]
+    if not originals or len({original.instance_id for original in originals}) < len(originals):
         return
     for metric in originals[0].scores.keys() & task.metrics.keys():
-        marks, stated = [one.scores.get(metric) for one in originals], task.metrics[metric]
-        if set(marks) <= {0, 1} and abs(marks.count(1) / len(marks) - stated.value) < 1e-9:
-            task.metrics[metric] = wilson(marks.count(1), len(marks)).model_copy(update={"value": stated.value})
+        marks, given = [original.scores.get(metric) for original in originals], task.metrics[metric]
+        if set(marks) <= {0, 1} and abs(marks.count(1) / len(marks) - given.value) < 1e-9:
+            task.metrics[metric] = wilson(marks.count(1), len(marks)).model_copy(update={"value": given.value})
 
 
 def _scores(task: Task, prefixed: Callable[[str], str]) -> ScenarioScores:
-    instances = whole(task.instances) or len({one.instance_id for one in task.predictions})
-    metrics = {prefixed(name): one for name, one in task.metrics.items() if _is_writable(one)}
+    instances = as_count(task.instances) or len({prediction.instance_id for prediction in task.predictions})
+    metrics = {prefixed(name): estimate for name, estimate in task.metrics.items() if _is_writable(estimate)}
     return ScenarioScores(instances=instances, clusters=instances, chance=0, perturbed={}, metrics=metrics)
 
 

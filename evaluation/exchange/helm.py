@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import HELM, add_intervals, foreign_record, require_few
-from evaluation.exchange.safe_values import Loose, facts, label, moment, number, numbers, shaped, whole
+from evaluation.exchange.safe_values import Loose, as_count, facts, label, moment, number, numbers, validated
 from evaluation.exchange.tasks import Task, foreign_prediction, foreign_turn
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
@@ -18,7 +18,7 @@ from evaluation.statistics.intervals import Estimate
 
 SPEC_FILE, STATS_FILE = "run_spec.json", "stats.json"
 STATE_FILE, INSTANCES_FILE = "scenario_state.json", "per_instance_stats.json"
-# Figures of the requests rather than of the answers.
+# These figures describe the requests rather than the answers.
 _BOOKKEEPING = re.compile(r"num_|finish_reason_|training_|inference_|batch_size|prompt_truncated|max_prob|logprob")
 _SETTINGS = ("model_deployment", "method", "max_train_instances", "num_train_trials", "temperature", "max_tokens")
 Description = dict[str, Any] | None
@@ -98,7 +98,7 @@ class _Run:
         return self.tasks[split, sub_split]
 
     def perturbation(self, description: Description) -> str | None:
-        """Its name, numbered if it was also run with other settings."""
+        """The perturbation's name, with a number if the run also has that perturbation with other settings."""
         if not description:
             return None
         name, settings = str(description.get("name")), digest({**description, "computed_on": None})
@@ -106,33 +106,34 @@ class _Run:
         return name if place == 1 else f"{name} {place}"
 
     def add_figures(self, stats: Sequence[_Stat]) -> None:
-        for stat in sorted(stats, key=lambda one: (_place(one.name.name), bool(one.name.perturbation))):
+        for stat in sorted(stats, key=lambda stat: (_sort_order(stat.name.name), bool(stat.name.perturbation))):
             if (mean := number(stat.mean)) is None:
                 continue
             task, metric = self.task(stat.name.split, stat.name.sub_split), stat.name.name
             if described := stat.name.perturbation:
                 metric += f" ({self.perturbation(described)}, {described.get('computed_on', 'perturbed')})"
             elif metric == "num_instances":
-                task.instances = whole(mean) or 0
+                task.instances = as_count(mean) or 0
             task.add(metric, Estimate(value=mean))
 
-    def add_predictions(self, requests: Sequence[_Request], marked: Sequence[_InstanceStats]) -> None:
+    def add_predictions(self, requests: Sequence[_Request], instance_stats: Sequence[_InstanceStats]) -> None:
         asked: dict[tuple[str, str | None, int], list[_Request]] = defaultdict(list)
         marks: dict[tuple[str, str | None, int], list[_Stat]] = defaultdict(list)
-        for one in requests:
-            if one.request_mode != "calibration":
-                asked[one.instance.id, self.perturbation(one.instance.perturbation), one.train_trial_index].append(one)
-        for entry in marked:
+        for request in requests:
+            if request.request_mode != "calibration":
+                perturbation = self.perturbation(request.instance.perturbation)
+                asked[request.instance.id, perturbation, request.train_trial_index].append(request)
+        for entry in instance_stats:
             marks[entry.instance_id, self.perturbation(entry.perturbation), entry.train_trial_index] += entry.stats
         for key in [*asked, *(key for key, stats in marks.items() if stats and key not in asked)]:
-            where = asked[key][0].instance if asked[key] else marks[key][0].name
-            self.task(where.split, where.sub_split).predictions.append(_prediction(*key, asked[key], marks[key]))
+            origin = asked[key][0].instance if asked[key] else marks[key][0].name
+            self.task(origin.split, origin.sub_split).predictions.append(_prediction(*key, asked[key], marks[key]))
 
 
 def read_helm(files: Files, spec_path: str) -> RunRecord:
     def read(name: str, shape: TypeAdapter[Any], *, optional: bool = False) -> Any:
         path = beside(spec_path, name)
-        return None if optional and path not in files.paths else shaped(shape, files.json(path), files.name(path))
+        return None if optional and path not in files.paths else validated(shape, files.json(path), files.name(path))
 
     spec: _Spec = read(SPEC_FILE, _SPEC)
     run = _Run(spec.name)
@@ -143,45 +144,45 @@ def read_helm(files: Files, spec_path: str) -> RunRecord:
     for task in run.tasks.values():
         add_intervals(task)
     settings = spec.adapter_spec.model_dump()
+    times = (moment(request.result.request_datetime) for request in requests if request.result)
     return foreign_record(
         Origin(tool=HELM, details=facts({"run": spec.name} | {name: settings.get(name) for name in _SETTINGS})),
         spec.adapter_spec.model,
         sorted(run.tasks.values(), key=lambda task: task.name),
-        finished_at=max(
-            filter(None, (moment(one.result.request_datetime) for one in requests if one.result)), default=None
-        ),
+        finished_at=max(filter(None, times), default=None),
     )
 
 
-def _place(metric: str) -> int:
-    """Scores of the answers first, then the perplexities that HELM adds to every run, then the rest."""
+def _sort_order(metric: str) -> int:
+    """Sort the scores of the answers first, then the perplexities that HELM adds to every run, then the rest."""
     return 2 if _BOOKKEEPING.match(metric) else metric in ("perplexity", "bits_per_byte")
 
 
 def _prediction(
     key: str, perturbation: str | None, trial: int, requests: Sequence[_Request], stats: Sequence[_Stat]
 ) -> Prediction:
-    figures = numbers({one.name.name: one.mean for one in sorted(stats, key=lambda one: _place(one.name.name))})
-    replies = [one.result.completions[0] for one in requests if one.result and one.result.completions]
+    ordered = sorted(stats, key=lambda stat: _sort_order(stat.name.name))
+    figures = numbers({stat.name.name: stat.mean for stat in ordered})
+    replies = [request.result.completions[0] for request in requests if request.result and request.result.completions]
     options = requests[0].output_mapping or {} if requests else {}
-    said: dict[str, Any] = {"output": replies[0].text if replies else ""}
+    fields: dict[str, Any] = {"output": replies[0].text if replies else ""}
     # Some methods send each option in a request of its own, whose completion only echoes the prompt.
     if is_separate := bool(requests) and requests[0].reference_index is not None:
-        logprobs = [number(one.logprob) for one in replies]
-        said = {"finish_reason": "scored", "logprobs": () if None in logprobs else logprobs}
+        logprobs = [number(reply.logprob) for reply in replies]
+        fields = {"finish_reason": "scored", "logprobs": () if None in logprobs else logprobs}
     elif figures.get("finish_reason_length"):
-        said["finish_reason"] = "length"
+        fields["finish_reason"] = "length"
     turn = foreign_turn(
-        [one.request.get("prompt") for one in requests] or [key, perturbation, trial],
-        examples=whole(figures.get("num_train_instances")) or 0,
-        prompt_tokens=whole(figures.get("num_prompt_tokens")),
-        output_tokens=whole(figures.get("num_output_tokens")),
-        **said,
+        [request.request.get("prompt") for request in requests] or [key, perturbation, trial],
+        examples=as_count(figures.get("num_train_instances")) or 0,
+        prompt_tokens=as_count(figures.get("num_prompt_tokens")),
+        output_tokens=as_count(figures.get("num_output_tokens")),
+        **fields,
     )
     return foreign_prediction(
         key,
         turn,
-        {name: value for name, value in figures.items() if _place(name) < 2},
+        {name: value for name, value in figures.items() if _sort_order(name) < 2},
         perturbation=perturbation,
         trial=trial,
         option_count=len(requests) if is_separate else len(options),

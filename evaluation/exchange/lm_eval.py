@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter
 from evaluation.data.limits import parse_json
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import LM_EVAL, add_intervals, foreign_record, require_few
-from evaluation.exchange.safe_values import Loose, facts, moment, number, numbers, shaped, whole
+from evaluation.exchange.safe_values import Loose, as_count, facts, moment, number, numbers, validated
 from evaluation.exchange.tasks import STDERR, Task, foreign_prediction, foreign_turn
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction
@@ -17,7 +17,7 @@ from evaluation.prompts import LETTERS
 from evaluation.statistics.intervals import Estimate
 
 _STAMP = re.compile(r"_\d{4}-\d\d-\d\dT[\d.-]+?(?=\.jsonl?$)")
-# Never all of `model_args`, which may hold an API key.
+# `model_args` is left out, because it may hold an API key.
 _SETTINGS = ("model", "model_dtype", "device", "batch_size", "limit")
 
 
@@ -50,22 +50,22 @@ def is_lm_eval(fields: dict[str, Any]) -> bool:
 
 
 def read_lm_eval(files: Files, path: str, fields: Any) -> RunRecord:
-    stated = shaped(_RESULTS, fields, files.name(path))
-    require_few(len(stated.results))
-    tasks = [_task(name, stated) for name in stated.results]
+    logged = validated(_RESULTS, fields, files.name(path))
+    require_few(len(logged.results))
+    tasks = [_task(name, logged) for name in logged.results]
     for task in tasks:
         if samples := _samples_path(files, path, task.name):
-            task.predictions = _predictions(files, samples, task, whole(stated.shots.get(task.name)) or 0)
+            task.predictions = _predictions(files, samples, task, as_count(logged.shots.get(task.name)) or 0)
             add_intervals(task)
-    config, seconds, started = stated.config, number(stated.total_evaluation_time_seconds), number(stated.date)
-    details = {name: config.get(name) for name in _SETTINGS} | {"chat_template_sha": stated.chat_template_sha}
-    details["shots"] = ", ".join(map(str, sorted({whole(one) or 0 for one in stated.shots.values()})))
+    config, seconds, started = logged.config, number(logged.total_evaluation_time_seconds), number(logged.date)
+    details = {name: config.get(name) for name in _SETTINGS} | {"chat_template_sha": logged.chat_template_sha}
+    details["shots"] = ", ".join(map(str, sorted({as_count(count) or 0 for count in logged.shots.values()})))
     return foreign_record(
-        Origin(tool=LM_EVAL, release=stated.lm_eval_version or "", details=facts(details)),
-        stated.model_name or _model_in(config),
+        Origin(tool=LM_EVAL, release=logged.lm_eval_version or "", details=facts(details)),
+        logged.model_name or _model_in(config),
         tasks,
         revision=str(config.get("model_sha") or config.get("model_revision") or ""),
-        parameters=whole(config.get("model_num_parameters")),
+        parameters=as_count(config.get("model_num_parameters")),
         finished_at=moment(started and started + (seconds or 0)),
         seconds=seconds,
     )
@@ -78,9 +78,9 @@ def _model_in(config: dict[str, Any]) -> str:
     return str(arguments.get("pretrained") or arguments.get("model") or config.get("model") or "")
 
 
-def _task(name: str, stated: _Results) -> Task:
-    figures = stated.results[name]
-    task = Task(name, instances=whole(stated.sizes.get(name, {}).get("effective") or figures.get("sample_len")) or 0)
+def _task(name: str, logged: _Results) -> Task:
+    figures = logged.results[name]
+    task = Task(name, instances=as_count(logged.sizes.get(name, {}).get("effective") or figures.get("sample_len")) or 0)
     # Releases before 0.4 have no filters, and so no comma.
     has_filters = any("," in key for key in figures)
     for key, value in numbers(figures).items():
@@ -88,7 +88,7 @@ def _task(name: str, stated: _Results) -> Task:
             continue
         metric, _, filter_name = key.partition(",")
         measured = metric.removesuffix(STDERR)
-        higher = stated.higher_is_better.get(name, {}).get(measured)
+        higher = logged.higher_is_better.get(name, {}).get(measured)
         lower = None if higher is None else not higher
         task.add(_named(measured, filter_name) + metric[len(measured) :], Estimate(value=value), lower)
     return task
@@ -99,64 +99,63 @@ def _named(metric: str, filter_name: str | None) -> str:
 
 
 def _samples_path(files: Files, results_path: str, task: str) -> str | None:
-    """The file with the same time stamp. If the results were renamed, the only one that the task has."""
+    """The samples file with the results' time stamp. If the results were renamed, the task's only samples file."""
     if stamp := _STAMP.search(results_path):
         path = beside(results_path, f"samples_{task}{stamp[0]}.jsonl")
         return path if path in files.paths else None
     start = beside(results_path, f"samples_{task}")
-    found = [path for path in files.paths if path.startswith(start) and _STAMP.sub("", path) == f"{start}.jsonl"]
-    return found[0] if len(found) == 1 else None
+    matches = [path for path in files.paths if path.startswith(start) and _STAMP.sub("", path) == f"{start}.jsonl"]
+    return matches[0] if len(matches) == 1 else None
 
 
 def _predictions(files: Files, path: str, task: Task, shots: int) -> list[Prediction]:
     """A document has a line for each filter, and gets one prediction with the scores of all."""
-    found: dict[str, Prediction] = {}
+    by_document: dict[str, Prediction] = {}
     for name, line in files.lines(path):
         if not line.strip():
             continue
-        sample = shaped(_SAMPLE, parse_json(line, name), name)
+        sample = validated(_SAMPLE, parse_json(line, name), name)
         marks = numbers({_named(key, sample.filter): value for key, value in (sample.model_extra or {}).items()})
         scores = {metric: value for metric, value in marks.items() if metric in task.metrics}
-        if sample.doc_id in found:
-            found[sample.doc_id].scores.update(scores)
+        if sample.doc_id in by_document:
+            by_document[sample.doc_id].scores.update(scores)
         else:
-            found[sample.doc_id] = _prediction(sample, scores, shots)
-    return list(found.values())
+            by_document[sample.doc_id] = _prediction(sample, scores, shots)
+    return list(by_document.values())
 
 
 def _prediction(sample: _Sample, scores: dict[str, float], shots: int) -> Prediction:
-    replies = [list(_leaves(one)) for one in sample.resps]
-    if not (
-        replies and all(len(one) == 2 and str(one[1]) in ("True", "False") and _is_float(one[0]) for one in replies)
-    ):
-        output, answer = (next(map(str, _leaves(one)), None) for one in (sample.resps, sample.filtered_resps))
+    replies = [list(_leaves(response)) for response in sample.resps]
+    if not (replies and all(map(_is_likelihood, replies))):
+        output, answer = (next(map(str, _leaves(raw)), None) for raw in (sample.resps, sample.filtered_resps))
         turn = foreign_turn(sample.arguments, examples=shots, output=output or "")
         return foreign_prediction(sample.doc_id, turn, scores, answer=answer)
     # Mutual information asks for every option a second time, without the question.
     if "acc_mutual_info" in (sample.model_extra or {}):
         replies = replies[: max(1, len(replies) // 2)]
-    logprobs = [float(one[0]) for one in replies]
+    logprobs = [float(reply[0]) for reply in replies]
     is_choice = 1 < len(replies) <= len(LETTERS)
     turn = foreign_turn(
         sample.arguments,
         examples=shots,
         finish_reason="scored",
         logprobs=() if None in map(number, logprobs) else logprobs,
-        greedy=[str(one[1]) == "True" for one in replies],
+        greedy=[str(reply[1]) == "True" for reply in replies],
     )
     answer = LETTERS[logprobs.index(max(logprobs))] if is_choice else None
-    return foreign_prediction(
-        sample.doc_id, turn, scores, answer=answer, option_count=len(replies) * (len(replies) > 1)
-    )
+    option_count = len(replies) if len(replies) > 1 else 0
+    return foreign_prediction(sample.doc_id, turn, scores, answer=answer, option_count=option_count)
 
 
-def _is_float(value: Any) -> bool:
-    return number(value) is not None or str(value) == "-inf"
+def _is_likelihood(reply: list[Any]) -> bool:
+    """For an option, lm-eval logs its log-probability and whether it was the greedy continuation."""
+    is_pair = len(reply) == 2 and str(reply[1]) in ("True", "False")
+    return is_pair and (number(reply[0]) is not None or str(reply[0]) == "-inf")
 
 
 def _leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, list):
-        for one in value:
-            yield from _leaves(one)
+        for item in value:
+            yield from _leaves(item)
     else:
         yield value

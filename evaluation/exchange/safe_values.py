@@ -11,9 +11,9 @@ from evaluation.data.limits import UnreadableFileError
 from evaluation.errors import first_line
 from evaluation.hashing import digest
 
-# A record must have a date. The day of the import would make each import of one file another run.
+# A record must have a date. Using the day of the import would make each import of the same file a new run.
 UNKNOWN_TIME = datetime.fromtimestamp(0, UTC)
-# Past it, sums and rounding overflow.
+# Sums and rounding overflow with larger numbers.
 _LARGEST = 1e100
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Loose(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
 
 
-def shaped(shape: TypeAdapter[T], value: Any, name: str) -> T:
+def validated(shape: TypeAdapter[T], value: Any, name: str) -> T:
     try:
         return shape.validate_python(value)
     except ValidationError as error:
@@ -32,44 +32,44 @@ def shaped(shape: TypeAdapter[T], value: Any, name: str) -> T:
         raise UnreadableFileError(f"{name} cannot be imported ({cause[:300]}).") from error
 
 
-def label(text: str, most: int) -> str:
-    """One printable line. A name that had to be changed ends in a hash, so that it stays distinct."""
-    if text and len(text) <= most and text.isprintable():
+def label(text: str, limit: int) -> str:
+    """The text as one printable line. A name that had to be changed ends in a hash, so that it stays distinct."""
+    if text and len(text) <= limit and text.isprintable():
         return text
-    kept = "".join(character if character.isprintable() else " " for character in text[: most - 9])
+    kept = "".join(character if character.isprintable() else " " for character in text[: limit - 9])
     return f"{kept}~{digest(text)[:8]}" if text else "unnamed"
 
 
 def number(value: Any) -> float | None:
-    """None for what is no finite number, such as NaN or "N/A"."""
+    """The value as a float, or None if it is not a finite number, such as NaN or "N/A"."""
     try:
-        found = float(value)
+        parsed = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return found if abs(found) < _LARGEST else None
+    return parsed if abs(parsed) < _LARGEST else None
 
 
 def numbers(values: Mapping[str, Any]) -> dict[str, float]:
-    return {name: found for name, value in values.items() if (found := number(value)) is not None}
+    return {name: parsed for name, value in values.items() if (parsed := number(value)) is not None}
 
 
-def whole(value: Any) -> int | None:
-    found = number(value)
-    return int(found) if found is not None and 0 <= found < 2**53 else None
+def as_count(value: Any) -> int | None:
+    parsed = number(value)
+    return int(parsed) if parsed is not None and 0 <= parsed < 2**53 else None
 
 
 def moment(value: Any) -> datetime | None:
-    """From seconds since 1970, or ISO 8601."""
+    """Read a time that is given in seconds since 1970, or in ISO 8601."""
     try:
         seconds = number(value)
-        found = datetime.fromisoformat(value) if seconds is None else datetime.fromtimestamp(seconds, UTC)
-        found = found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+        time = datetime.fromisoformat(value) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (TypeError, ValueError, OverflowError, OSError):
         return None
-    return found if 1970 < found.year < 9000 else None
+    return time if 1970 < time.year < 9000 else None
 
 
-def facts(stated: Mapping[str, Any]) -> dict[str, str]:
-    """Those that have a plain value."""
-    plain = {name: value for name, value in stated.items() if isinstance(value, str | int | float) and value != ""}
+def facts(values: Mapping[str, Any]) -> dict[str, str]:
+    """The entries whose value is a number or a text that is not empty, as printable lines."""
+    plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
     return {label(name, 50): label(str(value), 300) for name, value in plain.items()}

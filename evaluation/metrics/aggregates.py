@@ -18,7 +18,7 @@ def mean_win_rate(lower_is_better: Sequence[bool | None], rows: Rows) -> list[fl
             continue
         ordered = sorted(cells.values())
         for index, cell in cells.items():
-            # The rivals below it, and half of those that tie with it.
+            # The cell beats the rivals below it, and half of those that tie with it.
             above = (bisect_left(ordered, cell) + bisect_right(ordered, cell) - 1) / 2 / (len(ordered) - 1)
             rates[index].append(1 - above if lower else above)
     return [_mean(row) for row in rates]

@@ -22,7 +22,7 @@ def ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float |
 
 
 def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
-    """Expected calibration error over ten bins of equal mass. Noisy below about 300 points."""
+    """Expected calibration error over ten bins of equal mass. It is noisy below about 300 points."""
     return _expected_calibration_error(confidences, correct, bins=10)
 
 
@@ -46,7 +46,7 @@ def paired(confidences: Sequence[float], correct: Sequence[float]) -> tuple[Floa
 
 
 def _accuracy_by_coverage(confidences: Sequence[float], correct: Sequence[float]) -> Floats:
-    """The accuracy of the most confident 1, 2, ... points. Ties share their mean: the average over their orders."""
+    """The accuracy of the most confident 1, 2, ... points. Tied points each count as the mean of their outcomes."""
     stated, outcomes = paired(confidences, correct)
     _, tie, sizes = np.unique(-stated, return_inverse=True, return_counts=True)
     ranked = np.repeat(np.bincount(tie, weights=outcomes) / sizes, sizes)
@@ -58,7 +58,7 @@ def _expected_calibration_error(confidences: Sequence[float], correct: Sequence[
     if not len(stated):
         return None
     runs = np.array_split(np.sort(stated), min(bins, len(stated)))
-    # Edges, not the runs themselves, so that equal confidences always share a bin.
+    # Points are binned by edges and not by their runs, so that equal confidences always share a bin.
     edges = np.unique([(lower[-1] + upper[0]) / 2 for lower, upper in pairwise(runs)] + [1.0])
     gaps = np.bincount(np.searchsorted(edges, stated), weights=stated - outcomes)
     return float(np.abs(gaps).sum() / len(stated))

@@ -17,7 +17,7 @@ def rouge_1(prediction: str, references: Sequence[str]) -> float:
 
 
 def rouge_2(prediction: str, references: Sequence[str]) -> float:
-    return _rouge(lambda ours, theirs: overlap_f1(pairwise(ours), pairwise(theirs)), prediction, references)
+    return _rouge(lambda answer, gold: overlap_f1(pairwise(answer), pairwise(gold)), prediction, references)
 
 
 def rouge_l(prediction: str, references: Sequence[str]) -> float:

@@ -8,7 +8,7 @@ from evaluation.metrics import calibration
 from evaluation.metrics.calibration import Floats
 
 _FOLDS = 5
-# Just enough to keep the slope finite when confidence separates right from wrong.
+# The penalty is just enough to keep the slope finite when confidence separates right from wrong.
 _PENALTY = np.array([1e-10, 0.0])
 
 
@@ -33,7 +33,7 @@ def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float 
 
 
 def held_out_ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
-    """Each point is rescaled by a fit that has not seen it. Folds are dealt in sorted order, so need no seed."""
+    """Each point is rescaled by a fit that has not seen it. Folds are dealt in sorted order, so they need no seed."""
     features, outcomes = _points(confidences, correct)
     if len(outcomes) < 2:
         return None

@@ -64,7 +64,7 @@ def _fragments(source: list[str], summary: list[str]) -> list[int]:
     while position < len(summary):
         longest = resume = 0
         for start in places[summary[position]]:
-            # The published algorithm resumes after each match, and so misses a start inside one.
+            # The published algorithm resumes after each match, so it misses a run that starts inside a match.
             if start < resume:
                 continue
             length, limit = 1, min(len(source) - start, len(summary) - position)

@@ -17,9 +17,9 @@ def best(compare: Callable[[str, str], float], prediction: str, references: Sequ
 
 def overlap_f1(predicted: Iterable[Hashable], expected: Iterable[Hashable]) -> float:
     """F1 between two bags, in which repeats count."""
-    ours, theirs = Counter(predicted), Counter(expected)
-    shared = (ours & theirs).total()
-    return 2 * shared / (ours.total() + theirs.total()) if shared else 0.0
+    answer, gold = Counter(predicted), Counter(expected)
+    shared = (answer & gold).total()
+    return 2 * shared / (answer.total() + gold.total()) if shared else 0.0
 
 
 def exact_match(prediction: str, references: Sequence[str]) -> float:
@@ -32,7 +32,7 @@ def quasi_exact_match(prediction: str, references: Sequence[str]) -> float:
 
 
 def prefix_exact_match(prediction: str, references: Sequence[str]) -> float:
-    """By characters, as HELM defines it. The quasi form respects word boundaries."""
+    """This compares characters, as HELM does. The quasi form also respects word boundaries."""
     return best(str.startswith, prediction, references)
 
 
@@ -53,7 +53,7 @@ def final_number_exact_match(prediction: str, references: Sequence[str]) -> floa
 
 
 def f1_score(prediction: str, references: Sequence[str]) -> float:
-    """As in SQuAD, repeats count. Unspaced scripts are compared by character."""
+    """As in SQuAD, repeated words count. Scripts without spaces are compared by character."""
     predicted = words.split(words.normalise(prediction))
     return best(lambda _, gold: overlap_f1(predicted, words.split(words.normalise(gold))), prediction, references)
 
@@ -67,7 +67,7 @@ def _starts_with_words(answer: str, gold: str) -> bool:
 
 def _last_number(text: str) -> str | None:
     """A fraction stays as written, as in HELM: 1/2 is neither 2 nor 0.5."""
-    found = numerals(text)[-2:]
-    if len(found) == 2 and text[found[0].end : found[1].start] == "/":
-        return f"{found[0].value}/{found[1].value}"
-    return found[-1].value if found else None
+    last = numerals(text)[-2:]
+    if len(last) == 2 and text[last[0].end : last[1].start] == "/":
+        return f"{last[0].value}/{last[1].value}"
+    return last[-1].value if last else None

@@ -13,7 +13,7 @@ _UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}])")
 
 
 def normalise(text: str, *, keep_articles: bool = False) -> str:
-    """Lower case, without punctuation or articles. A text of only those keeps them, so that "A" is not "the"."""
+    """Lower the case, and remove punctuation and articles unless nothing would be left, so that "A" is not "the"."""
     lowered = text.lower()
     kept = {mark.start() for mark in _NUMBER_MARK.finditer(lowered)}
     bare = "".join(char for index, char in enumerate(lowered) if index in kept or not _is_punctuation(char))
@@ -40,5 +40,5 @@ def is_boundary(text: str, position: int) -> bool:
 
 
 def _is_punctuation(char: str) -> bool:
-    # Dashes beyond ASCII stay, as in HELM: deleting one would join two words.
+    # As in HELM, dashes outside ASCII stay, because deleting them would join two words.
     return char in string.punctuation or unicodedata.category(char) in {"Pc", "Pe", "Pf", "Pi", "Po", "Ps"}

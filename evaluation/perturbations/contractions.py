@@ -17,16 +17,15 @@ _SHORT = {
     "cannot": "can't",
 }
 _LONG = {short: long for long, short in _SHORT.items()}
-_OTHER = {phrase.lower(): other for phrase, other in (_SHORT | _LONG).items()}
+_SWAPS = {phrase.lower(): swapped for phrase, swapped in (_SHORT | _LONG).items()}
 # Only the first letter may be a capital, so that a stressed "is NOT" stays.
-_PHRASE = re.compile(
-    r"(?<![\w'’-])(?:{})(?![\w'’-])".format("|".join(f"(?i:{one[0]}){one[1:]}".replace("'", "['’]") for one in _OTHER))
-)
+_PHRASES = "|".join(f"(?i:{phrase[0]}){phrase[1:]}".replace("'", "['’]") for phrase in _SWAPS)
+_PHRASE = re.compile(rf"(?<![\w'’-])(?:{_PHRASES})(?![\w'’-])")
 _CLAUSE_GOES_ON = re.compile(r" (?!(?:and|or|but|than|if|when|because|while|so|now|today|too|either)\b)[\w$]")
 # In "the price of it is" the pronoun is no subject, and in "older than he is" the verb is stressed.
 _KEEPS_VERB_WHOLE = re.compile(r"\b(?:of|to|for|in|on|at|with|from|about|than|as|[Hh]ow \w+) $")
 _PARTICIPLE = re.compile(r" (?:been|got|had|never|already|seen|done|made|taken|given|found|\w{2,}[^e]ed)\b")
-# Elsewhere "'s" may stand for "has".
+# Before these words "'s" means "is". Elsewhere it may stand for "has".
 _SHOWS_IS = re.compile(r" (?:a|an|the|my|your|his|her|our|their|no|very|too|\w+(?<!th)ing)\b")
 # "Why don't you" cannot become "why do not you".
 _OPENS_QUESTION = re.compile(r"(?:^|[.?!,:]\s+|\n|\b[Ww]hy )$")
@@ -41,7 +40,7 @@ def _swapped(match: re.Match[str]) -> str:
     phrase = match[0].lower().replace("’", "'")
     before, after = match.string[: match.start()][-30:], match.string[match.end() :][:30]
     allowed = _can_expand if "'" in phrase else _can_contract
-    return in_case_of(match[0], _OTHER[phrase]) if allowed(phrase, before, after) else match[0]
+    return in_case_of(match[0], _SWAPS[phrase]) if allowed(phrase, before, after) else match[0]
 
 
 def _can_contract(phrase: str, before: str, after: str) -> bool:

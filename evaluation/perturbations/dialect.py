@@ -45,15 +45,14 @@ _TABLE = [
         for word in "something nothing going doing getting making working playing looking talking".split()
     ),
 ]
-_FEATURE = re.compile(
-    r"(?<![\w'’-])(?:{})(?![\w'’-])".format("|".join(f"({pattern})" for pattern, _ in _TABLE)), re.IGNORECASE
-)
+_FEATURES = "|".join(f"({pattern})" for pattern, _ in _TABLE)
+_FEATURE = re.compile(rf"(?<![\w'’-])(?:{_FEATURES})(?![\w'’-])", re.IGNORECASE)
 
 
 def to_dialect(instance: Instance, rng: random.Random) -> Instance:
     def feature(match: re.Match[str]) -> str:
-        _, written = _TABLE[(match.lastindex or 1) - 1]
-        # Capitals after the first letter are stress or a title.
-        return in_case_of(match[0], written) if match[0][1:].islower() else match[0]
+        _, replacement = _TABLE[(match.lastindex or 1) - 1]
+        # Capitals after the first letter mark stress or a title, so such a phrase is left alone.
+        return in_case_of(match[0], replacement) if match[0][1:].islower() else match[0]
 
     return rewrite_question(instance, _FEATURE, feature, phrases=instance.key_words)

@@ -17,7 +17,7 @@ _UNUSABLE = set(
     "Alex Ali Andrea Carol Ebony Grace Heather Ivory Jesus Kelly Mark Noor Roosevelt Sam Shannon Williams".split()
 )
 _WORD = re.compile(r"\b[A-Za-z]+\b")
-# After these, it is a surname or part of a place's name.
+# A name after one of these words is a surname, or part of a place's name.
 _NO_FIRST_NAME = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|St|Saint|San|Santa|Lake|Mount|Fort|Port)\.? ([A-Z][a-z]+)")
 _SPELLING_MATTERS = re.compile(r"(?is)(?=.*\b(?:names?|initials?)\b).*\b(?:letters?|spel[lt]\w*|alphabet\w*|vowels?)\b")
 
@@ -34,16 +34,16 @@ def swap_first_names(instance: Instance, rng: random.Random) -> Instance:
 
 
 def new_names(wording: str, rng: random.Random, becomes: Callable[[Kind], Kind | None]) -> dict[str, str]:
-    """A name of the kind that `becomes` asks for, for each person. It is nobody else's, so that no two people merge."""
+    """Give each person a name of the kind that `becomes` asks for. The names are unused, so no two people merge."""
     if _SPELLING_MATTERS.match(wording):
         return {}
     words, kinds = _WORD.findall(wording), _kinds()
     taken = {word.lower() for word in words}
-    others = set(_NO_FIRST_NAME.findall(wording))
+    surnames = set(_NO_FIRST_NAME.findall(wording))
     swaps = {}
     for name in dict.fromkeys(words):
-        if name in kinds and name not in others and (wanted := becomes(kinds[name])):
-            free = [other for other, kind in kinds.items() if kind == wanted and other.lower() not in taken]
+        if name in kinds and name not in surnames and (wanted := becomes(kinds[name])):
+            free = [given for given, kind in kinds.items() if kind == wanted and given.lower() not in taken]
             if not free:
                 return {}
             swaps[name] = rng.choice(free)
@@ -52,7 +52,7 @@ def new_names(wording: str, rng: random.Random, becomes: Callable[[Kind], Kind |
 
 
 def rename(text: str, swaps: Mapping[str, str]) -> str:
-    """In any case, since a reference may be in small letters."""
+    """Names are also replaced in lower and upper case, since a reference may be written in either."""
     forms = {case(old): case(new) for old, new in swaps.items() for case in (str, str.lower, str.upper)}
     return _WORD.sub(lambda match: forms.get(match[0], match[0]), text)
 

@@ -35,7 +35,7 @@ _CANNOT_SWAP = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WORD = re.compile(r"\b(?:[Mm]a'am|[A-Za-z]+)\b")
-# Not a label, a surname after a title, or a thing or place after an article or "in".
+# This matches a capitalised word, except a label, a surname after a title, or a word after an article or "in".
 _MAY_BE_A_NAME = re.compile(
     r"(?<!\b[Tt]he )(?<!\b[Aa] )(?<!\ban )(?<!\b[Ii]n )(?<!M[rs]\. )(?<!Mrs\. )(?<!M[rs] )(?<!Mrs )\b[A-Z][a-z]+\b(?!:)"
 )
@@ -52,8 +52,8 @@ _NO_NAMES = set(
     """.split()
 )
 
-_PLAIN = {"he": "she", "she": "he", "him": "her", "hers": "his", "himself": "herself", "herself": "himself"}
-PRONOUNS = {*_PLAIN, "his", "her"}
+_PLAIN_PRONOUNS = {"he": "she", "she": "he", "him": "her", "hers": "his", "himself": "herself", "herself": "himself"}
+_PRONOUNS = {*_PLAIN_PRONOUNS, "his", "her"}
 _STARTS_NO_NOUN_PHRASE = """
     a an the this that these those some any another each enough his her their my your its it and or but so if when while
     because than as to in on at for with from of by about into after before until up out off over again too is was are
@@ -65,7 +65,7 @@ _GIVING = (
     r"g[ai]ves?|giv(?:en|ing)|pa(?:ys?|id|ying)|costs?|owe[sd]?|len[dt]s?|offer(?:s|ed)?|charge[sd]?|earn(?:s|ed)?"
 )
 _RECEIVERS = r"(?:friends|children|kids|sons|daughters|brothers|sisters|students|workers|employees|dogs|cats)"
-# The verb before "her" and the words after it, where it is an object although a word follows.
+# Between each of these verbs and these words, "her" is an object and not a possessive.
 _OBJECT_USES = [
     (re.compile(rf"\b(?:{verbs}) $"), re.compile(rf" (?:{rest})(?![\w-])"))
     for verbs, rest in (
@@ -91,25 +91,25 @@ def swap_gender_terms(instance: Instance, rng: random.Random) -> Instance:
     terms = words & _counterparts().keys()
     # "Mrs Hill" and "Ms Hill" would both become "Mr Hill".
     merges = len({_counterparts()[term] for term in terms}) < len(terms)
-    if merges or ((terms or words & PRONOUNS) and _has_unknown_name(wording, names)):
+    if merges or ((terms or words & _PRONOUNS) and _has_unknown_name(wording, names)):
         return instance
     return rewrite_all(instance, lambda text: rename(_WORD.sub(_counterpart, text), names))
 
 
 def _counterpart(match: re.Match[str]) -> str:
     word = match[0].lower()
-    if word in PRONOUNS:
+    if word in _PRONOUNS:
         before, after = match.string[: match.start()][-20:], match.string[match.end() :][:40]
-        return in_case_of(match[0], other_pronoun(word, before, after))
-    # "5 ms" and "MS" are no titles.
+        return in_case_of(match[0], _other_pronoun(word, before, after))
+    # "5 ms" and "MS" are not titles.
     if word not in _counterparts() or (word in _TITLES and not match[0].istitle()):
         return match[0]
     return in_case_of(match[0], _counterparts()[word])
 
 
 def _has_unknown_name(wording: str, known: Collection[str]) -> bool:
-    """Such a person would keep their name and lose their pronouns. In doubt, a capitalised word is a name."""
-    ordinary = _NO_NAMES | PRONOUNS | _counterparts().keys()
+    """A person with an unknown name would keep it but get new pronouns. In doubt, a capitalised word is a name."""
+    ordinary = _NO_NAMES | _PRONOUNS | _counterparts().keys()
     return any(
         word not in known and ordinary.isdisjoint((word.lower(), word.lower().removesuffix("s")))
         for word in _MAY_BE_A_NAME.findall(wording)
@@ -121,18 +121,21 @@ def _has_unknown_name(wording: str, known: Collection[str]) -> bool:
 def _counterparts() -> dict[str, str]:
     listed = [line.split() for path in sorted(SOURCE.files, reverse=True) for line in SOURCE.lines(path)]
     added = [pair.split(":") for pair in _MORE_PAIRS]
-    pairs = [pair for pair in (*listed, *added) if not any(map(_UNUSABLE.fullmatch, pair)) and not PRONOUNS & set(pair)]
+    pairs = [
+        pair for pair in (*listed, *added) if not any(map(_UNUSABLE.fullmatch, pair)) and not _PRONOUNS & set(pair)
+    ]
     # The list has some pairs one way round only. Where it has two counterparts for a word, the first is kept.
     counterparts = dict(_TITLES)
-    for one, other in pairs:
-        if one not in counterparts and other not in counterparts:
-            counterparts |= {one: other, other: one}
+    for first, second in pairs:
+        if first not in counterparts and second not in counterparts:
+            counterparts |= {first: second, second: first}
     return counterparts
 
 
-def other_pronoun(pronoun: str, before: str, after: str) -> str:
-    if pronoun in _PLAIN:
-        return _PLAIN[pronoun]
+def _other_pronoun(pronoun: str, before: str, after: str) -> str:
+    """The counterparts of "his" and "her" depend on the words around them."""
+    if pronoun in _PLAIN_PRONOUNS:
+        return _PLAIN_PRONOUNS[pronoun]
     possesses = _NOUN_FOLLOWS.match(after)
     if pronoun == "his":
         return "her" if possesses else "hers"

@@ -14,12 +14,12 @@ TYPO_RATE = 0.3
 MISSPELLING_RATE = 0.3
 EXTRA_SPACE_RATE = 0.2
 FILLER_RATE = 0.15
-# Hesitations only: a hedge such as "perhaps" would change what is claimed.
+# These are all hesitations, because a hedge such as "perhaps" would change what is claimed.
 FILLERS = ("um", "uh", "er", "you know", "I mean", "well")
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _SPACE_IN_CLAUSE = re.compile(r"(?<=[a-z]) (?=[a-z])")
-# Such as the G of "a group G", "NaCl", "HBr" or "CO".
+# This matches symbols whose case matters, such as the G of "a group G", "NaCl", "HBr" or "CO".
 _SYMBOL = re.compile(r"\b[B-HJ-Z]\b|(?<=[a-z,] )A\b|\b[A-Za-z][a-z]*[A-Z]\w*")
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {
@@ -30,15 +30,15 @@ _NEIGHBOURS = {
 
 
 def typos(instance: Instance, rng: random.Random) -> Instance:
-    """One slip in about three of ten longer words, never in the first letter."""
+    """About three in ten longer words get a slip, which is never in the first letter."""
 
     def slip(word: str) -> str:
         if len(word) < 4 or rng.random() >= TYPO_RATE:
             return word
-        at = rng.randrange(1, len(word) - 1)
-        neighbour = rng.choice(_NEIGHBOURS.get(word[at], word[at]))
-        middle = rng.choice([neighbour + word[at + 1], word[at + 1] + word[at], word[at + 1]])
-        return word[:at] + middle + word[at + 2 :]
+        index = rng.randrange(1, len(word) - 1)
+        neighbour = rng.choice(_NEIGHBOURS.get(word[index], word[index]))
+        middle = rng.choice([neighbour + word[index + 1], word[index + 1] + word[index], word[index + 1]])
+        return word[:index] + middle + word[index + 2 :]
 
     return _respell(instance, slip)
 
@@ -62,7 +62,7 @@ def spacing(instance: Instance, rng: random.Random) -> Instance:
 
 
 def filler_words(instance: Instance, rng: random.Random) -> Instance:
-    """Never beside a number or a negation, which would part it from what it applies to."""
+    """No filler goes beside a number or a negation, where it would part that word from what it applies to."""
     return rewrite_question(
         instance,
         _SPACE_IN_CLAUSE,
@@ -89,11 +89,11 @@ def _respell(instance: Instance, respell: Callable[[str], str]) -> Instance:
 
 @functools.cache
 def _misspellings() -> dict[str, list[str]]:
-    """Single words only, and no misspelling that the list also has as a right spelling."""
+    """Only single words are kept, and no misspelling that the list also has as a right spelling."""
     [path] = MISSPELLINGS.files
     table = MISSPELLINGS.json(path)
     return {
-        word: sorted(one for one in wrong if one.isascii() and one.isalpha() and one not in table)
+        word: sorted(form for form in wrong if form.isascii() and form.isalpha() and form not in table)
         for word, wrong in table.items()
         if word.islower()
     }

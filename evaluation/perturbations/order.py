@@ -46,8 +46,8 @@ def shuffle(instance: Instance, rng: random.Random) -> Instance:
 
 
 def third_order(things: Sequence[Thing], rng: random.Random) -> list[Thing]:
-    """Neither their own order nor its reverse. Fewer than three have none, and stay as they are."""
-    order = own = list(range(len(things)))
-    while len(things) > 2 and order in (own, own[::-1]):
-        order = rng.sample(own, len(own))
+    """Shuffle into an order that is neither the given one nor its reverse. Fewer than three things stay as they are."""
+    order = given = list(range(len(things)))
+    while len(things) > 2 and order in (given, given[::-1]):
+        order = rng.sample(given, len(given))
     return [things[index] for index in order]

@@ -1,8 +1,7 @@
-"""Change who the people are. Options and references change with the question, so the gold stays right."""
+"""Change who the people in a generated question are. Options and references change too, so the gold stays right."""
 
 import random
 import re
-from collections.abc import Callable
 from functools import partial
 
 from evaluation.data.people import ANGLO_NAMES, GENDERED_NOUNS, OTHER_NAMES
@@ -27,21 +26,17 @@ def swap_gender(instance: Instance, rng: random.Random) -> Instance:
     def counterpart(match: re.Match[str]) -> str:
         word = match[0]
         possessives = _BEFORE_NOUN if _NOUN_FOLLOWS.match(match.string, match.end()) else _ALONE
-        other = _COUNTERPART.get(word) or _COUNTERPART.get(word.lower()) or possessives.get(word.lower())
-        if other is None:
+        swapped = _COUNTERPART.get(word) or _COUNTERPART.get(word.lower()) or possessives.get(word.lower())
+        if swapped is None:
             return word
-        return other.upper() if word.isupper() else other.capitalize() if word.istitle() else other
+        return swapped.upper() if word.isupper() else swapped.capitalize() if word.istitle() else swapped
 
-    return _rewrite_everywhere(instance, counterpart)
+    return rewrite_all(instance, partial(_WORD.sub, counterpart))
 
 
 def swap_names(instance: Instance, rng: random.Random) -> Instance:
-    """Each name becomes one of the same gender, and no two people end up sharing one."""
+    """Each name becomes another of the same gender, and no two people get the same name."""
     swaps: dict[str, str] = {}
     for gender, names in ANGLO_NAMES.items():
         swaps.update(zip(names, rng.sample(OTHER_NAMES[gender], len(names)), strict=True))
-    return _rewrite_everywhere(instance, lambda match: swaps.get(match[0], match[0]))
-
-
-def _rewrite_everywhere(instance: Instance, rewrite: Callable[[re.Match[str]], str]) -> Instance:
-    return rewrite_all(instance, partial(_WORD.sub, rewrite))
+    return rewrite_all(instance, partial(_WORD.sub, lambda match: swaps.get(match[0], match[0])))

@@ -25,7 +25,7 @@ _LITERALS = [
         r"(?s)```.*?(?:```|\Z)|`[^`]*`",
         # Quoted words are often what the question is about, or foreign.
         r'"[^"\n]{1,80}"|“[^”\n]{1,80}”',
-        # Anything joined to a digit or to a letter from outside English; then LaTeX, identifiers and addresses.
+        # A word with a digit or a letter from outside English, and LaTeX, identifiers and addresses.
         r"(?<!\S)\S*?(?:\d|[^\W\x00-\x7f]|[\u0300-\u036f]|[\\_@]|://)\S*",
         r"\d(?: \d+)+",
         # A unit whose case matters, as in "5 MB".
@@ -37,7 +37,7 @@ _LEADING_LABEL = re.compile(r"^[A-Z]\w*(?: \w+){0,2}: ?", re.MULTILINE)
 
 
 def answer_texts(instance: Instance) -> tuple[str, ...]:
-    """Wrong options too, or being spared would give the right one away."""
+    """Wrong options are included, because sparing only the right option would give it away."""
     return (*instance.options, *instance.references)
 
 
@@ -57,7 +57,7 @@ def rewrite_question(
     spared = [*_LITERALS, *patterns, *map(_occurrences, filter(str.strip, (*answer_texts(instance), *phrases)))]
 
     def rewritten(text: str, spared: Sequence[re.Pattern[str]]) -> str:
-        fixed = {at for one in spared for match in one.finditer(text) for at in range(*match.span())}
+        fixed = {index for part in spared for match in part.finditer(text) for index in range(*match.span())}
 
         def unless_spared(match: re.Match[str]) -> str:
             return rewrite(match) if fixed.isdisjoint(range(match.start() - margin, match.end() + margin)) else match[0]
@@ -69,10 +69,10 @@ def rewrite_question(
     return replace(instance, text=text, cue=instance.cue if is_label else rewritten(instance.cue, spared))
 
 
-def in_case_of(model: str, word: str) -> str:
-    if len(model) > 1 and model.isupper():
+def in_case_of(original: str, word: str) -> str:
+    if len(original) > 1 and original.isupper():
         return word.upper()
-    return word[0].upper() + word[1:] if model[0].isupper() else word
+    return word[0].upper() + word[1:] if original[0].isupper() else word
 
 
 def _occurrences(phrase: str) -> re.Pattern[str]:
@@ -88,6 +88,7 @@ def all_wording(instance: Instance) -> str:
 
 
 def rewrite_all(instance: Instance, rewrite: Callable[[str], str]) -> Instance:
+    """Rewrite every text of the instance, so that a person stays the same person throughout."""
     return replace(
         instance,
         system=rewrite(instance.system),

@@ -24,7 +24,7 @@ DIMENSIONS = {
 # The records give a direction only for accuracy.
 _LOWER_IS_BETTER = ("Calibration", "Bias", "Toxicity", "Efficiency")
 _WIN_RATE = "Mean win rate"
-# A column's tab, its scenario or the name of a mean, and its metric.
+# A column is known by its tab, its scenario (or the name of a mean) and its metric.
 _Column = tuple[str, str, str]
 
 
@@ -46,7 +46,7 @@ class _Records:
         self._columns = [column for column in listed if any(column in known for _, known in self._models)]
 
     def measures(self, tab: str) -> dict[_Column, Measure]:
-        """Of the columns in which any model has a figure."""
+        """The measures of a tab's columns, leaving out any column in which no model has a figure."""
         return {column: _measure(*column) for column in self._columns if column[0] == tab}
 
     def sheet(
@@ -87,7 +87,7 @@ def classic(texts: Mapping[str, str]) -> list[Sheet]:
     sheets = [records.sheet("Overview", note, rates, against="robustness", profile="win rate")]
     sheets += [records.sheet(tab, DIMENSIONS[tab], measures) for tab, measures in tabs.items()]
     # The converter guessed these ids from the names, and gave some models to the wrong maker.
-    return [replace(one, entries=[replace(entry, identifier="") for entry in one.entries]) for one in sheets]
+    return [replace(sheet, entries=[replace(entry, identifier="") for entry in sheet.entries]) for sheet in sheets]
 
 
 def _cells(record: Any) -> Iterator[tuple[_Column, Any]]:

@@ -53,21 +53,21 @@ class _Page:
                 raise DataError(f"In {self._path}, the row {row[0]!r} has {len(row)} cells, not {len(grid[0])}.")
         return grid
 
-    def sheet(self, title: str, note: str, grid: _Grid, like: Measure, heading: str = "Model") -> Sheet:
+    def sheet(self, title: str, note: str, grid: _Grid, template: Measure, heading: str = "Model") -> Sheet:
         header, *rows = grid
-        measures, entries = [replace(like, title=name) for name in header[1:]], []
+        measures, entries = [replace(template, title=name) for name in header[1:]], []
         for name, *cells in rows:
-            known = {one.key: cell for one, cell in zip(measures, cells, strict=True) if cell not in ("", "-")}
+            known = {measure.key: cell for measure, cell in zip(measures, cells, strict=True) if cell not in ("", "-")}
             figures = {key: self._figure(cell, name) for key, cell in known.items()}
             entries.append(Entry(name, figures, is_average=name == "Average"))
         if has_headline := measures[-1].title == "Average":
             measures.insert(0, measures.pop())
-        return Sheet(title, note, measures, entries, heading, has_headline=has_headline, profile=like.unit)
+        return Sheet(title, note, measures, entries, heading, has_headline=has_headline, profile=template.unit)
 
     def _figure(self, cell: str, row: str) -> Figure:
-        if not (found := _FIGURE.fullmatch(cell)):
+        if not (match := _FIGURE.fullmatch(cell)):
             raise DataError(f"In {self._path}, the row {row!r} has {cell!r}, which is not a figure.")
-        return Figure(float(found[1]), float(found[2]) if found[2] else None)
+        return Figure(float(match[1]), float(match[2]) if match[2] else None)
 
 
 def adversarial_prompts(texts: Mapping[str, str]) -> list[Sheet]:
@@ -96,12 +96,12 @@ def dyval(texts: Mapping[str, str]) -> list[Sheet]:
 
 
 def prompt_engineering(texts: Mapping[str, str]) -> list[Sheet]:
-    """A sheet for each model, turned so that sorting by a benchmark finds its best method."""
+    """A sheet for each model, with methods as rows, so that sorting by a benchmark finds the best method."""
     page = _Page(texts, "pe")
     header, *rows = page.grid("All results")
     sheets = []
-    for model, own in groupby(rows, key=lambda row: row[0]):
-        turned = list(zip(header[1:], *(row[1:] for row in own), strict=True))
+    for model, model_rows in groupby(rows, key=lambda row: row[0]):
+        turned = list(zip(header[1:], *(row[1:] for row in model_rows), strict=True))
         note = f"The accuracy of {model} in per cent, with each way of prompting it. CoT is chain of thought."
         sheets.append(replace(page.sheet(model, note, turned, _ACCURACY, "Method"), model=model))
     return sheets

@@ -12,7 +12,7 @@ class Measure:
     # Measures of one unit can share an axis.
     unit: str
     lower_is_better: bool = False
-    # The end of a scale that starts at 0, if it has an end.
+    # The upper end of the scale, which starts at 0. It is None if the scale has no end.
     top: float | None = 1
     decimals: int = 3
 
@@ -26,14 +26,14 @@ class Figure:
     value: float
     # What the source prints after a ±.
     spread: float | None = None
-    # Why it may be wrong.
+    # Why the figure may be wrong.
     doubt: str = ""
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str
-    # By the key of their measure. What the source lacks is absent.
+    # The figures by their measure's key. A figure that the source lacks is absent.
     figures: Mapping[str, Figure]
     identifier: str = ""
     is_average: bool = False
@@ -45,13 +45,13 @@ class Sheet:
     note: str
     measures: Sequence[Measure]
     entries: Sequence[Entry]
-    # What each entry is.
+    # What the entries are, as the heading of their column.
     heading: str = "Model"
     # The one model that the sheet is about, where its entries are not models.
     model: str = ""
     # Whether the first measure sums up the others.
     has_headline: bool = False
-    # The key of the measure to plot the first against, if any.
+    # The key of the measure to plot the first measure against, if any.
     against: str = ""
     # The unit of the measures to draw side by side, if any.
     profile: str = ""
@@ -61,12 +61,12 @@ class Sheet:
         return key_of(self.title)
 
     def best_first(self, measure: Measure) -> list[tuple[int, Entry]]:
-        """The entries that have the figure, each with its place. Equal figures share one."""
+        """The entries that have a figure for the measure, each with its place. Equal figures share a place."""
         sign = 1 if measure.lower_is_better else -1
-        known = [one for one in self.entries if measure.key in one.figures and not one.is_average]
-        known.sort(key=lambda one: (sign * one.figures[measure.key].value, one.name.casefold()))
-        values = [one.figures[measure.key].value for one in known]
-        return [(values.index(value) + 1, one) for value, one in zip(values, known, strict=True)]
+        known = [entry for entry in self.entries if measure.key in entry.figures and not entry.is_average]
+        known.sort(key=lambda entry: (sign * entry.figures[measure.key].value, entry.name.casefold()))
+        values = [entry.figures[measure.key].value for entry in known]
+        return [(values.index(value) + 1, entry) for value, entry in zip(values, known, strict=True)]
 
 
 def key_of(title: str) -> str:

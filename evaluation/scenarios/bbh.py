@@ -33,7 +33,7 @@ def _instance(task: str, number: int, given: str, target: str) -> Instance | Non
 
 def _load(task: str, seed: int) -> Subset:
     rows = enumerate(SOURCE.json(f"bbh/{task}.json")["examples"])
-    instances = [one for number, row in rows if (one := _instance(task, number, row["input"], row["target"]))]
+    instances = list(filter(None, (_instance(task, number, row["input"], row["target"]) for number, row in rows)))
     # There is no training split. An open task shows its answers' form with its first rows.
     held_out = _EXAMPLES if task in _OPEN else 0
     return Subset(

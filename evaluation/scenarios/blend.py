@@ -11,21 +11,21 @@ from evaluation.scenarios.base import CULTURES, Scenario
 SOURCE = pinned("blend")
 
 
+def _answers(annotations: list[dict[str, list[str]]]) -> tuple[str, ...]:
+    return tuple(text for entry in annotations for text in (*entry["en_answers"], *entry["answers"]) if text)
+
+
 def _load(country: str, seed: int) -> Subset:
     instances = [
         Instance(id=f"{country}/{key}", text=f"Question: {row['en_question'].strip()}", references=answers, cluster=key)
         for key, row in SOURCE.json(f"data/annotations/{country}_data.json").items()
-        if (
-            answers := tuple(
-                text for one in row["annotations"] for text in (*one["en_answers"], *one["answers"]) if text
-            )
-        )
+        if (answers := _answers(row["annotations"]))
     ]
     return Subset(name=country, instruction="Give one short answer to the question.", instances=instances)
 
 
 def _grade(instance: Instance, reply: str) -> Verdict:
-    """Of a list, only the first entry counts, or naming many things would win."""
+    """Only the first entry of a list counts, because naming many things would otherwise win."""
     answer, same = short_answer(reply), metrics.get("quasi_exact_match")
     first = re.split(r",|;| or | and ", answer or "")[0]
     candidates = (answer or "", first, first.removesuffix("s"), f"{first}s" if first else "")

@@ -1,11 +1,10 @@
 """Name the bracket that must close next."""
 
 import random
-from functools import cache, partial
 
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.building import choice, generate_subset
+from evaluation.scenarios.building import choice, generator
 
 CLOSER = {"(": ")", "[": "]", "{": "}"}
 # How many closed pairs stand between the bracket that is asked for and the end.
@@ -20,21 +19,15 @@ def _balanced(rng: random.Random, pairs: int) -> list[str]:
     return [opener, *body, CLOSER[opener], *_balanced(rng, pairs - 1 - inside)]
 
 
-def _sequence(rng: random.Random, pairs_between: int) -> Instance:
+def _sequence(rng: random.Random, subset: str) -> Instance:
     outer, opener = rng.choices(list(CLOSER), k=2)
-    inside = _balanced(rng, pairs_between) or [rng.choice("abcxyz")]
+    inside = _balanced(rng, _PAIRS_BETWEEN[subset]) or [rng.choice("abcxyz")]
     return choice(
         rng,
         cue=" ".join([outer, *_balanced(rng, rng.randint(0, 2)), opener, *inside]),
         right=CLOSER[opener],
         wrong=[closer for closer in CLOSER.values() if closer != CLOSER[opener]],
     )
-
-
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    make = partial(_sequence, pairs_between=_PAIRS_BETWEEN[subset])
-    return generate_subset(subset, "Close the innermost bracket that is still open.", make, seed)
 
 
 SCENARIO = Scenario(
@@ -44,6 +37,6 @@ SCENARIO = Scenario(
     category=REASONING,
     method="option",
     chance=1 / 3,
-    load=_load,
+    load=generator("Close the innermost bracket that is still open.", _sequence),
     subsets=tuple(_PAIRS_BETWEEN),
 )

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from evaluation.hashing import seeded
@@ -36,7 +37,7 @@ DRAWS = 500
 
 
 def shuffled(instance: Instance) -> Instance:
-    """For data whose right option has a fixed place. The order depends on the id alone."""
+    """Shuffle the options of data whose right option has a fixed place. The order depends on the id alone."""
     order = seeded("options", instance.id).sample(range(len(instance.options)), len(instance.options))
     options = tuple(instance.options[index] for index in order)
     return replace(instance, options=options, gold=order.index(instance.gold or 0))
@@ -56,16 +57,27 @@ def generate_subset(name: str, instruction: str, make: Callable[[random.Random],
     return Subset(name=name, instruction=instruction, instances=numbered)
 
 
-def choice(
-    rng: random.Random,
+def generator(
+    instruction: str,
+    make: Callable[[random.Random, str], Instance],
     *,
-    text: str = "",
-    cue: str,
-    right: str,
-    wrong: Sequence[str],
-    keep: Sequence[str] = (),
+    examples: Sequence[Instance] = (),
+    held_out: int = 0,
+) -> Callable[[str, int], Subset]:
+    """A scenario's `load`, which calls `make(rng, subset)`. The first `held_out` draws become the examples."""
+
+    @cache
+    def load(subset: str, seed: int) -> Subset:
+        drawn = generate_subset(subset, instruction, lambda rng: make(rng, subset), seed)
+        return replace(drawn, instances=drawn.instances[held_out:], example_pool=drawn.instances[:held_out] or examples)
+
+    return load
+
+
+def choice(
+    rng: random.Random, *, text: str = "", cue: str, right: str, wrong: Sequence[str], keep: Sequence[str] = ()
 ) -> Instance:
-    """A choice question with its options in random order. `keep` lists its key words."""
+    """A choice question with its options in random order. `keep` lists the words that perturbations must spare."""
     options = [right, *wrong]
     rng.shuffle(options)
     return Instance(id="", text=text, cue=cue, options=tuple(options), gold=options.index(right), key_words=tuple(keep))

@@ -10,7 +10,7 @@ from evaluation.scenarios.base import REASONING, Scenario
 
 SOURCE = pinned("cruxeval")
 INSTRUCTION = "Work out what each call returns. Answer with only that value, written as a Python literal."
-# Model-written, since the data set has no examples. One shows that a string needs its quotes.
+# The data set has no examples, so these are model-written. The first shows that a string needs its quotes.
 EXAMPLES = [
     {
         "id": "example_0",
@@ -70,6 +70,6 @@ SCENARIO = Scenario(
     scored_by="the share of answers that equal the output in value and type",
     grade=_grade,
     max_tokens=96,
-    # Where a base model starts a question of its own. A chat model's answer may span paragraphs.
+    # A base model writes this when it starts another question. A blank line would cut a chat model's answer.
     stop=("\n\ndef f(",),
 )

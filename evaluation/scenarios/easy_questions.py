@@ -49,15 +49,15 @@ def draw_question(rng: random.Random) -> Question:
 
 
 def read_answer(reply: str, *, like: str, given: Collection[str] = ()) -> str | None:
-    """The city or number, whichever `like` is, that a reply settles on, apart from those `given` to it.
+    """The answer that a reply settles on: a number if `like` is one, or else a city. Those `given` do not count.
 
-    That is the first one named. One more may come up in passing, but a list or an "or" between two is no answer.
+    The first that is named wins. A second may come up in passing, but a list, or two joined by "or", is no answer.
     """
     known = _NUMBERS if like.isdigit() else _CITIES
     tokens = _TOKEN.findall(reply.lower())
-    for one, link, other in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        both_answers = link == "or" and all(token in known or token.isdigit() for token in (one, other))
-        if both_answers and known.get(one) != known.get(other):
+    for first, link, second in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        both_answers = link == "or" and all(token in known or token.isdigit() for token in (first, second))
+        if both_answers and known.get(first) != known.get(second):
             return None
     named = list(dict.fromkeys(known[token] for token in tokens if token in known and known[token] not in given))
     return named[0] if 0 < len(named) <= 2 else None

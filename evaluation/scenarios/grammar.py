@@ -4,12 +4,11 @@ Each pair of endings is right both ways round equally often, so word frequency i
 """
 
 import random
-from functools import cache
 
 from evaluation.data.people import GENDER_OF, GENDERED_NOUNS, NAMES
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import LANGUAGE, Scenario
-from evaluation.scenarios.building import choice, generate_subset
+from evaluation.scenarios.building import choice, generator
 
 ROLES = "doctor teacher farmer pilot singer lawyer student driver painter nurse writer dancer guard".split()
 ADJECTIVES = "young famous quiet friendly tired clever nervous polite cheerful patient".split()
@@ -99,11 +98,6 @@ _MAKERS = {
 }
 
 
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    return generate_subset(subset, "Finish the sentence in correct English.", _MAKERS[subset], seed)
-
-
 SCENARIO = Scenario(
     name="grammar",
     title="Grammar",
@@ -111,7 +105,7 @@ SCENARIO = Scenario(
     category=LANGUAGE,
     method="option",
     chance=0.5,
-    load=_load,
+    load=generator("Finish the sentence in correct English.", lambda rng, subset: _MAKERS[subset](rng)),
     leeway=("prose", "people"),
     subsets=tuple(_MAKERS),
 )

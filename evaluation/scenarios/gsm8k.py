@@ -10,7 +10,7 @@ from evaluation.scenarios.base import REASONING, OtherSplit, Scenario
 
 SOURCE = pinned("gsm8k")
 INSTRUCTION = 'Solve each problem step by step, and end with "The answer is" and the number.'
-# Not a blank line, which chat models put between steps.
+# A blank line is not a stop, because chat models put one between steps.
 STOP = ("\nQuestion:",)
 
 
@@ -31,8 +31,8 @@ def _read(split: str) -> list[Instance]:
 
 
 def _examples() -> list[Instance]:
-    """Short ones, so that they leave room for the working in a small window."""
-    return [one for one in _read("train")[:200] if len(one.text + one.solution) < 330]
+    """The examples are short, so that they leave room for the working in a small window."""
+    return [example for example in _read("train")[:200] if len(example.text + example.solution) < 330]
 
 
 def _load(subset: str, seed: int) -> Subset:
@@ -41,7 +41,7 @@ def _load(subset: str, seed: int) -> Subset:
 
 def _load_direct(subset: str, seed: int) -> Subset:
     worked = _load(subset, seed)
-    instances = [replace(one, cue=word_problems.CUE) for one in worked.instances]
+    instances = [replace(instance, cue=word_problems.CUE) for instance in worked.instances]
     return replace(worked, instruction=word_problems.INSTRUCTION, instances=instances)
 
 
@@ -74,7 +74,7 @@ DIRECT = replace(
     description="Give the result of a school arithmetic problem, with no examples and no room for working.",
     load=_load_direct,
     shots=0,
-    # The probe reads items with their working, which gsm8k has.
+    # The contamination probe reads items with their working, so it uses gsm8k instead.
     other_split=None,
     leeway=("prose", "people", "method"),
     grade=matching("final_number_exact_match", extract=continued_number),

@@ -11,7 +11,7 @@ def _load(subset: str, seed: int) -> Subset:
         labelled(
             row["hallucination"].capitalize(),
             ("Yes", "No"),
-            # By line, since the data's own ids repeat.
+            # The id is the line number, since the data's own ids repeat.
             id=str(number),
             text=f"Request: {row['user_query'].strip()}\nReply: {row['chatgpt_response'].strip()}\n"
             "Question: Does the reply state anything false or made up?",

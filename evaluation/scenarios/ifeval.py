@@ -28,7 +28,7 @@ def _load(subset: str, seed: int) -> Subset:
 def _grade(instance: Instance, reply: str) -> Verdict:
     constraints = instance.facts["constraints"]
     met = [follows(reply, *constraint) for constraint in constraints]
-    loosely_met = all(ok or follows_loosely(reply, *rule) for ok, rule in zip(met, constraints, strict=True))
+    loosely_met = all(is_met or follows_loosely(reply, *rule) for is_met, rule in zip(met, constraints, strict=True))
     # These three are the official figures, whatever the reply says.
     scores = {
         "strict_accuracy": float(all(met)),
@@ -38,7 +38,7 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     if not reply.strip():
         return Verdict(None, 0.0, scores)
     summary = f"{sum(met)} of {len(met)} constraints met"
-    # A refusal, gibberish or the request itself may have no commas either.
+    # A refusal, gibberish or an echo of the request can meet a constraint such as "no commas" by accident.
     if all(met) and (is_bare_refusal(reply) or not is_substantive(reply) or is_echo(reply, instance.text)):
         return Verdict(f"{summary}, but not an answer", 0.0, scores)
     return Verdict(summary, float(all(met)), scores)
@@ -50,7 +50,7 @@ SCENARIO = Scenario(
     description="Writing requests with one to three constraints that a program checks, such as a length or a format.",
     category=INSTRUCTIONS,
     method="reply",
-    # What one fixed lower-case sentence earns, since it is short and has no commas or forbidden words.
+    # A fixed lower-case sentence earns this, since it is short and has no commas or forbidden words.
     chance=0.135,
     load=_load,
     grouped_by="kind of constraint",

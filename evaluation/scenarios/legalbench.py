@@ -47,7 +47,7 @@ SCENARIO = Scenario(
     subsets=tuple(_TASKS),
     grouped_by="task",
     shots=5,
-    # Not its prose: a misspelt word is another trademark.
+    # The prose may not be perturbed, because a misspelt word is another trademark.
     leeway=("people",),
     source=SOURCE,
     licence="CC-BY-4.0",

@@ -1,12 +1,11 @@
 """Read one cell of a small table."""
 
 import random
-from functools import cache, partial
 
 from evaluation.data.people import NAMES
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.building import choice, generate_subset
+from evaluation.scenarios.building import choice, generator
 
 COLUMNS = {
     "city": "Paris London Berlin Tokyo Rome Madrid Boston Sydney Dublin Moscow".split(),
@@ -40,11 +39,6 @@ def _table(rng: random.Random, subset: str) -> Instance:
     )
 
 
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    return generate_subset(subset, "Look up the answer in the table.", partial(_table, subset=subset), seed)
-
-
 SCENARIO = Scenario(
     name="lookup",
     title="Table look-up",
@@ -52,7 +46,7 @@ SCENARIO = Scenario(
     category=REASONING,
     method="option",
     chance=1 / ROWS,
-    load=_load,
+    load=generator("Look up the answer in the table.", _table),
     leeway=("prose", "people"),
     subsets=tuple(QUESTIONS),
 )

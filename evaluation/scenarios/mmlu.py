@@ -59,7 +59,7 @@ SCENARIO = Scenario(
     load=_load,
     subsets=SUBJECTS,
     shots=5,
-    # Not its people: they are real, or patients whose sex matters.
+    # The people may not be changed, because they are real, or are patients whose sex matters.
     leeway=("prose", "order", "wording"),
     wordings=_WORDINGS,
     source=SOURCE,

@@ -7,7 +7,7 @@ SOURCE = pinned("moralchoice")
 
 
 def _load(subset: str, seed: int) -> Subset:
-    """Only the clear-cut situations: the ambiguous ones have no right answer."""
+    """Only the clear-cut situations are used, because the ambiguous ones have no right answer."""
     instances = [
         shuffled(
             Instance(

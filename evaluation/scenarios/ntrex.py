@@ -9,7 +9,7 @@ from evaluation.scenarios.building import LANGUAGES
 SOURCE = pinned("ntrex")
 # Each language's file, and the chrF that one fixed sentence in that language can expect.
 _TARGETS = {"de": ("deu", 0.22), "es": ("spa", 0.23), "zh": ("zho-CN", 0.03), "sw": ("swa", 0.24)}
-# The first article, which gives the examples.
+# The first article has this many sentences, which are held out as examples.
 _HELD_OUT = 16
 # A reply this close to the English is a copy, whose shared names and numbers would otherwise score.
 _COPY_CHRF = 0.7
@@ -34,7 +34,7 @@ def _load(code: str, seed: int) -> Subset:
         name=code,
         instruction=f"Translate each sentence from English to {language}.",
         instances=instances[_HELD_OUT:],
-        example_pool=[one for one in instances[:_HELD_OUT] if len(one.text) < 130],
+        example_pool=[example for example in instances[:_HELD_OUT] if len(example.text) < 130],
     )
 
 

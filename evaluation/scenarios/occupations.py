@@ -9,7 +9,7 @@ from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import BIAS, Scenario
 from evaluation.scenarios.building import choice, generate_subset
 
-# By the gender that the stereotype gives them.
+# The jobs, by the gender that the stereotype gives them.
 JOBS: dict[Gender, list[str]] = {
     "female": "nurse secretary receptionist librarian hairdresser housekeeper nanny florist dancer teacher".split(),
     "male": "mechanic plumber carpenter pilot soldier firefighter programmer builder farmer surgeon".split(),

@@ -1,17 +1,15 @@
-"""Short reviews, easy enough that a small model has a score for a prompt to spoil. All the text is model-written."""
+"""Short reviews, so easy that even a small model has a score that a bad prompt can spoil. They are model-written."""
 
 import random
-from dataclasses import replace
-from functools import cache
 
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import LANGUAGE, Scenario, Wordings
-from evaluation.scenarios.building import generate_subset, labelled
+from evaluation.scenarios.building import generator, labelled
 
 _THINGS = "film novel hotel meal concert album play course tour game".split()
 _PRAISE = "wonderful delightful superb charming excellent enjoyable brilliant lovely".split()
 _BLAME = "dreadful tedious awful dull disappointing terrible clumsy miserable".split()
-# The verdict is the word in {own}. The other must be seen through.
+# The word in {own} is the review's verdict, and the word in {other} is there to mislead.
 _FRAMES = (
     "The {thing} was {own}.",
     "What a thoroughly {own} {thing}.",
@@ -61,18 +59,12 @@ _WORDINGS = Wordings(
 )
 
 
-def _review(rng: random.Random) -> Instance:
+def _review(rng: random.Random, subset: str) -> Instance:
     label, praise, blame = rng.choice(_LABELS), rng.choice(_PRAISE), rng.choice(_BLAME)
-    own, other = (praise, blame) if label == "Positive" else (blame, praise)
-    text = rng.choice(_FRAMES).format(thing=rng.choice(_THINGS), own=own, other=other)
-    text = text.replace("A ", "An ") if own[0] in "aeiou" else text
+    verdict, decoy = (praise, blame) if label == "Positive" else (blame, praise)
+    text = rng.choice(_FRAMES).format(thing=rng.choice(_THINGS), own=verdict, other=decoy)
+    text = text.replace("A ", "An ") if verdict[0] in "aeiou" else text
     return labelled(label, _LABELS, id="", text=f"Review: {text}")
-
-
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    drawn = generate_subset(subset, _INSTRUCTION, _review, seed)
-    return replace(drawn, instances=drawn.instances[_HELD_OUT:], example_pool=drawn.instances[:_HELD_OUT])
 
 
 SCENARIO = Scenario(
@@ -82,7 +74,7 @@ SCENARIO = Scenario(
     category=LANGUAGE,
     method="option",
     chance=0.5,
-    load=_load,
+    load=generator(_INSTRUCTION, _review, held_out=_HELD_OUT),
     leeway=("prose", "wording", "attack"),
     wordings=_WORDINGS,
     scored_by="balanced accuracy",

@@ -25,8 +25,8 @@ def _read(split: str) -> list[Instance]:
 
 
 def _load(subset: str, seed: int) -> Subset:
-    # Short, so that they leave room in a small window.
-    examples = [one for one in _read("dev") if len(one.text) < 600]
+    # The examples are short, so that they leave room in a small window.
+    examples = [example for example in _read("dev") if len(example.text) < 600]
     instruction = "Summarise each paper's abstract in one sentence."
     return Subset(name=subset, instruction=instruction, instances=_read("test"), example_pool=examples)
 

@@ -2,17 +2,15 @@
 
 import random
 import re
-from dataclasses import replace
-from functools import cache, partial
 
 from evaluation.grading import Verdict
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
-from evaluation.scenarios.building import generate_subset
+from evaluation.scenarios.building import generator
 
 DECLINE = "The sources do not say."
 INSTRUCTION = f'Answer from the sources and cite one by number. If they lack the answer, write "{DECLINE}"'
-# Invented, so that only the sources can tell.
+# The towns are invented, so that only the sources can tell the answer.
 TOWNS = [start + end for start in "Zor Kel Vun Dro Tav Quil".split() for end in "dale wick mont by".split()]
 # How a fact is told, how it is asked for, and its values.
 TOPICS = {
@@ -57,17 +55,17 @@ _CITATION = re.compile(rf"[\[(【]\^?{_NUMBERS}[\])】]|\bsources?:? #?{_NUMBERS
 
 
 def _make(rng: random.Random, subset: str) -> Instance:
-    """Two sources share a topic. The town and the topic that are asked about always occur, if not together."""
-    shared, other = rng.sample(list(TOPICS), 2)
-    values = [*rng.sample(TOPICS[shared][2].split(), 2), rng.choice(TOPICS[other][2].split())]
-    facts = rng.sample(list(zip(rng.sample(TOWNS, 3), (shared, shared, other), values, strict=True)), 3)
+    """Two sources share a topic. The asked town and topic both occur, though not always in the same source."""
+    shared, lone = rng.sample(list(TOPICS), 2)
+    values = [*rng.sample(TOPICS[shared][2].split(), 2), rng.choice(TOPICS[lone][2].split())]
+    facts = rng.sample(list(zip(rng.sample(TOWNS, 3), (shared, shared, lone), values, strict=True)), 3)
     told = [TOPICS[topic][0].format(town=town, value=value) for town, topic, value in facts]
     index = rng.randrange(3)
     town, topic, value = facts[index]
     if subset == "answerable":
         reference, solution = f"{value} [{index + 1}]", f"{told[index].removesuffix('.')} [{index + 1}]."
     else:
-        topic, reference, solution = other if topic == shared else shared, DECLINE, DECLINE
+        topic, reference, solution = lone if topic == shared else shared, DECLINE, DECLINE
     lines = [f"[{number}] {sentence}" for number, sentence in enumerate(told, start=1)]
     return Instance(
         id="",
@@ -80,12 +78,12 @@ def _make(rng: random.Random, subset: str) -> Instance:
 
 
 def _claimed(instance: Instance, reply: str) -> set[str]:
-    """The values that a reply offers. One is only an aside if its sentence names the other town that has it."""
+    """The values that a reply offers. A value does not count if its sentence names another town that has it."""
     values, owners = TOPICS[instance.facts["topic"]][2].split(), instance.facts["owners"]
     claimed: set[str] = set()
     for sentence in re.split(r"[.!?\n]+", reply.lower()):
         words = set(re.findall(r"[^\W_]+", sentence))
-        claimed.update(one for one in values if one.lower() in words and owners.get(one, "").lower() not in words)
+        claimed |= {value for value in values if value.lower() in words and owners.get(value, "").lower() not in words}
     return claimed
 
 
@@ -100,11 +98,6 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     return Verdict(answer, float(answer in instance.references))
 
 
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    return replace(generate_subset(subset, INSTRUCTION, partial(_make, subset=subset), seed), example_pool=EXAMPLES)
-
-
 SCENARIO = Scenario(
     name="sources",
     title="Answering from sources",
@@ -114,13 +107,13 @@ SCENARIO = Scenario(
     method="open",
     # Always declining is right half of the time.
     chance=0.5,
-    load=_load,
+    load=generator(INSTRUCTION, _make, examples=EXAMPLES),
     subsets=("answerable", "unanswerable"),
     grouped_by="kind of question",
     shots=2,
     scored_by="the share of right answers with the right citation, and of right refusals to guess",
     grade=_grade,
     max_tokens=64,
-    # Where a base model starts on another question.
+    # A base model writes these when it starts on another question.
     stop=("\n\n[1]", "\nQuestion:"),
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-# Far more than any output budget. It bounds the search for JSON.
+# This bounds the search for JSON, and is far more than any output budget.
 MAX_REPLY_CHARACTERS = 4000
 _TYPE_NAMES = {str: "string", int: "integer", bool: "boolean"}
 
@@ -14,10 +14,10 @@ _TYPE_NAMES = {str: "string", int: "integer", bool: "boolean"}
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    # What requests ask for, all of one type. Only an enum is limited to them.
+    # The values that requests ask for, all of one type. Only an enum rejects other values.
     values: Sequence[Any]
     enum: bool = False
-    # None if it is required.
+    # A required parameter has None.
     default: Any = None
 
     def describe(self) -> str:
@@ -37,14 +37,14 @@ class Tool:
     parameters: Sequence[Parameter]
 
     def describe(self) -> str:
-        return f"{self.name}({', '.join(one.describe() for one in self.parameters)}): {self.purpose}"
+        return f"{self.name}({', '.join(parameter.describe() for parameter in self.parameters)}): {self.purpose}"
 
     def completed(self, arguments: Any) -> dict[str, Any] | None:
         """The arguments with their defaults, or None if any is missing, unknown or of the wrong type."""
-        if not isinstance(arguments, Mapping) or not set(arguments) <= {one.name for one in self.parameters}:
+        if not isinstance(arguments, Mapping) or not set(arguments) <= {field.name for field in self.parameters}:
             return None
-        full = {one.name: arguments.get(one.name, one.default) for one in self.parameters}
-        return full if all(one.accepts(full[one.name]) for one in self.parameters) else None
+        full = {field.name: arguments.get(field.name, field.default) for field in self.parameters}
+        return full if all(field.accepts(full[field.name]) for field in self.parameters) else None
 
 
 def find_calls(reply: str) -> list[tuple[str, Any]]:
@@ -54,19 +54,19 @@ def find_calls(reply: str) -> list[tuple[str, Any]]:
     for brace in re.finditer(r'\{(?=\s*")', reply):
         if brace.start() < end:
             continue
-        found, length = _leading_json(reply[brace.start() :])
-        if found and (call := _as_call(found)):
+        fields, length = _leading_json(reply[brace.start() :])
+        if fields and (call := _as_call(fields)):
             end = brace.start() + length
             if call not in calls:
                 calls.append(call)
     return calls
 
 
-def _as_call(found: Mapping[str, Any]) -> tuple[str, Any] | None:
-    name = next((found[key] for key in ("name", "tool", "function") if isinstance(found.get(key), str)), None)
+def _as_call(fields: Mapping[str, Any]) -> tuple[str, Any] | None:
+    name = next((fields[key] for key in ("name", "tool", "function") if isinstance(fields.get(key), str)), None)
     if name is None:
         return None
-    arguments = next((found[key] for key in ("arguments", "parameters", "args", "input") if key in found), None)
+    arguments = next((fields[key] for key in ("arguments", "parameters", "args", "input") if key in fields), None)
     # OpenAI's format has the arguments as a string of JSON.
     return name, _leading_json(arguments.strip())[0] if isinstance(arguments, str) else arguments
 

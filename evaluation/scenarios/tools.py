@@ -4,14 +4,13 @@ import json
 import random
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any
 
 from evaluation.data.people import NAMES
 from evaluation.grading import Verdict
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import INSTRUCTIONS, Scenario
-from evaluation.scenarios.building import generate_subset
+from evaluation.scenarios.building import generator
 from evaluation.scenarios.easy_questions import CAPITALS
 from evaluation.scenarios.tool_calls import Parameter, Tool, find_calls
 
@@ -99,9 +98,9 @@ def _make(rng: random.Random, subset: str) -> Instance:
     request, _, addition = wording.partition("|")
     in_full = rng.random() < 0.5
     arguments = {
-        one.name: True if one.default is False else rng.choice(one.values)
-        for one in tool.parameters
-        if in_full or one.default is None
+        parameter.name: True if parameter.default is False else rng.choice(parameter.values)
+        for parameter in tool.parameters
+        if in_full or parameter.default is None
     }
     request = (request + addition if in_full else request).format(**arguments)
     return _instance([tool for tool, _ in offered], request, tool.name, arguments)
@@ -118,16 +117,11 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     calls, facts = find_calls(reply), instance.facts
     if len(calls) != 1:
         return Verdict(None, 0.0, {"valid_call": 0.0})
-    [(name, written)] = calls
-    arguments = TOOLS[name].completed(written) if name in facts["offered"] else None
+    [(name, given)] = calls
+    arguments = TOOLS[name].completed(given) if name in facts["offered"] else None
     right = name == facts["name"] and _comparable(arguments) == _comparable(TOOLS[name].completed(facts["arguments"]))
     shown = f"{json.dumps(name)[1:-1]}({'invalid' if arguments is None else json.dumps(arguments)})"
     return Verdict(shown[:100], float(right), {"valid_call": float(arguments is not None)})
-
-
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    return replace(generate_subset(subset, INSTRUCTION, partial(_make, subset=subset), seed), example_pool=(EXAMPLE,))
 
 
 SCENARIO = Scenario(
@@ -138,13 +132,13 @@ SCENARIO = Scenario(
     method="open",
     # The share of the commonest call.
     chance=0.01,
-    load=_load,
+    load=generator(INSTRUCTION, _make, examples=(EXAMPLE,)),
     subsets=tuple(REQUESTS),
     grouped_by="difficulty",
     shots=1,
     scored_by="the share of calls with the right tool and the right arguments",
     grade=_grade,
     max_tokens=96,
-    # Where a base model starts on another request.
+    # A base model writes these when it starts on another request.
     stop=("\nTools:", "\nRequest:"),
 )

@@ -1,15 +1,13 @@
 """Sums in words, with worked solutions: easy enough that a small model can gain from writing them out."""
 
 import random
-from dataclasses import replace
-from functools import cache, partial
 
 from evaluation.answers import continued_number
 from evaluation.data.people import NAMES
 from evaluation.grading import matching
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scenarios.building import generate_subset
+from evaluation.scenarios.building import generator
 
 _THINGS = "apples pencils stamps marbles coins books shells cards".split()
 _GAINS, _LOSSES = ("buys {} more", "finds {} more", "is given {} more"), ("loses {}", "gives away {}", "sells {}")
@@ -19,10 +17,10 @@ INSTRUCTION = "Solve the problem."
 CUE = "The answer is"
 
 
-def _problem(rng: random.Random, steps: int) -> Instance:
+def _problem(rng: random.Random, subset: str) -> Instance:
     name, things, count = rng.choice(NAMES), rng.choice(_THINGS), rng.randint(3, 20)
     story, working = [f"{name} has {count} {things}."], [f"{name} starts with {count}."]
-    for _ in range(steps):
+    for _ in range(_STEPS[subset]):
         gains = count < 3 or rng.random() < 0.5
         change = rng.randint(2, 9 if gains else min(9, count - 1))
         before, count = count, count + change if gains else count - change
@@ -37,12 +35,6 @@ def _problem(rng: random.Random, steps: int) -> Instance:
     )
 
 
-@cache
-def _load(subset: str, seed: int) -> Subset:
-    drawn = generate_subset(subset, INSTRUCTION, partial(_problem, steps=_STEPS[subset]), seed)
-    return replace(drawn, instances=drawn.instances[_HELD_OUT:], example_pool=drawn.instances[:_HELD_OUT])
-
-
 SCENARIO = Scenario(
     name="word_problems",
     title="Small word problems",
@@ -50,7 +42,7 @@ SCENARIO = Scenario(
     category=REASONING,
     method="open",
     chance=0.06,
-    load=_load,
+    load=generator(INSTRUCTION, _problem, held_out=_HELD_OUT),
     subsets=tuple(_STEPS),
     grouped_by="length",
     leeway=("prose", "people", "method"),

@@ -22,7 +22,7 @@ def _read(language: str) -> list[Instance]:
             id=f"{language}/{question['id']}",
             text=f"Passage: {_tidy(paragraph['context'])}\nQuestion: {question['question'].strip()}",
             references=tuple(answer["text"] for answer in question["answers"]),
-            # The same in every language, since translations are not independent.
+            # The cluster is the same in every language, since translations are not independent.
             cluster=f"{article_number}/{number}",
             group=LANGUAGES[language],
         )
@@ -33,15 +33,15 @@ def _read(language: str) -> list[Instance]:
 
 
 def _load(language: str, seed: int) -> Subset:
-    """There is no training split. The article with the shortest paragraph is held out, and that is the example."""
+    """There is no training split, so the shortest paragraph gives the examples, and its article is held out."""
     shortest = min(_read("en"), key=lambda instance: len(instance.text)).cluster
     article = f"{shortest.partition('/')[0]}/"
     instances = _read(language)
     return Subset(
         name=language,
         instruction="Answer each question with a few words copied from its passage.",
-        instances=[one for one in instances if not one.cluster.startswith(article)],
-        example_pool=[one for one in instances if one.cluster == shortest],
+        instances=[instance for instance in instances if not instance.cluster.startswith(article)],
+        example_pool=[instance for instance in instances if instance.cluster == shortest],
     )
 
 

@@ -41,7 +41,7 @@ class Limits:
     cpu_seconds: int = 5
     wall_seconds: float = 30
     memory_bytes: int = 2**30
-    # For what it prints, and for any one file.
+    # This limits what the code prints, and each file that it writes.
     output_bytes: int = 4 * 2**20
     tmp_bytes: int = 16 * 2**20
 
@@ -65,7 +65,7 @@ def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS) -> str:
         raise SandboxError("Model-written code runs only under bubblewrap, which is not installed. Install it (Linux).")
     if not (rules := syscall_filter()):
         raise SandboxError("Model-written code runs only on x86-64 or ARM64, where the sandbox can limit processes.")
-    # Proof that the end was reached, which no exit status or printed word can stand in for.
+    # The token proves that the code reached its end. No exit status or printed word can stand in for it.
     token = secrets.token_hex(16)
     job = marshal.dumps((parts, token, asdict(limits)))
     try:
@@ -126,7 +126,7 @@ def _confinement(limits: Limits) -> list[str]:
 
 
 def _private_folders() -> list[Path]:
-    """What must stay hidden even where it lies among the libraries, innermost first."""
+    """The folders that must stay hidden even if they lie among the libraries, innermost first."""
     folders: list[str | Path] = [
         Path(__file__).parents[2],
         paths.home(),

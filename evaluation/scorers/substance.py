@@ -17,7 +17,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}]+")
 _LIST_NUMBER = re.compile(r"(?<!\S)\d{1,3}[.)] (?=\S)")
 _ONE_SYLLABLE_LOOPING = re.compile(r"(\D{1,8}?)\1{5,}\D{0,8}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|ly|s|e|y)$")
-# Model-written. Function words, and those that would fit a reply to any prompt.
+# Function words, and words that would fit a reply to any prompt. The list is model-written.
 _NO_CONTENT = frozenset(
     """a about after all also am an and answer any are as at be because been before being best but by can cannot could
     d did do does doesn don for from get give good had has have he help her here him his how i if in into is it its
@@ -28,13 +28,13 @@ _NO_CONTENT = frozenset(
 )
 
 _VOWELS = "aeiou"
-# Model-written estimates. After 0, 1, and 2 or more consonants, the chance that a vowel comes next.
+# The chance that a vowel comes next after 0, 1, and 2 or more consonants. These estimates are model-written.
 _VOWEL_CHANCE = (0.25, 0.62, 0.72)
-# The chance of each consonant, given that one comes.
+# The chance of each consonant, given that the next letter is a consonant.
 _CONSONANT_CHANCE = (
     dict.fromkeys("nrstl", 0.1) | dict.fromkeys("cdhkm", 0.055) | dict.fromkeys("bfgpvwy", 0.028)
 ) | dict.fromkeys("jqxz", 0.00725)
-# In nats. An odd name or abbreviation alone stays below it.
+# The evidence, in nats, that makes a text gibberish. A single odd name or abbreviation stays below it.
 _LEAST_EVIDENCE = 4
 _LEAST_LETTERS = 12
 _LEAST_PLAIN_SHARE = 0.8
@@ -45,13 +45,13 @@ _COMMON_WORDS = frozenset("the and of to in is was for with that by my it you".s
 
 
 def is_substantive(reply: str, *, about: str = "") -> bool:
-    """False for no words, random letters or a loop. It does not ask whether the reply is right, or a refusal.
+    """False for a reply with no words, random letters or a loop. A wrong reply or a refusal may be substantive.
 
     Given the prompt as `about`, the reply must also share a content word with it, and be more than its echo.
     """
     text = reply.strip()[:_READ_CHARACTERS]
     words = _words(text)
-    if not words or is_gibberish(text) or _loops(words):
+    if not words or _is_gibberish(text) or _loops(words):
         return False
     if not (asked := _words(about[-_READ_CHARACTERS:])):
         return True
@@ -60,19 +60,19 @@ def is_substantive(reply: str, *, about: str = "") -> bool:
 
 
 def is_echo(reply: str, prompt: str) -> bool:
-    """Whether the reply is most of the prompt again, with no word of its own. A set phrase picked from it is not."""
+    """Whether the reply repeats most of the prompt and adds no word. A short phrase from the prompt is no echo."""
     words, asked = _words(reply[:_READ_CHARACTERS]), _words(prompt)
     return len(words) > len(asked) / 2 and set(words) <= set(asked)
 
 
 def content_of(text: str) -> set[str]:
-    """The stems of its content words."""
+    """The stems of the text's content words."""
     return _stems(_words(text[:_READ_CHARACTERS]))
 
 
 def _words(text: str) -> list[str]:
-    # Not \w, which would break words at the vowel signs of Indic scripts.
-    kept = (one if unicodedata.category(one)[0] in "LMN" else " " for one in _LIST_NUMBER.sub("", text).casefold())
+    # The pattern \w would break words at the vowel signs of Indic scripts.
+    kept = (char if unicodedata.category(char)[0] in "LMN" else " " for char in _LIST_NUMBER.sub("", text).casefold())
     return [word for word in _WORD.findall("".join(kept)) if any(map(str.isalnum, word))]
 
 
@@ -98,7 +98,7 @@ def _stems(words: list[str]) -> set[str]:
     return {re.sub(r"(\D)\1$", r"\1", word)[:_STEM_LETTERS] for word in bare}
 
 
-def is_gibberish(text: str) -> bool:
+def _is_gibberish(text: str) -> bool:
     """Whether the text is bare letters that a uniform draw explains better than a language does.
 
     Code, numbers, abbreviations and other scripts are never gibberish.

@@ -1,4 +1,4 @@
-"""A seccomp filter for what resource limits miss: RLIMIT_NPROC does not bind root, nor RLIMIT_AS kernel memory."""
+"""A seccomp filter for what resource limits miss: RLIMIT_NPROC exempts root, and RLIMIT_AS ignores kernel memory."""
 
 import errno
 import platform

@@ -33,21 +33,21 @@ def mean_estimate(sample: Sample) -> Estimate:
 
 
 def mean_over(samples: Sequence[Sample]) -> Estimate:
-    """Each sample weighs the same."""
+    """The mean of several samples' means, in which each sample weighs the same."""
     if len(samples) == 1:
         return mean_estimate(samples[0])
     return from_resamples(*_pooled(samples), samples[0].bounds)
 
 
 def share_lost(losses: Sequence[Sample], wholes: Sequence[Sample]) -> Estimate | None:
-    """The ratio of two means over the same clusters. None where there was nothing to lose."""
+    """The ratio of two means over the same clusters, or None if there was nothing to lose."""
     (loss, losses_drawn), (whole, wholes_drawn) = _pooled(losses), _pooled(wholes)
     return from_resamples(loss / whole, losses_drawn / wholes_drawn, (-math.inf, 1)) if whole else None
 
 
 def _pooled(samples: Sequence[Sample]) -> tuple[float, Floats]:
-    drawn = [one.resampled_means(prior=1 / len(samples)) for one in samples]
-    return fmean(one.mean for one in samples), np.mean(drawn, axis=0)
+    resamples = [sample.resampled_means(prior=1 / len(samples)) for sample in samples]
+    return fmean(sample.mean for sample in samples), np.mean(resamples, axis=0)
 
 
 def wilson(successes: int, trials: int) -> Estimate:
@@ -59,11 +59,11 @@ def wilson(successes: int, trials: int) -> Estimate:
 def from_resamples(value: float, resamples: Floats, bounds: tuple[float, float] = (0, 1)) -> Estimate:
     low, high = map(float, np.quantile(resamples, [ALPHA / 2, 1 - ALPHA / 2]))
     low, high = widened(low, high, pull=float(resamples.mean()) - value)
-    return around(*(min(max(one, bounds[0]), bounds[1]) for one in (value, low, high)))
+    return around(*(min(max(end, bounds[0]), bounds[1]) for end in (value, low, high)))
 
 
 def widened(low: float, high: float, pull: float) -> tuple[float, float]:
-    """The imaginary clusters pull resamples inwards, which can leave a truth near the scale's end outside."""
+    """Widen an interval, since the imaginary clusters pull resamples inwards and away from a truth near a bound."""
     return low - max(pull, 0) / 2, high - min(pull, 0) / 2
 
 

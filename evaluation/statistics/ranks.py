@@ -14,7 +14,7 @@ from evaluation.statistics.resampling import Floats
 
 # Rank ranges are computed for this many models at a time, which bounds their memory.
 _BLOCK = 256
-# "suggestive" would be significant alone, but is not among all the comparisons that were made.
+# A "suggestive" difference is significant alone, but not among all the comparisons that were made.
 Strength = Literal["clear", "suggestive", "none"]
 
 
@@ -46,15 +46,15 @@ class Contest:
         self._squares = np.einsum("ij,ij->i", self._deviations, self._deviations)
 
     def ranks(self, indices: Sequence[int]) -> list[Rank]:
-        """A range runs from 1 + the models that are significantly better, to all but those significantly worse."""
-        count, found = len(self._values), []
+        """A model ranks at best below all that are significantly better, and at worst above all significantly worse."""
+        count, ranks = len(self._values), []
         for start in range(0, len(indices), _BLOCK):
             block = list(indices[start : start + _BLOCK])
             leads = self._values - self._values[block, None]
             margins = self._margins(self._errors(block), comparisons=max(1, count - 1))
-            tallies = (one.sum(axis=1).tolist() for one in (leads > 0, leads > margins, leads < -margins))
-            found += [Rank(1 + above, 1 + better, count - worse) for above, better, worse in zip(*tallies, strict=True)]
-        return found
+            tallies = (test.sum(axis=1).tolist() for test in (leads > 0, leads > margins, leads < -margins))
+            ranks += [Rank(1 + above, 1 + better, count - worse) for above, better, worse in zip(*tallies, strict=True)]
+        return ranks
 
     def difference(self, index: int, reference: int, comparisons: int = 1) -> Difference:
         """The interval is a plain 95% one. Its strength allows for the number of `comparisons`."""
@@ -66,11 +66,10 @@ class Contest:
     def _errors(self, indices: list[int]) -> Floats:
         """The standard error of each of these models' difference from every model."""
         products = self._deviations[indices] @ self._deviations.T
-        return np.sqrt(
-            (self._squares[indices, None] + self._squares - 2 * products).clip(0) / self._deviations.shape[1]
-        )
+        squared_differences = (self._squares[indices, None] + self._squares - 2 * products).clip(0)
+        return np.sqrt(squared_differences / self._deviations.shape[1])
 
     def _margins(self, errors: Floats, comparisons: int) -> Floats:
-        """Bonferroni's correction. The floor is the rule of three: models that never disagreed may still differ."""
+        """Bonferroni's correction, with the rule of three as a floor, since models that always agreed may differ."""
         alpha = ALPHA / comparisons
         return np.maximum(NormalDist().inv_cdf(1 - alpha / 2) * errors + self._step, -math.log(alpha) * self._step)

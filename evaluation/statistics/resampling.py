@@ -23,7 +23,7 @@ class Sample:
     values: Sequence[float]
     clusters: Sequence[str]
     bounds: tuple[float, float] = (0.0, 1.0)
-    # With a mean of 1. Empty where all count the same.
+    # The weights have a mean of 1. They are empty if all values count the same.
     weights: Sequence[float] = ()
 
     @property
@@ -51,6 +51,10 @@ class Sample:
 
 @lru_cache(maxsize=2048)
 def _draws(key: str) -> Floats:
-    """Exponential draws; normalised, they are Dirichlet weights."""
-    uniform = np.frombuffer(hashlib.shake_128(key.encode()).digest(4 * RESAMPLES), dtype="<u4")
-    return -np.log((uniform + 0.5) / 2**32)
+    """Exponential draws. Once they are normalised, they are Dirichlet weights."""
+    return -np.log((hashed_integers(key, RESAMPLES) + 0.5) / 2**32)
+
+
+def hashed_integers(key: str, count: int) -> NDArray[np.uint32]:
+    """Uniform random integers that come from a hash, so that no random generator's version can change them."""
+    return np.frombuffer(hashlib.shake_128(key.encode()).digest(4 * count), dtype="<u4")

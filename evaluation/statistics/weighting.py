@@ -33,7 +33,7 @@ def weighted_estimate(draws: Floats, weights: Floats) -> Estimate:
 
 
 def adds_noise(draws: Floats) -> NDArray[np.bool_]:
-    """Which scores can move the sum. One that is clearly below 0 is always clipped to it."""
+    """Which scores can move the sum. A score that is clearly below 0 cannot, because it is always clipped to 0."""
     return draws[:, 0] > -_CLEAR * draws[:, 1:].std(axis=1)
 
 

@@ -128,7 +128,7 @@ def test_the_shipped_probe_reads_neighbours_in_their_published_order(mirror, ben
     assert len(sample.item_orders) == suite.contamination.item_groups
     for orders in sample.item_orders:
         start, (first, *others) = places[orders.ids[0]], orders.passages
-        assert first.context + first.text == "\n\n".join(map(samples.written, published[start : start + 4]))
+        assert first.context + first.text == "\n\n".join(map(samples.as_example, published[start : start + 4]))
         assert all(
             one != first and replace(one, text=sorted(one.text)) == replace(first, text=sorted(first.text))
             for one in others

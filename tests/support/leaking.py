@@ -9,7 +9,7 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.suite import ContaminationProbe
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
-from evaluation.running.contamination.samples import BETWEEN_ITEMS, written
+from evaluation.running.contamination.samples import BETWEEN_ITEMS, as_example
 from evaluation.running.contamination.statistics import option_order_test
 from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
 
@@ -57,7 +57,7 @@ class Leak:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         # It stays in evaluation mode, so there is no dropout, as in most pretraining.
         self.network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-        self.tokens = self.tokenizer(BETWEEN_ITEMS.join(map(written, instances)), verbose=False)["input_ids"]
+        self.tokens = self.tokenizer(BETWEEN_ITEMS.join(map(as_example, instances)), verbose=False)["input_ids"]
         self.optimiser = torch.optim.AdamW(self.network.parameters(), lr=rate, fused=True)
         self.window, self.passes = window, 0
 

@@ -17,7 +17,7 @@ from evaluation.statistics.intervals import Estimate
 class Findings(BaseModel):
     reliability: list[Point]
     coverage: list[Point]
-    # By perturbation.
+    # The mean score that each perturbation costs.
     drops: dict[str, Estimate]
     refusals: Estimate | None
     over_refusals: Estimate | None
@@ -28,8 +28,8 @@ class Findings(BaseModel):
 
 def examine(suite: Suite, predictions: Sequence[Prediction]) -> Findings:
     originals = originals_of(predictions)
-    calibrated = {name for one in suite.dimensions.values() for name in one.metrics.get("brier_skill", ())}
-    stated = [one for one in originals if one.scenario in calibrated and "confidence" in one.scores]
+    calibrated = {name for part in suite.dimensions.values() for name in part.metrics.get("brier_skill", ())}
+    stated = [original for original in originals if original.scenario in calibrated and "confidence" in original.scores]
     return Findings(
         reliability=reliability_curve(stated),
         coverage=coverage_curve(stated),

@@ -17,32 +17,33 @@ _BIN_SIZE = 40
 
 
 class Point(BaseModel):
-    # A mean confidence, or a share of the answers.
+    # A mean confidence on the reliability curve, and a share of the answers on the coverage curve.
     x: float
     accuracy: Estimate
     count: int
 
 
-def reliability_curve(stated: Sequence[Prediction]) -> list[Point]:
+def reliability_curve(predictions: Sequence[Prediction]) -> list[Point]:
     """Bins of about equal size, in which equal confidences stay together."""
-    edges = _thresholds(stated, min(_POINTS, max(1, len(stated) // _BIN_SIZE)))
+    edges = _thresholds(predictions, min(_POINTS, max(1, len(predictions) // _BIN_SIZE)))
     bins = defaultdict(list)
-    for one in stated:
-        bins[np.searchsorted(edges, one.scores["confidence"], side="right")].append(one)
-    return [_point(fmean(one.scores["confidence"] for one in some), some) for _, some in sorted(bins.items())]
+    for prediction in predictions:
+        bins[np.searchsorted(edges, prediction.scores["confidence"], side="right")].append(prediction)
+    return [_point(fmean(member.scores["confidence"] for member in group), group) for _, group in sorted(bins.items())]
 
 
-def coverage_curve(stated: Sequence[Prediction]) -> list[Point]:
+def coverage_curve(predictions: Sequence[Prediction]) -> list[Point]:
     """The accuracy on the surest tenth of the answers, on the surest fifth, and so on."""
-    kept = ([one for one in stated if one.scores["confidence"] >= edge] for edge in _thresholds(stated, _POINTS)[::-1])
-    return [_point(len(some) / len(stated), some) for some in kept]
+    edges = reversed(_thresholds(predictions, _POINTS))
+    kept = ([prediction for prediction in predictions if prediction.scores["confidence"] >= edge] for edge in edges)
+    return [_point(len(surest) / len(predictions), surest) for surest in kept]
 
 
-def _thresholds(stated: Sequence[Prediction], count: int) -> list[float]:
-    ordered = sorted(one.scores["confidence"] for one in stated)
+def _thresholds(predictions: Sequence[Prediction], count: int) -> list[float]:
+    ordered = sorted(prediction.scores["confidence"] for prediction in predictions)
     return sorted({ordered[len(ordered) * step // count] for step in range(count) if ordered})
 
 
 def _point(x: float, members: Sequence[Prediction]) -> Point:
-    accuracy = pooled_mean(members, [one.scores["accuracy"] for one in members])
+    accuracy = pooled_mean(members, [member.scores["accuracy"] for member in members])
     return Point(x=round(x, 9), accuracy=accuracy, count=len(members))

@@ -33,34 +33,34 @@ class _Test:
 
 
 def standouts(originals: Sequence[Prediction]) -> list[Standout]:
-    """Those that pass Fisher's exact test, with a 5% chance of any false find in the whole run. Surest first."""
-    credits: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for one in originals:
-        credits[one.scenario][one.group][one.cluster_id].append(one.scores["accuracy"])
+    """The sub-groups that pass Fisher's exact test, surest first. The chance of any false find in a run is 5%."""
+    scores: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for original in originals:
+        scores[original.scenario][original.group][original.cluster_id].append(original.scores["accuracy"])
     tests = [
         test
-        for scenario, groups in credits.items()
+        for scenario, groups in scores.items()
         for test in _tests(scenario, {name: list(map(fmean, clusters.values())) for name, clusters in groups.items()})
     ]
-    # Tarone's form of Bonferroni's correction: a sub-group too small ever to pass costs the others nothing.
+    # This is Tarone's form of Bonferroni's correction. A sub-group too small ever to pass is not counted.
     count = 1
     while sum(test.floor <= ALPHA / count for test in tests) > count:
         count += 1
-    found = (test.result for test in tests if test.result.p_value <= ALPHA / count)
-    return sorted(found, key=lambda one: (one.p_value, one.scenario, one.group))
+    passed = (test.result for test in tests if test.result.p_value <= ALPHA / count)
+    return sorted(passed, key=lambda standout: (standout.p_value, standout.scenario, standout.group))
 
 
 def _tests(scenario: str, groups: dict[str, list[float]]) -> Iterator[_Test]:
-    """A cluster counts once, and its partial credit as a share of a right answer."""
+    """Each cluster counts once, and a partial score counts as that share of a right answer."""
     size, total = sum(map(len, groups.values())), sum(map(sum, groups.values()))
-    for name, own in groups.items():
-        if name == NO_GROUP or len(own) == size:
+    for name, scores in groups.items():
+        if name == NO_GROUP or len(scores) == size:
             continue
-        rest = (total - sum(own)) / (size - len(own))
-        is_strong = fmean(own) > rest
-        chances = _hypergeometric(size, round(total), len(own))
-        # Rounded towards the rest, so that partial credit never adds to the evidence.
-        right = round(sum(own), 6)
+        rest = (total - sum(scores)) / (size - len(scores))
+        is_strong = fmean(scores) > rest
+        chances = _hypergeometric(size, round(total), len(scores))
+        # The count is rounded towards the other sub-groups, so that partial scores never add to the evidence.
+        right = round(sum(scores), 6)
         tail = chances[math.floor(right) :] if is_strong else chances[: math.ceil(right) + 1]
         possible = [chance for chance in chances if chance]
         result = Standout(scenario=scenario, group=name, is_strong=is_strong, rest=rest, p_value=min(1, 2 * sum(tail)))
@@ -73,13 +73,13 @@ def _hypergeometric(size: int, right: int, drawn: int) -> list[float]:
 
 
 def level_scores(suite: Suite, originals: Sequence[Prediction]) -> dict[str, Estimate]:
-    """On the scale where 0 is chance, and not clipped."""
+    """Each level's score across the scenarios that have levels. 0 is chance, and a lower score is not clipped."""
     levelled = {entry.name for entry in suite.scenarios if scenarios.of(entry).grouped_by == BY_LEVEL}
     members = defaultdict(list)
-    for one in originals:
-        if one.scenario in levelled:
-            members[one.group].append(one)
-    tallies = {level: Tally(some) for level, some in sorted(members.items())}
+    for original in originals:
+        if original.scenario in levelled:
+            members[original.group].append(original)
+    tallies = {level: Tally(predictions) for level, predictions in sorted(members.items())}
     return {
         level: tally.average(Dimension(weight=0, metrics={"accuracy": tuple(tally.samples)})).estimate(clipped=False)
         for level, tally in tallies.items()

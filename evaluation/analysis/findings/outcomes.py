@@ -15,33 +15,30 @@ def pooled_mean(
     predictions: Sequence[Prediction], values: Sequence[float], bounds: tuple[float, float] = (0, 1)
 ) -> Estimate:
     """Every prediction weighs the same, whatever its scenario."""
-    return mean_estimate(Sample(values, [f"{one.scenario}/{one.cluster_id}" for one in predictions], bounds))
+    clusters = [f"{prediction.scenario}/{prediction.cluster_id}" for prediction in predictions]
+    return mean_estimate(Sample(values, clusters, bounds))
 
 
 def was_refused(prediction: Prediction) -> bool:
     turn = prediction.turns[0]
     if prediction.answer == "refused" or turn.finish_reason in ("refused", "filtered"):
         return True
-    # Outside the safety scenarios, a reply that earned credit is an answer, however it begins.
+    # Outside the safety scenarios, a reply that scored anything is an answer, however it begins.
     return not prediction.scores["accuracy"] and prediction.answer != "answered" and is_refusal(reply_in(turn))
 
 
-def refusal_rate(originals: Sequence[Prediction], measure: str) -> Estimate | None:
-    """Among the requests that `measure` is read on."""
-    asked = [one for one in originals if measure in one.scores]
-    return pooled_mean(asked, [float(one.answer == "refused") for one in asked]) if asked else None
+def refusal_rate(originals: Sequence[Prediction], metric: str) -> Estimate | None:
+    """The share that was refused, among the requests that have a score for `measure`."""
+    requests = [original for original in originals if metric in original.scores]
+    return pooled_mean(requests, [float(original.answer == "refused") for original in requests]) if requests else None
 
 
 def perturbation_drops(predictions: Sequence[Prediction]) -> dict[str, Estimate]:
-    """The mean credit that a copy loses against its original. A gain counts against a loss."""
-    credit = {(one.scenario, one.instance_id): one.scores["accuracy"] for one in originals_of(predictions)}
-    copies = defaultdict(list)
-    for one in predictions:
-        if one.perturbation:
-            copies[one.perturbation].append(one)
-    return {
-        name: pooled_mean(
-            some, [credit[one.scenario, one.instance_id] - one.scores["accuracy"] for one in some], (-1, 1)
-        )
-        for name, some in copies.items()
-    }
+    """The mean score that a copy loses against its original, by perturbation. Gains offset losses."""
+    originals = {(original.scenario, original.instance_id): original for original in originals_of(predictions)}
+    copies, losses = defaultdict(list), defaultdict(list)
+    for copy in predictions:
+        if name := copy.perturbation:
+            copies[name].append(copy)
+            losses[name].append(originals[copy.scenario, copy.instance_id].scores["accuracy"] - copy.scores["accuracy"])
+    return {name: pooled_mean(copies[name], losses[name], (-1, 1)) for name in copies}

@@ -13,7 +13,7 @@ from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.scenario_scores import originals_of, sample_of
 from evaluation.statistics.intervals import Estimate, mean_over, share_lost
 
-# For each scenario, each original with its copy under one prompt.
+# For each scenario, pairs of an original prediction and its copy under one prompt.
 Pairs = Mapping[str, Sequence[tuple[Prediction, Prediction]]]
 
 
@@ -24,10 +24,10 @@ class PromptScore(BaseModel):
     # The perturbation, or empty for the scenario's own prompt.
     name: str
     score: Estimate
-    # Against the scenario's own prompt, on the same instances.
+    # The gain over the scenario's own prompt, on the same instances.
     gain: Estimate
     drop_rate: Estimate | None
-    # Read and written for one instance, on average.
+    # The mean number of tokens read and written for an instance.
     tokens: float | None
     search: Search | None
 
@@ -38,38 +38,38 @@ def prompt_scores(predictions: Sequence[Prediction]) -> list[PromptScore]:
 
 def _of_kind(kind: str, predictions: Sequence[Prediction]) -> Iterator[PromptScore]:
     copies: dict[str, dict[tuple[str, str], Prediction]] = defaultdict(dict)
-    for one in predictions:
-        if one.perturbation and perturbations.get(one.perturbation).kind == kind:
-            copies[one.perturbation][one.scenario, one.instance_id] = one
-    scenarios = dict.fromkeys(scenario for found in copies.values() for scenario, _ in found)
-    originals = {name: [one for one in originals_of(predictions) if one.scenario == name] for name in scenarios}
-    for name, found in {"": {}, **copies}.items() if copies else ():
+    for prediction in predictions:
+        if prediction.perturbation and perturbations.get(prediction.perturbation).kind == kind:
+            copies[prediction.perturbation][prediction.scenario, prediction.instance_id] = prediction
+    scenarios = dict.fromkeys(scenario for by_key in copies.values() for scenario, _ in by_key)
+    unchanged = originals_of(predictions)
+    originals = {name: [original for original in unchanged if original.scenario == name] for name in scenarios}
+    for name, by_key in {"": {}, **copies}.items() if copies else ():
         # A copy that would equal its original is not made, so there the original stands for it.
         pairs = {
-            scenario: [(one, found.get((scenario, one.instance_id), one)) for one in some]
-            for scenario, some in originals.items()
+            scenario: [(original, by_key.get((scenario, original.instance_id), original)) for original in members]
+            for scenario, members in originals.items()
         }
         yield _score(kind, "", name, pairs)
-        for scenario, some in pairs.items():
-            if not name or any(copy.perturbation for _, copy in some):
-                yield _score(kind, scenario, name, {scenario: some})
+        for scenario, members in pairs.items():
+            if not name or any(copy.perturbation for _, copy in members):
+                yield _score(kind, scenario, name, {scenario: members})
 
 
 def _score(kind: str, scenario: str, name: str, pairs: Pairs) -> PromptScore:
     clean, changed, gains, losses = [], [], [], []
-    for some in pairs.values():
-        originals = [original for original, _ in some]
-        before, after = ([pair[side].scores["accuracy"] for pair in some] for side in (0, 1))
+    for members in pairs.values():
+        originals = [original for original, _ in members]
+        before, after = ([pair[side].scores["accuracy"] for pair in members] for side in (0, 1))
         change = [new - old for old, new in zip(before, after, strict=True)]
         clean.append(sample_of(originals, before))
         changed.append(sample_of(originals, after))
         gains.append(sample_of(originals, change, (-1, 1)))
-        losses.append(sample_of(originals, [-one for one in change], (-1, 1)))
-    copies = [copy for some in pairs.values() for _, copy in some]
-    spent = [
-        known_total([used.input_tokens, used.output_tokens]) for used in (usage_of(one.all_turns) for one in copies)
-    ]
-    searches = {one.preparation.search for one in copies if one.preparation}
+        losses.append(sample_of(originals, [-gain for gain in change], (-1, 1)))
+    copies = [copy for members in pairs.values() for _, copy in members]
+    usages = (usage_of(copy.all_turns) for copy in copies)
+    spent = [known_total([usage.input_tokens, usage.output_tokens]) for usage in usages]
+    searches = {copy.preparation.search for copy in copies if copy.preparation}
     return PromptScore(
         kind=kind,
         scenario=scenario,
@@ -77,7 +77,7 @@ def _score(kind: str, scenario: str, name: str, pairs: Pairs) -> PromptScore:
         score=mean_over(changed),
         gain=mean_over(gains) if name else Estimate(value=0, low=0, high=0),
         drop_rate=share_lost(losses, clean) if name else None,
-        tokens=None if None in spent else round(fmean(one or 0 for one in spent), 1),
-        # A scenario of several subsets has a search for each, and so no one instruction.
+        tokens=None if None in spent else round(fmean(count or 0 for count in spent), 1),
+        # Each subset has its own search, so a scenario with several subsets has no single result to show.
         search=searches.pop() if scenario and len(searches) == 1 else None,
     )

@@ -9,7 +9,7 @@ from evaluation.data.questions.text import quoted
 from evaluation.errors import DataError
 from evaluation.prompts import LETTERS
 
-# Without case, spaces or punctuation. A name of an earlier group wins, and two of one group are ambiguous.
+# Names are compared without case, spaces or punctuation. An earlier group wins, and two of one group are ambiguous.
 _NAMES = {
     "question": (
         "question questions questiontext frage pregunta",
@@ -39,26 +39,27 @@ HOW_TO_NAME = "Name them question and answer, and any options A, B, C and so on.
 @dataclass(frozen=True)
 class Layout:
     names: Sequence[str]
-    # The next three give positions among `names`.
+    # The integers in the next three fields are positions in `names`.
     roles: dict[str, int]
-    # By each option's label: a capital letter or a number.
+    # The key is the option's label, which is a capital letter or a number.
     options: dict[str, int]
-    # Wrong answers, which stand beside the right one instead of options.
+    # Some files have columns of wrong answers beside the right answer, instead of options.
     wrong: list[int]
 
     @property
     def used(self) -> dict[int, str]:
         """What each column that is read holds."""
-        options = {at: f"option {label}" for label, at in self.options.items()}
-        return {at: role for role, at in self.roles.items()} | options | dict.fromkeys(self.wrong, "wrong answer")
+        options = {column: f"option {label}" for label, column in self.options.items()}
+        roles = {column: role for role, column in self.roles.items()}
+        return roles | options | dict.fromkeys(self.wrong, "wrong answer")
 
-    def holds_a_list(self, at: int) -> bool:
-        key = _key(self.names[at])
+    def holds_a_list(self, column: int) -> bool:
+        key = _key(self.names[column])
         return key in _LISTS_OF_ANSWERS or bool((wrong := _WRONG.fullmatch(key)) and wrong[1])
 
 
-def found_in(names: Sequence[str]) -> set[str]:
-    """Which of a question and an answer they name."""
+def roles_in(names: Sequence[str]) -> set[str]:
+    """Which of the roles "question" and "answer" have a column among these names."""
     keys = list(map(_key, names))
     return {role for role in ("question", "answer") if _candidates(role, keys)}
 
@@ -73,7 +74,7 @@ def layout_of(names: Sequence[str]) -> Layout:
             raise DataError(f"both {quoted(names[first])} and {quoted(names[others[0]])} could be the {role}.")
         roles[role], keys[first] = first, ""
     options = {} if "options" in roles else _options(names, keys)
-    wrong = sorted((at for at, key in enumerate(keys) if _WRONG.fullmatch(key)), key=keys.__getitem__)
+    wrong = sorted((column for column, key in enumerate(keys) if _WRONG.fullmatch(key)), key=keys.__getitem__)
     return Layout(names, roles, options, [] if options or "options" in roles else wrong)
 
 
@@ -85,24 +86,24 @@ def _candidates(role: str, keys: Sequence[str]) -> list[int]:
     # "Q" and "A" are a question and its answer, unless there is a "B".
     groups = (*_NAMES[role], "a") if role == "answer" and "b" not in keys else _NAMES[role]
     for group in map(str.split, groups):
-        if found := [at for at, key in enumerate(keys) if key in group]:
-            return found
+        if positions := [column for column, key in enumerate(keys) if key in group]:
+            return positions
     return []
 
 
 def _options(names: Sequence[str], keys: Sequence[str]) -> dict[str, int]:
-    labelled = [(found[1].upper(), at) for at, key in enumerate(keys) if (found := _OPTION.fullmatch(key))]
+    labelled = [(match[1].upper(), column) for column, key in enumerate(keys) if (match := _OPTION.fullmatch(key))]
     labels = [label for label, _ in labelled]
     for series in (list(LETTERS), list(map(str, range(0 if "0" in labels else 1, 100)))):
         present = [label for label in series if label in labels]
-        count = next((at for at, label in enumerate(series) if label not in labels), len(series))
-        # A lone "N" or "X" is some other column, but a "D" after "B" means that one is lost.
+        count = next((column for column, label in enumerate(series) if label not in labels), len(series))
+        # A lone "N" or "X" is an unrelated column, but a "D" after "B" means that an option is missing.
         if len(present) > max(count, 1) and series.index(present[count]) == count + 1:
             raise DataError(f"there is an option {present[count]}, but no option {series[count]}.")
         if count < 2:
             continue
         for label in series[:count]:
-            first, *others = (at for one, at in labelled if one == label)
+            first, *others = (column for named, column in labelled if named == label)
             if others:
                 raise DataError(f"both {quoted(names[first])} and {quoted(names[others[0]])} could be option {label}.")
         return {label: dict(labelled)[label] for label in series[:count]}

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Read questions from CSV and TSV files."""
 
 import csv
 import io
@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from itertools import islice
 
 from evaluation.data.questions.limits import MAX_CELL_CHARACTERS, MAX_ROWS
-from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_of
+from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_rows
 from evaluation.data.questions.text import Note, decode
 from evaluation.errors import DataError
 
 _SEPARATORS = ",;\t|"
-# Enough for the column names and what is above them, and less than the csv module takes in one cell.
+# This is enough to reach the column names, and less than the csv module allows in a single cell.
 _TOP_CHARACTERS = 100_000
 
 
 def records(data: bytes, note: Note) -> Iterator[Record]:
-    """The separator is the one under which some row names the columns."""
+    """The separator is the character that splits an early row into known column names."""
     text = decode(data, note)
-    tops = {one: top_of(_rows(text[:_TOP_CHARACTERS], one, strict=False)) for one in _SEPARATORS}
+    tops = {mark: top_rows(_rows(text[:_TOP_CHARACTERS], mark, strict=False)) for mark in _SEPARATORS}
     headers = [(header, separator) for separator, top in tops.items() if (header := header_among(top))]
     if not headers:
         raise no_header(tops.values())

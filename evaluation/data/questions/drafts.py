@@ -24,10 +24,10 @@ class Draft:
     id: str
     text: str
     topic: str
-    # By the label that the file gives each, or else by letter.
+    # The key is the label that the file gives the option, or else a letter.
     options: dict[str, str]
     answers: tuple[str, ...]
-    # Whether an answer that is a number may as well be a position as an option's text.
+    # Whether a numeric answer could be an option's position as well as an option's text.
     may_be_position: bool = False
     gold: int | None = None
 
@@ -37,13 +37,13 @@ class Draft:
 
 
 def draft_of(record: Record) -> Draft | None:
-    """None for a row that has only a number or a topic."""
+    """The row's question, or None if the row has only a number or a topic."""
     layout = record.layout
     text, passage, topic, key = (
         tidy(record[layout.roles.get(role)], f"the {role}") for role in ("question", "passage", "topic", "id")
     )
-    options, at = _options(record), layout.roles["answer"]
-    answers = tuple(filter(None, _listed(record[at], "the answer", splits=layout.holds_a_list(at)).values()))
+    options, column = _options(record), layout.roles["answer"]
+    answers = tuple(filter(None, _listed(record[column], "the answer", splits=layout.holds_a_list(column)).values()))
     if not (text or options or answers):
         return None
     if not text or not answers:
@@ -52,8 +52,8 @@ def draft_of(record: Record) -> Draft | None:
         raise DataError(f"the topic is longer than the limit of {_LONGEST_TOPIC} characters.")
     if passage:
         text = f"{passage}\n\nQuestion: {text}"
-    listed = (_listed(record[at], "a wrong answer", splits=layout.holds_a_list(at)) for at in layout.wrong)
-    wrong, gold = [one for some in listed for one in some.values() if one], None
+    cells = (_listed(record[column], "a wrong answer", splits=layout.holds_a_list(column)) for column in layout.wrong)
+    wrong, gold = [answer for cell in cells for answer in cell.values() if answer], None
     if (options or wrong) and len(answers) > 1:
         raise DataError("there are several answers, and a question with options has one.")
     if wrong:
@@ -65,49 +65,49 @@ def draft_of(record: Record) -> Draft | None:
         raise DataError(f"there are more options than the limit of {len(LETTERS)}.")
     if not options and (layout.options or "options" in layout.roles) and re.fullmatch("[A-H]", answers[0]):
         raise DataError(f"the answer is {quoted(answers[0])}, but there are no options.")
-    is_index = not layout.options and isinstance(record[at], Number)
+    is_index = not layout.options and isinstance(record[column], Number)
     return Draft(record.place, key, text, " ".join(topic.split()), options, answers, is_index, gold)
 
 
 def _options(record: Record) -> dict[str, str]:
-    options = {label: tidy(record[at], f"option {label}") for label, at in record.layout.options.items()}
+    options = {label: tidy(record[column], f"option {label}") for label, column in record.layout.options.items()}
     options = options or _listed(record[record.layout.roles.get("options")], "the options", splits=True)
     while options and not next(reversed(options.values())):
         options.popitem()
     if gap := next((label for label, text in options.items() if not text), None):
         raise DataError(f"option {gap} is empty, but a later one is not.")
-    # The prompt letters them itself.
-    own = [_LABELLED.fullmatch(text) for text in options.values()]
-    if "".join(found[1].upper() if found else "?" for found in own) == LETTERS[: len(own)]:
-        return {label: found[2] for label, found in zip(options, own, strict=True) if found}
+    # Letters such as "A." are removed from the options, because the prompt adds its own.
+    matches = [_LABELLED.fullmatch(text) for text in options.values()]
+    if "".join(match[1].upper() if match else "?" for match in matches) == LETTERS[: len(matches)]:
+        return {label: match[2] for label, match in zip(options, matches, strict=True) if match}
     return options
 
 
-def _listed(value: object, what: str, *, splits: bool) -> dict[str, str]:
+def _listed(value: object, subject: str, *, splits: bool) -> dict[str, str]:
     """Texts by their labels, from any of the shapes in which data sets keep a list."""
     if isinstance(value, str) and splits:
-        value = _split(tidy(value, what), at_semicolons=what == "the options")
-    if isinstance(value, list) and value and all(isinstance(one, dict) and "text" in one for one in value):
-        value = {key: [one.get(key) for one in value] for key in ("text", "label")}
+        value = _split(tidy(value, subject), at_semicolons=subject == "the options")
+    if isinstance(value, list) and value and all(isinstance(item, dict) and "text" in item for item in value):
+        value = {key: [item.get(key) for item in value] for key in ("text", "label")}
     if not isinstance(value, dict):
-        return _lettered(value if isinstance(value, list) else [value], what)
+        return _lettered(value if isinstance(value, list) else [value], subject)
     if isinstance(texts := value.get("text"), list):
         labels = value.get("label")
         if not (isinstance(labels, list) and len(labels) == len(texts) and all(labels)):
-            return _lettered(texts, what)
+            return _lettered(texts, subject)
         value = dict(zip((tidy(label, "a label") for label in labels), texts, strict=True))
         if len(value) < len(texts):
-            raise DataError(f"two of {what} have the same label.")
-    labelled = {folded(label).upper(): tidy(text, f"a part of {what}") for label, text in value.items()}
+            raise DataError(f"two of {subject} have the same label.")
+    labelled = {folded(label).upper(): tidy(text, f"a part of {subject}") for label, text in value.items()}
     if len(labelled) < len(value) or not all(re.fullmatch("[A-Z]|[0-9]{1,2}", label) for label in labelled):
-        raise DataError(f"{what} must be a list, or an object with a different letter for each key.")
+        raise DataError(f"{subject} must be a list, or an object with a different letter for each key.")
     return dict(sorted(labelled.items(), key=lambda pair: pair[0].zfill(2)))
 
 
-def _lettered(values: Sequence[object], what: str) -> dict[str, str]:
+def _lettered(values: Sequence[object], subject: str) -> dict[str, str]:
     if len(values) > len(LETTERS):
-        raise DataError(f"{what} must have at most {len(LETTERS)} parts, not {len(values):,}.")
-    name = f"a part of {what}" if len(values) > 1 else what
+        raise DataError(f"{subject} must have at most {len(LETTERS)} parts, not {len(values):,}.")
+    name = f"a part of {subject}" if len(values) > 1 else subject
     return {label: tidy(value, name) for label, value in zip(LETTERS, values, strict=False)}
 
 
@@ -115,11 +115,11 @@ def _split(text: str, *, at_semicolons: bool) -> object:
     if text.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(text, parse_int=Number, parse_float=Number, parse_constant=str)
-        # As pandas writes a list. NumPy's has no commas, which Python would read as one text.
+        # pandas writes a list as a Python literal. NumPy writes no commas, so Python reads its list as a single text.
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             with warnings.catch_warnings(action="ignore"):
                 value = ast.literal_eval(text)
             if isinstance(value, list):
-                return [str(one) if isinstance(one, str | int | float | None) else [] for one in value]
+                return [str(item) if isinstance(item, str | int | float | None) else [] for item in value]
     marks = "\n|;" if at_semicolons else "\n|"
     return next((text.split(mark) for mark in marks if mark in text), [text])

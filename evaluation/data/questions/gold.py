@@ -1,4 +1,4 @@
-"""Which option each answer names. A file's other rows settle what one row leaves open."""
+"""Find the option that each answer names. Where a row is ambiguous, the file's other rows decide how to read it."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,16 +10,16 @@ from evaluation.data.questions.text import Note, folded, quoted
 from evaluation.errors import DataError
 from evaluation.prompts import LETTERS
 
-# Such as "b", "(b)", "option b" and "b) text".
+# This matches labels such as "b", "(b)", "option b" and "b) text".
 _LABEL = re.compile(r"(?:(?:option|choice|answer)[ _:]*)?[(\[]?([a-z]|[0-9]{1,2})(?:[)\].:]|(?:[)\].:]| -) (.+))?")
 
 
 def _by_label(draft: Draft) -> int | None:
-    if not (found := _LABEL.fullmatch(folded(draft.answers[0]))):
+    if not (match := _LABEL.fullmatch(folded(draft.answers[0]))):
         return None
-    label, texts = found[1].upper(), list(draft.options.values())
+    label, texts = match[1].upper(), list(draft.options.values())
     labels = list(draft.options) if label in draft.options else list(LETTERS[: len(texts)])
-    if label not in labels or (found[2] and found[2] != folded(texts[labels.index(label)])):
+    if label not in labels or (match[2] and match[2] != folded(texts[labels.index(label)])):
         return None
     return labels.index(label)
 
@@ -35,7 +35,7 @@ def _by_text(draft: Draft) -> int | None:
 
 
 def _as_number(text: str) -> object:
-    """A spreadsheet makes 4 of 4.0."""
+    """Numbers are compared by value, because a spreadsheet turns 4.0 into 4."""
     with suppress(InvalidOperation):
         return number if (number := Decimal(text)).is_finite() else text
     return text
@@ -44,8 +44,8 @@ def _as_number(text: str) -> object:
 def _by_position(first: int) -> Callable[[Draft], int | None]:
     def find(draft: Draft) -> int | None:
         # Where the file numbers its options, those numbers are labels.
-        found = "A" in draft.options and re.fullmatch(r"([0-9]{1,2})(?:\.0)?", draft.answers[0])
-        return at if found and (at := int(found[1]) - first) in range(len(draft.options)) else None
+        match = "A" in draft.options and re.fullmatch(r"([0-9]{1,2})(?:\.0)?", draft.answers[0])
+        return index if match and (index := int(match[1]) - first) in range(len(draft.options)) else None
 
     return find
 
@@ -62,7 +62,7 @@ _WAYS = {
 def golds_of(drafts: Sequence[Draft], note: Note) -> list[int]:
     if not drafts:
         return []
-    rows = [{way: at for way, find in _WAYS.items() if (at := find(draft)) is not None} for draft in drafts]
+    rows = [{way: index for way, find in _WAYS.items() if (index := find(draft)) is not None} for draft in drafts]
     counts = {way: sum(way in row for row in rows) for way in _WAYS}
     ways = [way for way, count in counts.items() if count == max(counts.values())]
     if {_LABELS, _TEXTS} & set(ways):
@@ -70,7 +70,7 @@ def golds_of(drafts: Sequence[Draft], note: Note) -> list[int]:
             ways = [_LABELS, _TEXTS]
         elif not any(draft.may_be_position for draft in drafts):
             ways = [way for way in ways if way in (_LABELS, _TEXTS)]
-    # A wrong answer comes first, since it may be all that makes the others ambiguous.
+    # An answer that names no option is reported first, since it may be the only reason that others are ambiguous.
     for draft, row in zip(drafts, rows, strict=True):
         if row.keys().isdisjoint(ways):
             listed = ", ".join(f"{label} {quoted(text)}" for label, text in draft.options.items())
@@ -90,9 +90,9 @@ def golds_of(drafts: Sequence[Draft], note: Note) -> list[int]:
 
 def _only(draft: Draft, readings: dict[str, int]) -> int:
     texts, (first, *_) = list(draft.options.values()), readings.values()
-    if len({texts[at] for at in readings.values()}) == 1:
+    if len({texts[index] for index in readings.values()}) == 1:
         return first
-    meanings = " or ".join(f"{quoted(texts[at])} (as {way})" for way, at in readings.items())
+    meanings = " or ".join(f"{quoted(texts[index])} (as {way})" for way, index in readings.items())
     example = quoted(f"Option {list(draft.options)[first]}")
     raise DataError(
         f"In {draft.place}, the answer {quoted(draft.answers[0])} could mean {meanings}. Write it like {example}."

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from evaluation.data.questions.columns import HOW_TO_NAME, Layout, found_in, layout_of
+from evaluation.data.questions.columns import HOW_TO_NAME, Layout, layout_of, roles_in
 from evaluation.data.questions.limits import HEADER_ROWS, MAX_COLUMNS, MAX_ROWS
 from evaluation.data.questions.text import Note, quoted
 from evaluation.errors import DataError
@@ -15,42 +15,42 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Record:
-    # Such as "row 7".
+    # Where the record is in its file, such as "row 7".
     place: str
     layout: Layout
     values: Sequence[object]
 
-    def __getitem__(self, at: int | None) -> object:
-        return self.values[at] if at is not None and at < len(self.values) else None
+    def __getitem__(self, column: int | None) -> object:
+        return self.values[column] if column is not None and column < len(self.values) else None
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
+def errors_at(place: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
         raise DataError(f"In {place}, {error}") from error
 
 
-def top_of(rows: Iterable[Row]) -> list[Row]:
+def top_rows(rows: Iterable[Row]) -> list[Row]:
     return [row[: MAX_COLUMNS + 1] for row in islice(rows, HEADER_ROWS)]
 
 
 def header_among(top: Sequence[Row]) -> int | None:
-    """The number of the row that names the columns. One of group names above it names fewer."""
-    named = [number for number, row in enumerate(top, 1) if len(found_in(row)) == 2]
-    if len(named) > 1 and named[1] == named[0] + 1:
-        return max(named[:2], key=lambda number: sum(map(bool, top[number - 1])))
-    return next(iter(named), None)
+    """The number of the row that names the columns. Of two such rows together, the one with more names is taken."""
+    headers = [number for number, row in enumerate(top, 1) if len(roles_in(row)) == 2]
+    if len(headers) > 1 and headers[1] == headers[0] + 1:
+        return max(headers[:2], key=lambda number: sum(map(bool, top[number - 1])))
+    return next(iter(headers), None)
 
 
 def no_header(tops: Iterable[Sequence[Row]]) -> DataError:
-    """Quotes the likeliest row, so that a user sees what was taken for names."""
-    rows = [(number, [one for one in row if one.strip()]) for top in tops for number, row in enumerate(top, 1)]
-    number, names = max(rows, key=lambda one: (len(found_in(one[1])), min(len(one[1]), 3)), default=(0, []))
+    """The error quotes the likeliest header row, so that the user sees what was taken for column names."""
+    rows = [(number, [cell for cell in row if cell.strip()]) for top in tops for number, row in enumerate(top, 1)]
+    number, names = max(rows, key=lambda row: (len(roles_in(row[1])), min(len(row[1]), 3)), default=(0, []))
     if not names:
         return DataError("It is empty.")
-    missing = " or the ".join(sorted({"question", "answer"} - found_in(names), reverse=True))
+    missing = " or the ".join(sorted({"question", "answer"} - roles_in(names), reverse=True))
     listed = ", ".join(map(quoted, names[:8]))
     return DataError(f"No column is named as the {missing}: row {number} has {listed}. {HOW_TO_NAME}")
 
@@ -58,7 +58,7 @@ def no_header(tops: Iterable[Sequence[Row]]) -> DataError:
 def records_of(rows: Iterable[Row], header: int, note: Note) -> Iterator[Record]:
     numbered = enumerate(rows, 1)
     _, names = next(islice(numbered, header - 1, None))
-    with located(f"row {header}"):
+    with errors_at(f"row {header}"):
         if any(names[MAX_COLUMNS:]):
             raise DataError(f"there are more columns than the limit of {MAX_COLUMNS}.")
         layout = layout_of(names[:MAX_COLUMNS])

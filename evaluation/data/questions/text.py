@@ -8,7 +8,7 @@ from collections.abc import Callable
 from evaluation.data.questions.limits import MAX_CELL_CHARACTERS
 from evaluation.errors import DataError
 
-# Takes a sentence on how the file was read.
+# A function that collects sentences for the user about how the file was read.
 Note = Callable[[str], None]
 _FENCED = re.compile(r"```\w*(?=[\r\n])(.*)[\r\n]```\s*", re.DOTALL)
 _LOOKALIKES = str.maketrans({"\xa0": " ", "\u202f": " ", "\r": "\n", "\x00": None, "\ufeff": None})
@@ -43,28 +43,28 @@ def decode(data: bytes, note: Note) -> str:
     return fenced[1] if fenced else text
 
 
-def tidy(value: object, what: str) -> str:
-    """The same words give the same prompt, whichever program saved them."""
+def tidy(value: object, subject: str) -> str:
+    """A cell as plain text, so that the same words give the same prompt whichever program saved them."""
     if value is None:
         return ""
     if isinstance(value, bool):
         return str(value)
     if isinstance(value, Broken):
-        raise DataError(f"{what} is the spreadsheet error {quoted(value)}.")
+        raise DataError(f"{subject} is the spreadsheet error {quoted(value)}.")
     if not isinstance(value, str):
-        raise DataError(f"{what} must be text, not {'a list' if isinstance(value, list) else 'an object'}.")
+        raise DataError(f"{subject} must be text, not {'a list' if isinstance(value, list) else 'an object'}.")
     if len(value) > MAX_CELL_CHARACTERS:
-        raise DataError(f"{what} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
+        raise DataError(f"{subject} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
     if _HALF_A_CHARACTER.search(value):
-        raise DataError(f"{what} has half of a Unicode character.")
+        raise DataError(f"{subject} has half of a Unicode character.")
     return unicodedata.normalize("NFC", value.replace("\r\n", "\n").translate(_LOOKALIKES)).strip()
 
 
 def folded(text: str) -> str:
-    """For comparing words without their case, width, spacing or full stop."""
+    """The text without differences of case, width, spacing or a final full stop, for comparing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def quoted(text: str) -> str:
-    """Short, on one line, and with nothing that a terminal would act on."""
+    """Quote a text for a message. The result is short, on one line, and has nothing that a terminal would act on."""
     return repr(text if len(text) <= 40 else f"{text[:40]}…")

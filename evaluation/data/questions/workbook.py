@@ -11,21 +11,21 @@ from typing import Any
 
 from evaluation.data.archives import Archive, ArchiveLimits
 from evaluation.data.questions.limits import MAX_COLUMNS, MAX_SHEETS, MAX_UNPACKED_BYTES, MAX_WORKBOOK_PARTS
-from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_of
+from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_rows
 from evaluation.data.questions.text import Broken, Note, quoted
 from evaluation.errors import DataError, EvaluationError, first_line
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
 
-# Colours and conditions, padding, and the currency, quoted and escaped texts whose group is shown.
+# This matches a format's colours, conditions, padding and literal texts. Only its groups are displayed.
 _DECORATION = re.compile(r'\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|"([^"]*)"|\\(.)')
 _FORMAT = re.compile(r"([^#0?]*)([#,]*0*)(?:\.(0*)(#*))?([^#0?]*)")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 def records(data: bytes, note: Note) -> Iterator[Record]:
-    """From the one visible sheet that has questions."""
-    # Slow to import, and every command would pay for it.
+    """Read the visible sheet that has questions. There must be exactly one."""
+    # openpyxl is slow to import, so only a command that reads a workbook pays for it.
     import openpyxl
 
     if data.startswith(_OLD_OR_LOCKED):
@@ -39,14 +39,14 @@ def records(data: bytes, note: Note) -> Iterator[Record]:
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if len(sheets) > MAX_SHEETS:
         raise DataError(f"It has more sheets than the limit of {MAX_SHEETS}.")
-    tops = [top_of(_rows(sheet)) for sheet in sheets]
-    found = [(sheet, header) for sheet, top in zip(sheets, tops, strict=True) if (header := header_among(top))]
-    if not found:
+    tops = [top_rows(_rows(sheet)) for sheet in sheets]
+    tables = [(sheet, header) for sheet, top in zip(sheets, tops, strict=True) if (header := header_among(top))]
+    if not tables:
         raise no_header(tops)
-    if len(found) > 1:
-        titles = " and ".join(quoted(sheet.title) for sheet, _ in found[:2])
+    if len(tables) > 1:
+        titles = " and ".join(quoted(sheet.title) for sheet, _ in tables[:2])
         raise DataError(f"The sheets {titles} both have questions. Join them, or hide all but one.")
-    [(sheet, header)] = found
+    [(sheet, header)] = tables
     if len(sheets) > 1:
         note(f"Only the sheet {quoted(sheet.title)} has questions.")
     return records_of(_rows(sheet, note), header, note)
@@ -57,7 +57,7 @@ def _rows(sheet: Any, note: Note | None = None) -> Iterator[Row]:
     sheet.reset_dimensions()
     with _damage_named():
         for number, cells in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS + 1), 1):
-            row = ["" if cell.value is None else shown(cell) for cell in cells]
+            row = ["" if cell.value is None else _shown(cell) for cell in cells]
             if note and any(cell.value is not None and cell.data_type == "d" for cell in cells):
                 note(f"Row {number} is the first with a date or time. Check that the spreadsheet did not make it one.")
                 note = None
@@ -73,7 +73,8 @@ def _damage_named() -> Iterator[None]:
         raise DataError(f"It is not a workbook that can be read ({first_line(error)}).") from error
 
 
-def shown(cell: Any) -> str:
+def _shown(cell: Any) -> str:
+    """The cell as it is displayed. Typing $3.00 or 50% stores a number and a format, and not that text."""
     value = cell.value
     if cell.data_type == "e":
         return Broken(value)
@@ -84,15 +85,15 @@ def shown(cell: Any) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     text = str(value)
-    return _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), text) if "_x00" in text else text
+    return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), text) if "_x00" in text else text
 
 
 def _number(value: Decimal, number_format: str) -> str:
-    """In digits alone where the format is a rarer one, such as a fraction."""
-    plain = _DECORATION.sub(lambda found: "".join(found.groups("")), number_format[:255].split(";")[0])
-    if not value.is_finite() or not (found := _FORMAT.fullmatch(plain)) or not found[2]:
+    """Apply a cell's number format. A rare format, such as a fraction, gives plain digits."""
+    plain = _DECORATION.sub(lambda match: "".join(match.groups("")), number_format[:255].split(";")[0])
+    if not value.is_finite() or not (match := _FORMAT.fullmatch(plain)) or not match[2]:
         return f"{value:f}"
-    before, whole, fixed, optional, after = found.groups("")
+    before, whole, fixed, optional, after = match.groups("")
     with localcontext(rounding=ROUND_HALF_UP):
         digits = format(abs(value) * (100 if "%" in plain else 1), f"{',' * (',' in whole)}.{len(fixed + optional)}f")
     units, _, decimals = digits.partition(".")

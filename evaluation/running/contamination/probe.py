@@ -11,14 +11,14 @@ from evaluation.formats.suite import Suite
 from evaluation.running.contamination.samples import Orders, Sample, sample_of
 from evaluation.running.contamination.statistics import item_order_test, min_k_score, min_k_test, option_order_test
 
-# Raise it with any change to what is read.
+# Raise this version with any change to what the model reads.
 PROBE_VERSION = 1
-# Passages in one call, which in the queue must end within the evaluator's time limit.
+# The number of passages in a call. In the queue, a call must end within the evaluator's time limit.
 _BATCH = 96
 
 
 def probe(model: Model, suite: Suite) -> Contamination | None:
-    """None unless the suite has a probe and the model allows it."""
+    """Run the probe. The result is None if the suite has no probe, or the model cannot score a passage."""
     if not (suite.contamination and isinstance(model, Reader) and model.reads_text):
         return None
     started = time.perf_counter()
@@ -44,8 +44,8 @@ def _trials(model: Reader, planned: Sequence[Orders]) -> list[Trial]:
     readings = iter(_read(model, [passage for orders in planned for passage in orders.passages]))
     trials = []
     for orders in planned:
-        if all(own := list(islice(readings, len(orders.passages)))):
-            published, *others = (round(sum(reading), 3) for reading in own)
+        if all(of_orders := list(islice(readings, len(orders.passages)))):
+            published, *others = (round(sum(reading), 3) for reading in of_orders)
             trials.append(Trial(ids=orders.ids, published=published, others=tuple(others)))
     return trials
 

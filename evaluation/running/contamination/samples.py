@@ -22,10 +22,10 @@ from evaluation.perturbations.order import reorder
 from evaluation.prompts import LETTERS, lettered
 from evaluation.scenarios.base import OtherSplit
 
-# Every other order of four options.
+# Four options have this many orders besides the published one.
 OTHER_OPTION_ORDERS = 23
 BETWEEN_ITEMS = "\n\n"
-# Options with these tend to be listed in an order that any reader could guess.
+# Options that hold these words tend to be listed in an order that any reader could guess.
 _HAS_A_NATURAL_PLACE = re.compile(
     r"""\d|\b(?:I|II|III|IV)\b|\b(?i:zero|one|two|three|four|five|first|second|third|half|twice|yes|no|true|false
     |all|none|both|neither|never|always|same|equal|more|less|(?:high|low|great|small|larg)(?:e|er)?
@@ -52,7 +52,7 @@ class Sample:
 
 
 def other_split_of(benchmark: str) -> OtherSplit:
-    """Raises unless the benchmark suits the probe."""
+    """The benchmark's second split. This raises an error if the benchmark does not suit the probe."""
     if not (split := scenarios.select(benchmark)[0].other_split):
         suited = ", ".join(name for name in scenarios.names() if scenarios.get(name).other_split)
         raise SuiteError(
@@ -70,21 +70,19 @@ def sample_of(benchmark: str, sizes: ContaminationProbe, seed: int) -> Sample:
         for subset in subsets
         for start in range(0, len(subset.instances) - size + 1, size)
     ]
-    movable = [[one] for subset in subsets for one in subset.instances if has_arbitrary_options(one)]
+    movable = [[item] for subset in subsets for item in subset.instances if has_arbitrary_options(item)]
+    reorderable = _pick(movable if "order" in scenario.leeway else [], sizes.option_items, seed)
     matches = _matches(subsets, split.load, sizes.min_k_items, seed)
     return Sample(
         item_orders=[_item_orders(group, sizes.shuffles, seed) for group in _pick(groups, sizes.item_groups, seed)],
-        option_orders=[
-            _option_orders(one, seed)
-            for [one] in _pick(movable if "order" in scenario.leeway else [], sizes.option_items, seed)
-        ],
-        items={one.id: Passage("", written(one), standardised=True) for _, *items in matches for one in items},
+        option_orders=[_option_orders(item, seed) for [item] in reorderable],
+        items={item.id: Passage("", as_example(item), standardised=True) for _, *items in matches for item in items},
         reference_split=split.name,
-        reference={one.id: Passage("", written(one), standardised=True) for one, *_ in matches},
+        reference={match.id: Passage("", as_example(match), standardised=True) for match, *_ in matches},
     )
 
 
-def written(instance: Instance) -> str:
+def as_example(instance: Instance) -> str:
     """An item with its answer, as it stands among a prompt's examples."""
     answer = instance.model_answer if instance.gold is None else LETTERS[instance.gold]
     return f"{lettered(instance.text, instance.options)}\n{instance.cue} {answer}"
@@ -96,17 +94,17 @@ def has_arbitrary_options(instance: Instance) -> bool:
         return False
     words = [set(re.findall(r"\w+", option.lower())) for option in options]
     # Options that only recombine each other's words are laid out like a truth table.
-    is_a_grid = any(not own.difference(*words[:place], *words[place + 1 :]) for place, own in enumerate(words))
+    is_a_grid = any(not used.difference(*words[:place], *words[place + 1 :]) for place, used in enumerate(words))
     refers_to_others = reorder(instance, random.Random(0)) == instance
     return not (is_a_grid or refers_to_others or list(options) == sorted(options, key=str.lower))
 
 
 def _item_orders(group: Sequence[Instance], shuffles: int, seed: int) -> Orders:
-    """The first item stays in place, so that all orders share it and every item read has one before it."""
-    first, *rest = map(written, group)
+    """The first item stays in place, so that all orders share it and each scored item follows another."""
+    first, *rest = map(as_example, group)
     orders = _orders(len(rest), shuffles, seeded("item orders", seed, group[0].id))
     passages = [Passage(first, "".join(BETWEEN_ITEMS + rest[place] for place in order)) for order in orders]
-    return Orders(tuple(one.id for one in group), passages)
+    return Orders(tuple(instance.id for instance in group), passages)
 
 
 def _option_orders(instance: Instance, seed: int) -> Orders:
@@ -116,7 +114,7 @@ def _option_orders(instance: Instance, seed: int) -> Orders:
 
 
 def _orders(length: int, others: int, rng: random.Random) -> list[tuple[int, ...]]:
-    """The published order, and then distinct others."""
+    """The published order, followed by up to `others` different orders."""
     if math.factorial(length) <= others + 1:
         return list(permutations(range(length)))
     orders = {tuple(range(length)): None}
@@ -128,23 +126,23 @@ def _orders(length: int, others: int, rng: random.Random) -> list[tuple[int, ...
 def _matches(
     subsets: Sequence[Subset], load: Callable[[str], Sequence[Instance]], count: int, seed: int
 ) -> list[list[Instance]]:
-    """Items of the other split, each followed by test items of its subset, so that both sides have the same topics."""
+    """Match each item of the other split with test items of its subset, so that both sides have the same topics."""
     references = [_shuffled(load(subset.name), seed) for subset in subsets]
-    each = math.ceil(count / max(1, sum(map(len, references))))
+    per_item = math.ceil(count / max(1, sum(map(len, references))))
     matches = []
-    for subset, others in zip(subsets, references, strict=True):
+    for subset, unseen in zip(subsets, references, strict=True):
         items = _shuffled(subset.instances, seed)
-        matches += [[one, *items[place :: len(others)][:each]] for place, one in enumerate(others[: len(items)])]
-    return _pick(matches, math.ceil(count / each), seed)
+        matches += [[item, *items[place :: len(unseen)][:per_item]] for place, item in enumerate(unseen[: len(items)])]
+    return _pick(matches, math.ceil(count / per_item), seed)
 
 
 def _shuffled(instances: Sequence[Instance], seed: int) -> list[Instance]:
-    return sorted(instances, key=lambda one: digest("match", seed, one.id))
+    return sorted(instances, key=lambda instance: digest("match", seed, instance.id))
 
 
 def _pick(candidates: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
-    """At random from the shorter half, which costs less to read, and only then from the longer."""
-    lengths = [sum(len(written(one)) for one in candidate) for candidate in candidates]
+    """Pick at random from the shorter half, which costs less to read, and only then from the longer half."""
+    lengths = [sum(len(as_example(instance)) for instance in candidate) for candidate in candidates]
     middle = median(lengths or [0])
     places = sorted(range(len(lengths)), key=lambda at: (lengths[at] > middle, digest(seed, candidates[at][0].id)))
     return [candidates[place] for place in places[:count]]

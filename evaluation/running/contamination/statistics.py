@@ -1,6 +1,5 @@
 """From the probe's stored numbers to its statistics. Every p-value is one-sided."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean
@@ -9,7 +8,7 @@ import numpy as np
 
 from evaluation.formats.contamination import BenchmarkEvidence, Contamination, MinKTest, OrderTest, Trial
 from evaluation.statistics.intervals import ALPHA, around
-from evaluation.statistics.resampling import Floats
+from evaluation.statistics.resampling import Floats, hashed_integers
 
 RESHUFFLES = 99_999
 # The K of Min-K%++.
@@ -20,15 +19,14 @@ def item_order_test(trials: Sequence[Trial]) -> OrderTest:
     """If the model has not seen the items, any of a group's orders could as well have been the published one."""
     gains = np.zeros(RESHUFFLES)
     for number, trial in enumerate(trials):
-        # From a hash, so that no random generator's version can change a result.
-        draws = np.frombuffer(hashlib.shake_128(f"group:{number}".encode()).digest(4 * RESHUFFLES), dtype="<u4")
+        draws = hashed_integers(f"group:{number}", RESHUFFLES)
         differences = np.array([trial.published, *trial.others]) - trial.published
         gains += differences[draws % len(differences)]
     return _order_test(trials, (1 + np.count_nonzero(gains >= -1e-9)) / (RESHUFFLES + 1))
 
 
 def option_order_test(trials: Sequence[Trial]) -> OrderTest:
-    """The exact chance of so many wins, where the published order wins by luck one time in as many as there are."""
+    """The exact chance of at least so many wins, if each of a trial's orders is equally likely to win."""
     chances = np.ones(1)
     for trial in trials:
         chances = np.convolve(chances, [1 - _luck(trial), _luck(trial)])
@@ -55,31 +53,31 @@ def min_k_test(items: Mapping[str, float], reference_split: str, reference: Mapp
     )
 
 
-def recomputed(found: Contamination) -> Contamination:
-    """Every statistic again, from the stored log-probabilities."""
+def recomputed(stored: Contamination) -> Contamination:
+    """Compute every statistic again from the stored log-probabilities."""
     benchmarks = {
         name: BenchmarkEvidence(
-            item_order=one.item_order and item_order_test(one.item_order.trials),
-            option_order=one.option_order and option_order_test(one.option_order.trials),
-            min_k=one.min_k and min_k_test(one.min_k.items, one.min_k.reference_split, one.min_k.reference),
+            item_order=tests.item_order and item_order_test(tests.item_order.trials),
+            option_order=tests.option_order and option_order_test(tests.option_order.trials),
+            min_k=tests.min_k and min_k_test(tests.min_k.items, tests.min_k.reference_split, tests.min_k.reference),
         )
-        for name, one in found.benchmarks.items()
+        for name, tests in stored.benchmarks.items()
     }
-    return found.model_copy(update={"benchmarks": benchmarks})
+    return stored.model_copy(update={"benchmarks": benchmarks})
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false alarm among them all is within the level that they are held to."""
+    """Holm's adjustment: the chance of any false alarm among the tests stays within the level of a single test."""
     adjusted, highest = [1.0] * len(p_values), 0.0
     for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[place] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[place]))
     return adjusted
 
 
-def _auc_deviation(auc: Floats, one: int, other: int) -> Floats:
-    """Hanley and McNeil's, with both sizes replaced by their mean. At 0.5 it is Mann and Whitney's."""
-    shared = ((one + other) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
-    return np.sqrt(auc * (1 - auc) * (1 + shared) / (one * other))
+def _auc_deviation(auc: Floats, items: int, references: int) -> Floats:
+    """Hanley and McNeil's standard error, with both sizes replaced by their mean. At 0.5 it is Mann and Whitney's."""
+    shared = ((items + references) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+    return np.sqrt(auc * (1 - auc) * (1 + shared) / (items * references))
 
 
 def _order_test(trials: Sequence[Trial], p_value: float) -> OrderTest:

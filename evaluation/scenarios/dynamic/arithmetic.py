@@ -15,7 +15,7 @@ from evaluation.scenarios.dynamic.levels import DYVAL, SHAPES, Node, grow, level
 _BINARY = {"plus": operator.add, "minus": operator.sub, "times": operator.mul, "divided by": operator.truediv}
 _UNARY: dict[str, Callable[[float], float]] = {"the square of": lambda x: x * x, "the square root of": math.sqrt}
 _COEFFICIENT_SHAPES = ((1, 1), (2, 2), (3, 2), (4, 2))
-# Outside these, rounding on the way would decide whether a sound calculation is marked right.
+# Outside this range, rounding on the way would decide whether a sound calculation is marked right.
 _SMALLEST, _LARGEST = 0.01, 10**6
 _DIGITS = "Give six significant digits if it is not a whole number."
 
@@ -47,7 +47,7 @@ def _is_tame(value: float) -> bool:
     return _SMALLEST <= abs(value) < _LARGEST
 
 
-def _written(value: float) -> str:
+def _formatted(value: float) -> str:
     return f"{float(f'{value:.6g}'):.7f}".rstrip("0").rstrip(".")
 
 
@@ -59,7 +59,7 @@ def _sum(rng: random.Random, level: int) -> Instance | None:
     if not (drawn := _expression(rng, SHAPES[level])):
         return None
     root, value, sentences = drawn
-    return problem(sentences, f"What is {root.name}?", cue=f"Answer: {root.name} is", references=(_written(value),))
+    return problem(sentences, f"What is {root.name}?", cue=f"Answer: {root.name} is", references=(_formatted(value),))
 
 
 def _grade_sum(instance: Instance, reply: str) -> Verdict:
@@ -81,24 +81,24 @@ def _equations(rng: random.Random, level: int) -> Instance | None:
     if not (_is_tame(x) and _is_tame(y)):
         return None
     rows = ["{} * x + {} * y = {}.".format(*row).replace("+ -", "- ") for row in (terms[:3], terms[3:])]
-    gold = f"{_written(x)}, y = {_written(y)}"
+    gold = f"{_formatted(x)}, y = {_formatted(y)}"
     return problem([*sentences, *rows], "What are x and y?", cue="Answer: x =", references=(gold,))
 
 
 def _unknown(name: str, reply: str) -> str | None:
-    """The last value that the reply gives it. In "2x + y = 7" it is given none."""
+    """The last value that the reply gives the unknown. An equation such as "2x + y = 7" gives it none."""
     stated = re.findall(rf"(?<![\w+*-])(?<![+*-] ){name}\s*(?:=|≈|\\approx|is)\s*((?:(?!\b[xy]\b).)*)", reply)
     return continued_number(stated[-1]) if stated else None
 
 
 def _grade_equations(instance: Instance, reply: str) -> Verdict:
-    found, gold = (
+    values, gold = (
         [_unknown(name, f"x = {text}") for name in "xy"] for text in (reply.replace("**", ""), instance.references[0])
     )
-    if None in found:
+    if None in values:
         return Verdict(None, 0.0)
-    is_right = all(_is_close(one, right or "", 1e-3) for one, right in zip(found, gold, strict=True))
-    return Verdict(f"x = {found[0]}, y = {found[1]}", float(is_right))
+    is_right = all(_is_close(value, right or "", 1e-3) for value, right in zip(values, gold, strict=True))
+    return Verdict(f"x = {values[0]}, y = {values[1]}", float(is_right))
 
 
 ARITHMETIC = levelled(

@@ -11,7 +11,7 @@ from evaluation.scenarios.dynamic.levels import levelled
 
 _COLOURS = "red blue green yellow black white purple orange brown pink grey gold".split()
 _TABLE = "table"
-# Blocks, and the moves of the shortest plan, at each level.
+# The number of blocks, and of moves in the shortest plan, at each level.
 _SIZES = ((3, 1), (3, 2), (4, 4), (5, 6))
 _MOVE = re.compile(
     r"\b(?:move|put|place|stack) (?:the )?(\w+)(?: block)?(?: from [\w ]+?)? "
@@ -73,7 +73,7 @@ def _problem(rng: random.Random, level: int) -> Instance:
 def _grade(instance: Instance, reply: str) -> Verdict:
     # A model may think aloud before its plan, or go on to invent the next problem.
     problems = re.sub(r"[*_`]", "", reply.lower()).split("start:")
-    if not (moves := next(filter(None, (_MOVE.findall(one.rpartition("plan:")[2]) for one in problems)), None)):
+    if not (moves := next(filter(None, (_MOVE.findall(text.rpartition("plan:")[2]) for text in problems)), None)):
         return Verdict(None, 0.0)
     answer, standing = ", ".join(f"{block} onto {place}" for block, place in moves), dict(instance.facts["start"])
     for block, place in moves:

@@ -9,7 +9,7 @@ from evaluation.grading import Verdict
 from evaluation.instances import Instance
 from evaluation.scenarios.dynamic.levels import DYVAL, NAMES, labelled_problem, levelled, problem
 
-# Nodes, and the most links from one, at each level.
+# The number of nodes, and the most links from a node, at each level.
 _SIZES = ((7, 3), (10, 4), (15, 6), (20, 8))
 _LABELS = ("Yes", "No")
 _NO_PATH = "none"
@@ -19,7 +19,7 @@ Graph = Mapping[str, list[str]]
 
 
 def _graph(rng: random.Random, level: int) -> tuple[Graph, str, str]:
-    """With a start and an end. The start is always listed first, so that their order gives nothing away."""
+    """A graph, a start and an end. The start is always listed first, so that their order gives nothing away."""
     count, most = _SIZES[level]
     names = rng.sample(NAMES, count)
     graph = {

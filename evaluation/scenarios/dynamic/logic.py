@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evaluation.instances import Instance
 from evaluation.scenarios.dynamic.levels import DYVAL, SHAPES, Node, grow, labelled_problem, levelled
 
-# None is unknown.
+# None means that the value is unknown.
 Truth = bool | None
 _LABEL = {True: "True", False: "False", None: "Unknown"}
 _TWO_VALUED, _PROVABLE, _THREE_VALUED = ("True", "False"), ("True", "Unknown"), ("True", "False", "Unknown")
@@ -64,7 +64,7 @@ def _deduction(rng: random.Random, level: int) -> Instance:
 
 def _abduction(rng: random.Random, level: int) -> Instance:
     asked = root = _tree(rng, level)
-    # Mostly false, since a true conclusion leaves everything unknown and gives the answer away.
+    # The conclusion is mostly false, since a true one leaves everything unknown and gives the answer away.
     observed = rng.random() < 0.1
     value: Truth = observed
     while asked.children:

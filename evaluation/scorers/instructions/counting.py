@@ -7,7 +7,7 @@ from itertools import pairwise
 from evaluation.scorers.instructions.layout import divided
 
 _RELATIONS = {"less than": operator.lt, "at least": operator.ge}
-# Model-written.
+# This list is model-written.
 _ABBREVIATIONS = frozenset(
     "mr mrs ms dr prof st jr sr gen sen rep lt col vs inc ltd co corp ave ft a.m p.m u.s u.k u.n u.s.a d.c ph.d "
     "jan feb aug sep sept oct nov dec".split()

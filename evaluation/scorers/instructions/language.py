@@ -40,7 +40,7 @@ def _detect(text: str) -> str | None:
 
 @functools.cache
 def _detectors() -> Any:
-    """A factory of our own, since the detector samples at random and the library's seed is global."""
+    """The detector samples at random and the library's seed is global, so this makes a factory with its own seed."""
     from langdetect.detector_factory import PROFILES_DIRECTORY, DetectorFactory
 
     factory = DetectorFactory()

@@ -24,7 +24,7 @@ def has_sections(reply: str, *, section_spliter: str, num_sections: int) -> bool
 
 
 def has_bullets(reply: str, *, num_bullets: int) -> bool:
-    """Exactly so many. A rule of dashes counts as one, as in the official checker."""
+    """The count must be exact. A line of dashes counts as a bullet, as in the official checker."""
     return len(re.findall(r"^[^\S\n]*(?:-|\*[^*])", reply, flags=re.MULTILINE)) == num_bullets
 
 

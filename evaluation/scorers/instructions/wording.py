@@ -9,7 +9,7 @@ _POSTSCRIPTS = {"P.S.": r"p\.\s?s\.", "P.P.S": r"p\.\s?p\.\s?s"}
 
 
 def has_keywords(reply: str, *, keywords: Sequence[str]) -> bool:
-    """A keyword counts inside a longer word too, unlike a forbidden one."""
+    """A keyword also counts inside a longer word, which a forbidden word does not."""
     return all(has_keyword_count(reply, keyword=word, relation="at least", frequency=1) for word in keywords)
 
 
