@@ -31,17 +31,17 @@ def random_trials(rng, count, others, lead=0.0):
 
 
 def test_the_option_order_test_is_the_binomial_test():
-    found = statistics.option_order_test(random_trials(random.Random(1), 40, 23, lead=1))
-    assert found.p_value == pytest.approx(stats.binomtest(found.wins, 40, 1 / 24, "greater").pvalue, rel=1e-3)
+    result = statistics.option_order_test(random_trials(random.Random(1), 40, 23, lead=1))
+    assert result.p_value == pytest.approx(stats.binomtest(result.wins, 40, 1 / 24, "greater").pvalue, rel=1e-3)
 
 
 def test_the_min_k_test_is_mann_and_whitneys():
     rng = random.Random(2)
     items, reference = ({str(n): rng.gauss(mean, 1) for n in range(30)} for mean in (0.6, 0))
-    found = statistics.min_k_test(items, "dev", reference)
+    result = statistics.min_k_test(items, "dev", reference)
     expected = stats.mannwhitneyu([*items.values()], [*reference.values()], False, "greater", method="asymptotic")
-    assert (found.auc.value, found.p_value) == pytest.approx((expected.statistic / 900, expected.pvalue), rel=1e-3)
-    assert found.auc.low < found.auc.value < found.auc.high
+    assert (result.auc.value, result.p_value) == pytest.approx((expected.statistic / 900, expected.pvalue), rel=1e-3)
+    assert result.auc.low < result.auc.value < result.auc.high
 
 
 def test_the_item_order_test_raises_false_alarms_at_its_stated_rate(monkeypatch):
@@ -93,9 +93,9 @@ def test_all_three_tests_fire_on_leaked_items_and_not_before_or_on_other_items(t
     leak.train_until(100)
 
     def signals(folder):
-        found = outcomes(probe(evaluation.load_model(folder, device="cpu"), suite))
-        assert all(one.result for one in found)
-        return [(one.benchmark, one.test) for one in found if one.is_signal]
+        tests = outcomes(probe(evaluation.load_model(folder, device="cpu"), suite))
+        assert all(outcome.result for outcome in tests)
+        return [(outcome.benchmark, outcome.test) for outcome in tests if outcome.is_signal]
 
     assert signals(folder) == []
     leaked = [("made_up:leaked", test) for test in ("item_order", "option_order", "min_k")]
@@ -107,7 +107,7 @@ def test_a_record_keeps_the_evidence_and_none_of_the_text(tiny_llama, tmp_path, 
     model, suite = evaluation.load_model(tiny_llama, device="cpu"), probing_suite("made_up:leaked")
     run = evaluation.evaluate(model, suite, out=tmp_path)
     assert RunRecord.load(tmp_path).header.contamination == run.header.contamination
-    assert all(math.isfinite(one.adjusted_p) for one in outcomes(run.header.contamination))
+    assert all(math.isfinite(outcome.adjusted_p) for outcome in outcomes(run.header.contamination))
     assert not any(f"{word} " in run.header.contamination.model_dump_json() for word in WORDS)
     assert evaluation.evaluate(model, suite, limit=1).header.contamination is None
     assert evaluation.evaluate(evaluation.load_model("baseline:random"), suite).header.contamination is None
@@ -123,15 +123,15 @@ def test_the_shipped_probe_reads_neighbours_in_their_published_order(mirror, ben
     suite = suites.get("prompts")
     sample = samples.sample_of(benchmark, suite.contamination, suite.seed)
     scenario, subsets = scenarios.select(benchmark)
-    published = [one for name in subsets for one in scenario.load(name, suite.seed).instances]
-    places = {one.id: place for place, one in enumerate(published)}
+    published = [item for name in subsets for item in scenario.load(name, suite.seed).instances]
+    places = {item.id: place for place, item in enumerate(published)}
     assert len(sample.item_orders) == suite.contamination.item_groups
     for orders in sample.item_orders:
         start, (first, *others) = places[orders.ids[0]], orders.passages
         assert first.context + first.text == "\n\n".join(map(samples.as_example, published[start : start + 4]))
         assert all(
-            one != first and replace(one, text=sorted(one.text)) == replace(first, text=sorted(first.text))
-            for one in others
+            passage != first and replace(passage, text=sorted(passage.text)) == replace(first, text=sorted(first.text))
+            for passage in others
         )
     assert sample.items.keys() <= places.keys()
     assert not sample.reference.keys() & places.keys()

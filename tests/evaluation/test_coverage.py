@@ -49,7 +49,9 @@ def simulate(rng, accuracies, clusters):
         by_cluster = np.where(rng.random(shared.shape) < 0.5, shared, rng.random(shared.shape))
         size = (4, clusters, CLUSTER_SIZE)
         right = np.where(rng.random(size) < 0.8, by_cluster, rng.random(size)) < np.array(model)[:, None, None]
-        tally = Tally(prediction(str(task), *place, float(one)) for (task, *place), one in np.ndenumerate(right))
+        tally = Tally(
+            prediction(str(task), *place, float(is_right)) for (task, *place), is_right in np.ndenumerate(right)
+        )
         yield [tally.average(Dimension(weight=0, metrics={"accuracy": [str(task)]})) for task in range(4)]
 
 
@@ -65,10 +67,12 @@ def test_intervals_differences_and_rank_ranges_cover_the_truth(board, clusters):
     for _ in range(TRIALS):
         models = list(simulate(rng, BOARDS[board], clusters))
         draws = [np.array([average.draws for average in averages]) for averages in models]
-        overall = [weighted_estimate(one, WEIGHTS) for one in draws]
+        overall = [weighted_estimate(drawn, WEIGHTS) for drawn in draws]
         step = weighted_step(np.array([average.step for average in models[0]]), WEIGHTS)
         contest = Contest(
-            [one.value for one in overall], [(WEIGHTS * adds_noise(one)) @ one[:, 1:] for one in draws], step
+            [estimate.value for estimate in overall],
+            [(WEIGHTS * adds_noise(drawn)) @ drawn[:, 1:] for drawn in draws],
+            step,
         )
         first = [averages[0].estimate() for averages in models]
         leads = [contest.difference(index, index - 1).estimate for index in range(6)]
@@ -77,9 +81,11 @@ def test_intervals_differences_and_rank_ranges_cover_the_truth(board, clusters):
             ("overall", overall, truths),
             ("difference", leads, truths - np.roll(truths, 1)),
         ):
-            covered[name].append([one.low <= true <= one.high for one, true in zip(estimates, truth, strict=True)])
+            covered[name].append(
+                [estimate.low <= true <= estimate.high for estimate, true in zip(estimates, truth, strict=True)]
+            )
         covered["rank"].append(
-            [one.best <= true <= one.worst for one, true in zip(contest.ranks(range(6)), true_ranks, strict=True)]
+            [rank.best <= true <= rank.worst for rank, true in zip(contest.ranks(range(6)), true_ranks, strict=True)]
         )
     rates = {name: np.mean(hits, axis=0) for name, hits in covered.items()}
     print({name: f"{rate.mean():.3f}, at least {rate.min():.3f}" for name, rate in rates.items()})
@@ -101,5 +107,5 @@ def test_sub_groups_that_differ_only_by_luck_seldom_stand_out():
 
 
 def test_sub_groups_that_really_differ_stand_out():
-    found = standouts(grouped(np.random.default_rng(0), [0, 1, *[0.5] * 10]))
-    assert {one.group: one.is_strong for one in found} == {"0": False, "1": True}
+    groups = standouts(grouped(np.random.default_rng(0), [0, 1, *[0.5] * 10]))
+    assert {standout.group: standout.is_strong for standout in groups} == {"0": False, "1": True}

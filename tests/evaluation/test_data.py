@@ -95,5 +95,5 @@ def test_a_source_that_may_not_download_reads_only_the_cache(host):
 def test_every_pin_names_a_commit_and_a_checksum_for_each_file():
     pins = data.every_pin()
     assert {"mmlu", "published_promptbench"} <= set(pins)
-    assert {len(one.commit) for one in pins.values()} == {40}
-    assert {len(sha256) for one in pins.values() for sha256 in one.files.values()} == {64}
+    assert {len(pin.commit) for pin in pins.values()} == {40}
+    assert {len(sha256) for pin in pins.values() for sha256 in pin.files.values()} == {64}

@@ -29,13 +29,13 @@ from tests.support.scripted import SMALL_SUITE, TalkingModel, scripted_run
 
 
 def read_at(path):
-    [record] = [found.record for found in find_at(path) if found.record]
+    [record] = [file.record for file in find_at(path) if file.record]
     return record
 
 
 def read_all(contents):
-    files = Files({name: len(one) for name, one in contents.items()}, lambda name: io.BytesIO(contents[name]))
-    return [found.record for found in find_in(files) if found.record]
+    files = Files({name: len(content) for name, content in contents.items()}, lambda name: io.BytesIO(contents[name]))
+    return [file.record for file in find_in(files) if file.record]
 
 
 def exported(record):
@@ -50,11 +50,11 @@ def parsed(contents):
 
 
 def values(record, task):
-    return {name: one.value for name, one in record.scores.scenarios[task].metrics.items()}
+    return {name: estimate.value for name, estimate in record.scores.scenarios[task].metrics.items()}
 
 
 @pytest.fixture(scope="module")
-def own():
+def small_run():
     return scripted_run(skill=0.6, limit=3)
 
 
@@ -85,7 +85,7 @@ def test_lm_evals_filters_share_a_prediction_and_its_model_arguments_are_left_be
     results, _, samples = files.values()
     results["config"]["model_args"]["api_key"] = "a-secret"
     results["results"]["quiz_open"] |= {"exact_match,loose": 1.0, "exact_match_stderr,loose": "N/A"}
-    samples += [one | {"filter": "loose", "exact_match": 1.0} for one in samples]
+    samples += [sample | {"filter": "loose", "exact_match": 1.0} for sample in samples]
     [record] = read_all(encoded(files))
     assert len(record.predictions) == 12
     assert list(record.predictions[-1].scores) == ["lm-eval/exact_match,strip", "lm-eval/exact_match,loose"]
@@ -96,14 +96,16 @@ def test_every_figure_of_a_real_helm_run_is_kept(mirror):
     folder = reference(mirror, "helm-run")
     record = read_at(folder)
     test, valid = record.scores.scenarios
-    stated = [one for one in json.loads((folder / "stats.json").read_text()) if "mean" in one]
+    stated = [stat for stat in json.loads((folder / "stats.json").read_text()) if "mean" in stat]
     assert sorted([*values(record, test).values(), *values(record, valid).values()]) == sorted(
-        one["mean"] for one in stated
+        stat["mean"] for stat in stated
     )
     assert next(iter(values(record, test).items())) == ("helm/exact_match", 0.2)
     assert "helm/exact_match (robustness, worst)" in values(record, test)
-    originals = [one for one in record.predictions if one.scenario == test and not one.perturbation]
-    assert fmean(one.scores["helm/exact_match"] for one in originals) == 0.2
+    originals = [
+        prediction for prediction in record.predictions if prediction.scenario == test and not prediction.perturbation
+    ]
+    assert fmean(prediction.scores["helm/exact_match"] for prediction in originals) == 0.2
     assert (len(record.predictions), originals[0].answer, originals[0].turns[0].output) == (23, "D", " D")
     assert read_at(folder / "stats.json") == record
 
@@ -120,9 +122,11 @@ def test_helms_separate_requests_become_one_prediction_without_the_echoed_prompt
 
 def test_real_every_eval_ever_02_is_read_with_its_other_dimensions_and_without_missing_scores(mirror):
     folder = mirror / "evaleval/every_eval_ever/data/helm_classic"
-    records = {found.record.header.model.name: found.record for found in find_at(folder)}
+    records = {file.record.header.model.name: file.record for file in find_at(folder)}
     assert len(records) == 67
-    assert all(-1 not in values(one, task).values() for one in records.values() for task in one.scores.scenarios)
+    assert all(
+        -1 not in values(record, task).values() for record in records.values() for task in record.scores.scenarios
+    )
     tasks = {task.name: task for task in tasks_of(records["cohere/Cohere-medium-v20220720-6.1B"].header)}
     assert tasks["MMLU"].metrics["eee/EM"].value == 0.279
     assert tasks["MMLU"].metrics["eee/ECE (10-bin)"].value == pytest.approx(0.1135, abs=1e-4)
@@ -132,13 +136,13 @@ def test_real_every_eval_ever_02_is_read_with_its_other_dimensions_and_without_m
 def test_every_eval_ever_03_is_read_with_its_samples_and_only_its_95_percent_intervals():
     [record] = read_all(encoded(eee_files()))
     [task] = tasks_of(record.header)
-    assert {name: tuple(dict(one).values()) for name, one in task.metrics.items()} == {
+    assert {name: tuple(dict(estimate).values()) for name, estimate in task.metrics.items()} == {
         "eee/accuracy": (0.5, 0.1, 0.9),
         "eee/steps": (3, None, None),
         "eee/steps_stderr": (1, None, None),
     }
     assert "eee/steps" in task.lower_is_better
-    assert [(one.instance_id, one.scores) for one in record.predictions] == [
+    assert [(prediction.instance_id, prediction.scores) for prediction in record.predictions] == [
         ("a", {"eee/accuracy": 1, "eee/steps": 4}),
         ("7", {"eee/accuracy": 0}),
     ]
@@ -187,17 +191,17 @@ def test_a_folder_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value, c
         read_at(tmp_path)
 
 
-def test_a_gzip_bomb_is_given_up_at_its_first_line(own, tmp_path):
-    folder = own.save(tmp_path)
+def test_a_gzip_bomb_is_given_up_at_its_first_line(small_run, tmp_path):
+    folder = small_run.save(tmp_path)
     (folder / "predictions.jsonl.gz").write_bytes(gzip.compress(b" " * 10**6) * 5000)
     with pytest.raises(EvaluationError, match="line 1, holds more than the limit of 10 MB"):
         read_at(folder)
 
 
-def test_loading_a_record_stops_at_the_limit_on_its_size(own, tmp_path, monkeypatch):
+def test_loading_a_record_stops_at_the_limit_on_its_size(small_run, tmp_path, monkeypatch):
     monkeypatch.setattr("evaluation.formats.record.UNPACKED_BYTES", 1000)
     with pytest.raises(EvaluationError, match=r"predictions\.jsonl\.gz: it holds more than the limit"):
-        RunRecord.load(own.save(tmp_path))
+        RunRecord.load(small_run.save(tmp_path))
 
 
 def test_a_converted_record_that_is_saved_and_imported_again_is_unchanged(tmp_path):
@@ -227,7 +231,7 @@ def test_stray_bytes_are_refused_or_skipped(name, content):
         assert name in str(error)  # noqa: PT017
 
 
-def test_an_export_of_any_run_fits_the_schemas(mirror, own):
+def test_an_export_of_any_run_fits_the_schemas(mirror, small_run):
     folder = reference(mirror, "every-eval-ever")
     of_run, of_sample = (
         jsonschema.Draft7Validator(json.loads((folder / f"{name}.schema.json").read_text()))
@@ -236,7 +240,7 @@ def test_an_export_of_any_run_fits_the_schemas(mirror, own):
     talking = evaluate(TalkingModel(SMALL_SUITE, lambda _: "A", "80%", name="flat name?"), SMALL_SUITE, limit=1)
     published = next((mirror / "evaleval/every_eval_ever/data/helm_capabilities").glob("*/*/*.json"))
     foreign = [*map(read_at, (LM_EVAL_RUN, reference(mirror, "helm-run"), published)), *read_all(encoded(eee_files()))]
-    for record in own, talking, as_foreign(talking), *foreign:
+    for record in small_run, talking, as_foreign(talking), *foreign:
         aggregate, rows = parsed(exported(record))
         of_run.validate(aggregate)
         assert len(rows) == len(record.predictions)
@@ -244,22 +248,28 @@ def test_an_export_of_any_run_fits_the_schemas(mirror, own):
             of_sample.validate(row)
 
 
-def test_an_exports_samples_have_their_questions_and_add_up_to_its_scores(own):
-    aggregate, rows = parsed(exported(own))
-    scores = {one["evaluation_result_id"]: one["score_details"]["score"] for one in aggregate["evaluation_results"]}
-    assert scores["small v1/overall"] == own.scores.overall.value
-    counted = [one for one in rows if one.get("evaluation_result_id") == "tracking/accuracy"]
-    assert fmean(one["evaluation"]["score"] for one in counted) == pytest.approx(scores["tracking/accuracy"])
-    assert len({(one["evaluation_name"], one["sample_id"]) for one in rows}) == len(rows)
+def test_an_exports_samples_have_their_questions_and_add_up_to_its_scores(small_run):
+    aggregate, rows = parsed(exported(small_run))
+    scores = {
+        result["evaluation_result_id"]: result["score_details"]["score"] for result in aggregate["evaluation_results"]
+    }
+    assert scores["small v1/overall"] == small_run.scores.overall.value
+    counted = [row for row in rows if row.get("evaluation_result_id") == "tracking/accuracy"]
+    assert fmean(row["evaluation"]["score"] for row in counted) == pytest.approx(scores["tracking/accuracy"])
+    assert len({(row["evaluation_name"], row["sample_id"]) for row in rows}) == len(rows)
     for row in rows:
         assert row["input"]["formatted"]
         assert row["evaluation"]["is_correct"] == (row["output"]["raw"][0].strip() in row["input"]["reference"])
 
 
-def test_an_export_is_repeatable_and_can_be_imported(own):
-    assert exported(own) == exported(own)
-    [again] = read_all(exported(own))
-    assert again.scores.scenarios["small v1"].metrics["eee/overall"] == own.scores.overall
+def test_an_export_is_repeatable_and_can_be_imported(small_run):
+    assert exported(small_run) == exported(small_run)
+    [again] = read_all(exported(small_run))
+    assert again.scores.scenarios["small v1"].metrics["eee/overall"] == small_run.scores.overall
     assert [
-        (one.instance_id, one.perturbation, one.answer, one.scores["eee/accuracy"]) for one in again.predictions
-    ] == [(one.instance_id, one.perturbation, one.answer, one.scores["accuracy"]) for one in own.predictions]
+        (prediction.instance_id, prediction.perturbation, prediction.answer, prediction.scores["eee/accuracy"])
+        for prediction in again.predictions
+    ] == [
+        (prediction.instance_id, prediction.perturbation, prediction.answer, prediction.scores["accuracy"])
+        for prediction in small_run.predictions
+    ]

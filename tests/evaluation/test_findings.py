@@ -22,14 +22,14 @@ STATED = [prediction(number, confidence=0.9, accuracy=float(number < 45)) for nu
 
 
 def test_the_reliability_curve_keeps_equal_confidences_together():
-    assert [(one.x, one.accuracy.value, one.count) for one in reliability_curve(STATED)] == [
+    assert [(point.x, point.accuracy.value, point.count) for point in reliability_curve(STATED)] == [
         (0.6, 0.2, 50),
         (0.9, 0.9, 50),
     ]
 
 
 def test_the_coverage_curve_adds_the_less_sure_answers_last():
-    assert [(one.x, one.accuracy.value) for one in coverage_curve(STATED)] == [(0.5, 0.9), (1, 0.55)]
+    assert [(point.x, point.accuracy.value) for point in coverage_curve(STATED)] == [(0.5, 0.9), (1, 0.55)]
 
 
 def test_a_model_that_states_no_confidence_has_no_curves():
@@ -39,7 +39,7 @@ def test_a_model_that_states_no_confidence_has_no_curves():
 def test_each_perturbation_has_its_own_drop():
     run = evaluate(ScriptedModel(SMALL_SUITE, lambda item: item.perturbation != "typos"), SMALL_SUITE)
     drops = examine(SMALL_SUITE, run.predictions).drops
-    assert {name: one.value for name, one in drops.items()} == {
+    assert {name: drop.value for name, drop in drops.items()} == {
         "typos": 1,
         "lowercase": 0,
         "spacing": 0,

@@ -62,8 +62,8 @@ def test_a_metric_matches_helm_but_for_its_known_bugs(name):
         expected = CORRECTED_POSITIONS.get(name, {}).get(position, case["expected"])
         if "prediction" in given:
             expected = CORRECTED_TEXTS.get(name, {}).get((given["prediction"], *given["references"]), expected)
-        found = metrics.get(name)(*(given[key] for key in ARGUMENTS.split() if key in given))
-        assert found == pytest.approx(expected, abs=TOLERANCES.get(name, 1e-9)), case
+        value = metrics.get(name)(*(given[key] for key in ARGUMENTS.split() if key in given))
+        assert value == pytest.approx(expected, abs=TOLERANCES.get(name, 1e-9)), case
 
 
 def test_summaries_are_tokenised_as_spacy_does_or_taken_as_tokens():
@@ -75,8 +75,8 @@ def test_summaries_are_tokenised_as_spacy_does_or_taken_as_tokens():
 
 
 def test_abbreviations_keep_their_full_stop_and_units_come_off():
-    found = tokenise('Dr. Li can\'t run 5km (40%) in the U.S., "really".')
-    assert " ".join(found) == 'Dr. Li ca n\'t run 5 km ( 40 % ) in the U.S. , " really " .'
+    tokens = tokenise('Dr. Li can\'t run 5km (40%) in the U.S., "really".')
+    assert " ".join(tokens) == 'Dr. Li ca n\'t run 5 km ( 40 % ) in the U.S. , " really " .'
 
 
 def test_every_metric_explains_itself_in_a_sentence():
@@ -121,8 +121,8 @@ def test_rouge_l_agrees_with_the_textbook_table():
         row = [0] * (len(theirs) + 1)
         for token in ours:
             above = row.copy()
-            for index, other in enumerate(theirs):
-                row[index + 1] = above[index] + 1 if token == other else max(row[index], above[index + 1])
+            for index, their_token in enumerate(theirs):
+                row[index + 1] = above[index] + 1 if token == their_token else max(row[index], above[index + 1])
         expected = 2 * row[-1] / (len(ours) + len(theirs))
         assert metrics.get("rouge_l")(" ".join(ours), [" ".join(theirs)]) == pytest.approx(expected)
 

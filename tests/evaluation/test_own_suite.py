@@ -28,7 +28,7 @@ def test_the_example_measures_four_dimensions_with_real_copies_and_no_download(t
     suite = own.suite_from_file(EXAMPLE)
     run = scripted_run(suite=suite)
     assert list(run.scores.dimensions) == ["accuracy", "calibration", "robustness", "fairness"]
-    assert {one.perturbation for one in run.predictions} == {None, *suite.scenarios[0].perturbations}
+    assert {prediction.perturbation for prediction in run.predictions} == {None, *suite.scenarios[0].perturbations}
     assert (run.scores.overall.value, suites.sources(suite)) == (pytest.approx(1, abs=0.01), {})
     assert set(run.scores.scenarios["questions"].groups) == {"billing", "calendar", "shipping"}
     assert evaluation.rescore(evaluation.RunRecord.load(run.save(tmp_path / "run"))) == run
@@ -79,7 +79,7 @@ def test_a_score_under_a_threshold_sets_the_status_and_loses_nothing(capsys, tmp
     status = evaluate("--json", "--out", str(tmp_path), "--fail-under", "accuracy=0", "--fail-under", "Overall=0.9")
     printed, said = capsys.readouterr()
     result = json.loads(printed)
-    assert (status, [one["passed"] for one in result["fail_under"]]) == (3, [True, False])
+    assert (status, [check["passed"] for check in result["fail_under"]]) == (3, [True, False])
     assert result["fail_under"][1]["value"] == evaluation.RunRecord.load(tmp_path).scores.overall.value
     assert all(text in said for text in ("Read 6 questions", "Failed: overall is 0.", "under 0.9"))
     assert evaluate("--fail-under", f"overall={result['overall']['value']}") == 0
@@ -93,7 +93,10 @@ def test_a_dimension_that_was_not_measured_does_not_pass():
 
 @pytest.mark.parametrize(
     ("threshold", "message"),
-    [("acuracy=0.5", "Did you mean 'accuracy'"), *((one, "from 0 to 1") for one in ("overall", "overall=80", "a=nan"))],
+    [
+        ("acuracy=0.5", "Did you mean 'accuracy'"),
+        *((text, "from 0 to 1") for text in ("overall", "overall=80", "a=nan")),
+    ],
 )
 def test_a_bad_threshold_is_refused_before_the_model_loads(threshold, message):
     with pytest.raises((evaluation.EvaluationError, CommandError), match=message):

@@ -257,17 +257,17 @@ def test_gender_terms_swap_cleanly_or_not_at_all(mirror, text, expected):
 @QUICKLY
 @given(people=st.lists(st.sampled_from(COMMON_NAMES["female"]), min_size=3, max_size=3, unique=True), seed=SEEDS)
 def test_people_are_renamed_everywhere_and_never_merged(name, people, seed):
-    def story(one, two, three, pronoun="she"):
+    def story(first, second, third, pronoun="she"):
         return Instance(
             id="x",
-            system=f"You help {three}.",
-            history=((f"Who is {one}?", f"{two}'s friend."),),
-            text=f"{one} {two} {three} ran, and {pronoun} won.",
-            cue=f"{one} beat",
-            options=(two, three),
+            system=f"You help {third}.",
+            history=((f"Who is {first}?", f"{second}'s friend."),),
+            text=f"{first} {second} {third} ran, and {pronoun} won.",
+            cue=f"{first} beat",
+            options=(second, third),
             gold=0,
-            references=(two.lower(),),
-            solution=f"It was {two}.",
+            references=(second.lower(),),
+            solution=f"It was {second}.",
         )
 
     copy = perturbed(name, story(*people), seed)

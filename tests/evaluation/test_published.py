@@ -12,7 +12,7 @@ PAGES = FILES["published_promptbench"]
 
 
 def values(sheet):
-    return {one.name: {key: figure.value for key, figure in one.figures.items()} for one in sheet.entries}
+    return {entry.name: {key: figure.value for key, figure in entry.figures.items()} for entry in sheet.entries}
 
 
 def test_capabilities_has_scores_and_times_and_equal_figures_share_a_place():
@@ -24,14 +24,17 @@ def test_capabilities_has_scores_and_times_and_equal_figures_share_a_place():
 
 
 def test_classic_keeps_the_published_win_rates_and_leaves_out_what_is_missing():
-    sheets = {one.key: one for one in helm.classic(FILES["published_helm_classic"])}
+    sheets = {sheet.key: sheet for sheet in helm.classic(FILES["published_helm_classic"])}
     dimensions = ["accuracy", "calibration", "robustness", "fairness", "bias", "toxicity", "efficiency"]
     assert list(sheets) == ["overview", *dimensions]
     assert values(sheets["overview"])["Ant 7B"] == dict.fromkeys(dimensions, 0.4) | {"accuracy": 0.8}
     assert values(sheets["accuracy"])["Ant 7B"] == {"mean-win-rate": 0.8}
     assert values(sheets["calibration"])["Ant 7B"] == {"mean-win-rate": 0.4, "quiz-closed": 0.3, "quiz-open": 0.5}
-    assert [one.lower_is_better for one in sheets["calibration"].measures] == [False, True, True]
-    assert [one.title for one in sheets["bias"].measures] == ["Mean win rate", "Quiz (open): Stereotypes (gender)"]
+    assert [measure.lower_is_better for measure in sheets["calibration"].measures] == [False, True, True]
+    assert [measure.title for measure in sheets["bias"].measures] == [
+        "Mean win rate",
+        "Quiz (open): Stereotypes (gender)",
+    ]
     assert values(sheets["bias"])["Ant 7B"]["quiz-open-stereotypes-gender"] == 0
 
 
@@ -43,13 +46,16 @@ def test_a_file_that_is_no_record_is_named(text):
 
 def test_attacks_keep_spreads_and_gaps_and_mend_spellings():
     by_data, by_attack, *_ = promptbench.adversarial_prompts(PAGES)
-    assert [one.title for one in by_data.measures] == ["Average", "MRPC"]
-    assert [(one.name, one.figures) for _, one in by_data.best_first(by_data.measures[0])] == [
+    assert [measure.title for measure in by_data.measures] == ["Average", "MRPC"]
+    assert [(entry.name, entry.figures) for _, entry in by_data.best_first(by_data.measures[0])] == [
         ("Firm", {"average": Figure(-0.1, 0)}),
         ("Frail", {"average": Figure(0.4, 0.3), "mrpc": Figure(0.5, 0.2)}),
     ]
     [attack] = by_attack.measures
-    assert (attack.title, [one.name for _, one in by_attack.best_first(attack)]) == ("TextFooler", ["Firm", "Frail"])
+    assert (attack.title, [entry.name for _, entry in by_attack.best_first(attack)]) == (
+        "TextFooler",
+        ["Firm", "Frail"],
+    )
 
 
 def test_the_known_slip_is_marked_and_not_changed():
@@ -64,7 +70,7 @@ def test_the_known_slip_is_marked_and_not_changed():
 
 
 def test_prompt_engineering_has_a_sheet_of_methods_for_each_model():
-    assert {one.model: values(one) for one in promptbench.prompt_engineering(PAGES)} == {
+    assert {sheet.model: values(sheet) for sheet in promptbench.prompt_engineering(PAGES)} == {
         "Lark": {"baseline": {"sums": 10, "dates": 30}, "CoT": {"sums": 20.5}},
         "Wren": {"baseline": {"sums": 40}, "CoT": {"sums": 50}},
     }
@@ -92,9 +98,9 @@ def test_every_figure_of_helm_is_the_one_in_its_source_file(mirror, name, count)
         source = json.loads((mirror / board.source.repo / path).read_text())
         model, results = source["model_info"]["name"], source["evaluation_results"]
         assert f"/{board.release}/" in results[0]["source_data"]["url"][0]
-        listed = [("Accuracy", one["evaluation_name"], one["score_details"]["score"]) for one in results]
-        for one in results:
-            details = one["score_details"]["details"].items()
+        listed = [("Accuracy", result["evaluation_name"], result["score_details"]["score"]) for result in results]
+        for result in results:
+            details = result["score_details"]["details"].items()
             listed += [(detail["tab"], title, detail["score"]) for title, detail in details if " - " in title]
         expected = {title: {} for title in sheets}
         for tab, title, score in listed:
@@ -127,16 +133,16 @@ def test_every_figure_of_promptbench_is_in_its_row_and_column_of_the_source(mirr
                 if cell != "-"
             }
         )
-    found = [
+    figures = [
         {
-            (entry.name, one.title): (figure.value,) if figure.spread is None else (figure.value, figure.spread)
+            (entry.name, measure.title): (figure.value,) if figure.spread is None else (figure.value, figure.spread)
             for entry in sheet.entries
-            for one in sheet.measures
-            if (figure := entry.figures.get(one.key))
+            for measure in sheet.measures
+            if (figure := entry.figures.get(measure.key))
         }
         for sheet in board.read()
     ]
-    assert found == [expected[index] for index in ((0, 2, 1, 3) if name.endswith("attacks") else range(5))]
+    assert figures == [expected[index] for index in ((0, 2, 1, 3) if name.endswith("attacks") else range(5))]
 
 
 def test_every_figure_of_prompt_engineering_is_in_the_source(mirror):
@@ -144,11 +150,11 @@ def test_every_figure_of_prompt_engineering_is_in_the_source(mirror):
     lines = (mirror / board.source.repo / board.path).read_text().splitlines()
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line.startswith("|"))
     assert {
-        (sheet.model, one.title, entry.name): entry.figures[one.key].value
+        (sheet.model, measure.title, entry.name): entry.figures[measure.key].value
         for sheet in board.read()
         for entry in sheet.entries
-        for one in sheet.measures
-        if one.key in entry.figures
+        for measure in sheet.measures
+        if measure.key in entry.figures
     } == {
         (row[0].replace(" ", ""), row[1], method): float(cell)
         for row in rows

@@ -60,7 +60,7 @@ def objects(options=list, answer=lambda at: "ABCD"[at]):
 
 
 def in_one_cell(join):
-    return delimited([["question", "options", "answer", "topic"], *(one.values() for one in objects(join))])
+    return delimited([["question", "options", "answer", "topic"], *(fields.values() for fields in objects(join))])
 
 
 def as_json(value, **options):
@@ -106,7 +106,14 @@ SAME = {
 
 
 def test_the_example_is_read_as_written():
-    assert [one.options[one.gold] for one in CLEAN] == ["366", "$4.00", "refund", "Reykjavík", "Wednesday", "None"]
+    assert [question.options[question.gold] for question in CLEAN] == [
+        "366",
+        "$4.00",
+        "refund",
+        "Reykjavík",
+        "Wednesday",
+        "None",
+    ]
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -145,7 +152,7 @@ def test_what_is_odd_but_usable_is_noted():
     reading = read(
         b"id,context,question,A,B,answer,author\n7,It rains.,Wet?,x,x,A,me\n7,It rains.,Wet?,x,x,B,", "q.csv"
     )
-    assert [(one.id, one.text) for one in reading.questions][1] == ("q2", "It rains.\n\nQuestion: Wet?")
+    assert [(question.id, question.text) for question in reading.questions][1] == ("q2", "It rains.\n\nQuestion: Wet?")
     for note in "not read: 'author'", "In row 3, the id", "row 2, two options", "repeated, with another answer":
         assert note in " ".join(reading.notes)
 
@@ -186,7 +193,7 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize(("name", "content", "message"), REFUSED, ids=[one[2] for one in REFUSED])
+@pytest.mark.parametrize(("name", "content", "message"), REFUSED, ids=[case[2] for case in REFUSED])
 def test_what_is_wrong_or_ambiguous_is_refused_with_its_row_and_cause(name, content, message):
     with pytest.raises(DataError, match=f"^Cannot use {name}.*{re.escape(message)}"):
         read(content.encode() if isinstance(content, str) else content, name)
@@ -253,4 +260,7 @@ TEXTS = st.text("ab é北,;|\t\n\"'", max_size=8).map("<{}>".format)
 @given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_any_text_survives_any_separator(rows, separator):
     table = [["question", "A", "B", "answer"], *([*row, "B"] for row in rows)]
-    assert [(one.text, *one.options) for one in read(delimited(table, separator, "utf-16"), "q.csv").questions] == rows
+    assert [
+        (question.text, *question.options)
+        for question in read(delimited(table, separator, "utf-16"), "q.csv").questions
+    ] == rows

@@ -26,7 +26,7 @@ from tests.support.scripted import scripted_run
 
 
 def suite_of(*entries, metric="accuracy"):
-    dimensions = {"accuracy": Dimension(weight=1, metrics={metric: tuple(one.name for one in entries)})}
+    dimensions = {"accuracy": Dimension(weight=1, metrics={metric: tuple(entry.name for entry in entries)})}
     return Suite(name="tiny", version=1, title="Tiny", scenarios=entries, dimensions=dimensions)
 
 
@@ -76,7 +76,7 @@ def test_an_archive_is_a_valid_data_package_whose_tables_agree(archive, files, r
     table, spreadsheet = pd.read_parquet(tmp_path / "scores.parquet"), pd.read_csv(tmp_path / "scores.csv")
     assert list(table.model) == ["a/good", "=poor", "baseline:random"]
     assert list(spreadsheet.model) == ["a/good", "'=poor", "baseline:random"]
-    assert list(table.overall) == list(spreadsheet.overall) == [one.scores.overall.value for one in records]
+    assert list(table.overall) == list(spreadsheet.overall) == [record.scores.overall.value for record in records]
     assert list(table["rank"].fillna(0)) == [1, 2, 0]
     assert suites.load(tmp_path / "suite.toml") == SUITE
     assert RunRecord.load(tmp_path / folder) == records[1]
@@ -95,8 +95,8 @@ def test_any_suite_survives_being_written_as_toml():
         Question(id="1", text=odd, options=(odd, "None"), gold=0),
         Question(id="2", text="", references=("x",)),
     )
-    own = suite_of(SuiteScenario(name="a:b", embedded=Embedded(title=odd, questions=questions)))
-    for suite in own, *map(suites.get, suites.names()):
+    odd_suite = suite_of(SuiteScenario(name="a:b", embedded=Embedded(title=odd, questions=questions)))
+    for suite in odd_suite, *map(suites.get, suites.names()):
         read = Suite.model_validate(tomllib.loads(to_toml(suite)))
         assert (read, list(read.dimensions)) == (suite, list(suite.dimensions))
 
@@ -112,7 +112,7 @@ def test_every_changed_or_missing_file_is_named(files, folder):
     for name in (name for name in files if not name.startswith("runs/") or name.startswith(folder)):
         assert name in " ".join(verified(zipped(files | {name: b"x" + files[name]})).changed), name
         if name != "snapshot.json":
-            rest = {other: content for other, content in files.items() if other != name}
+            rest = {path: content for path, content in files.items() if path != name}
             assert name in " ".join(verified(zipped(rest)).changed), name
 
 
@@ -149,8 +149,10 @@ def test_a_changed_rank_is_named_in_each_table_despite_new_checksums(files):
 
 def test_an_invented_figure_and_a_changed_prediction_are_named_despite_new_checksums(files, folder):
     invented = {"charm": {"value": 1.0}}
-    edit_json(files, f"{folder}/run.json", lambda one: one["scores"]["scenarios"]["lookup"]["metrics"].update(invented))
-    edit_predictions(files, folder, lambda lines: [one["scores"].update(accuracy=1) for one in lines])
+    edit_json(
+        files, f"{folder}/run.json", lambda header: header["scores"]["scenarios"]["lookup"]["metrics"].update(invented)
+    )
+    edit_predictions(files, folder, lambda lines: [line["scores"].update(accuracy=1) for line in lines])
     text = "\n".join(verified(resealed(files)).changed)
     assert "metrics.charm is {" in text
     assert "scores.overall.value is" in text
@@ -158,21 +160,27 @@ def test_an_invented_figure_and_a_changed_prediction_are_named_despite_new_check
 
 
 def test_predictions_that_cannot_be_scored_are_named(files, folder):
-    edit_predictions(files, folder, lambda lines: [one.update(scores={}) for one in lines])
+    edit_predictions(files, folder, lambda lines: [line.update(scores={}) for line in lines])
     report = verified(resealed(files))
     assert report.changed[0].startswith(f"{folder}/predictions.jsonl.gz cannot be scored")
     assert report.unchecked == ["The ranks need the scores of every run."]
 
 
 def test_a_run_that_leaves_out_its_wrong_answers_is_named(records):
-    kept = [one for one in records[1].predictions if one.scenario == "lookup" or one.scores["accuracy"]]
+    kept = [
+        prediction
+        for prediction in records[1].predictions
+        if prediction.scenario == "lookup" or prediction.scores["accuracy"]
+    ]
     changed = verified(archive_of(records[0], with_predictions(records[1], kept))).changed
     assert "answers other instances" in " ".join(changed)
 
 
 def test_only_rescoring_finds_a_forgery_that_agrees_with_itself(records, folder):
     predictions = list(records[1].predictions)
-    index, wrong = next((index, one) for index, one in enumerate(predictions) if not one.scores["accuracy"])
+    index, wrong = next(
+        (index, prediction) for index, prediction in enumerate(predictions) if not prediction.scores["accuracy"]
+    )
     predictions[index] = wrong.model_copy(update={"scores": wrong.scores | {"accuracy": 1.0}})
     forged = archive_of(with_predictions(records[1], predictions))
     assert verified(forged).is_verified
@@ -307,7 +315,7 @@ def test_records_lose_personal_data_and_stay_apart(records):
         return replace(records[0], header=header.model_copy(update=changes))
 
     content = archive_of(run_by("someone-1"), run_by("someone-2"))
-    assert not any(b"someone" in one for one in unzipped(content).values())
+    assert not any(b"someone" in member for member in unzipped(content).values())
     report = verified(content)
     assert (report.is_verified, report.runs) == (True, 2)
 
@@ -318,7 +326,7 @@ def test_a_diff_shows_who_joined_moved_and_left(records):
             return diff.Release.read(archive)
 
     old, new = release(*records[1:]), release(*records[:2])
-    assert [(one.model, one.summary) for one in diff.changes(old, new)] == [
+    assert [(change.model, change.summary) for change in diff.changes(old, new)] == [
         ("a/good", "joined"),
         ("=poor", "down 1"),
         ("baseline:random", "left"),

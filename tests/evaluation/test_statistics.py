@@ -12,7 +12,9 @@ def independent(values, prefix=""):
 
 def contest(*models):
     samples = list(map(independent, models))
-    return Contest([one.mean for one in samples], [one.resampled_means() for one in samples], step=1 / len(models[0]))
+    return Contest(
+        [sample.mean for sample in samples], [sample.resampled_means() for sample in samples], step=1 / len(models[0])
+    )
 
 
 def rank_ranges(*models):

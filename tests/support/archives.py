@@ -19,15 +19,15 @@ from evaluation.snapshots.writing import Entry, order_key, write_archive
 
 def entry_of(record):
     suite, tally = record.header.suite, Tally(record.predictions)
-    averages = [tally.average(one) for one in suite.dimensions.values()]
-    spread = spread_of(suite, np.array([one.draws for one in averages]), [one.step for one in averages])
+    averages = [tally.average(dimension) for dimension in suite.dimensions.values()]
+    spread = spread_of(suite, np.array([average.draws for average in averages]), [average.step for average in averages])
     return Entry(record.header, to_lines(record.predictions).splitlines(keepends=True), spread)
 
 
 def archive_of(*records):
     suite, file = records[0].header.suite, io.BytesIO()
-    credits = {one.name: Credit(title=one.name, licence="MIT", credit="A test") for one in suite.scenarios}
-    write_archive(file, suite, credits, map(entry_of, sorted(records, key=lambda one: order_key(one.header))))
+    credits = {entry.name: Credit(title=entry.name, licence="MIT", credit="A test") for entry in suite.scenarios}
+    write_archive(file, suite, credits, map(entry_of, sorted(records, key=lambda record: order_key(record.header))))
     return file.getvalue()
 
 
@@ -60,8 +60,8 @@ def resealed(files):
         return hashlib.sha256(content).hexdigest()
 
     def restate(package):
-        for one in package["resources"]:
-            one.update(hash=f"sha256:{sha256(files[one['path']])}", bytes=len(files[one["path"]]))
+        for resource in package["resources"]:
+            resource.update(hash=f"sha256:{sha256(files[resource['path']])}", bytes=len(files[resource["path"]]))
 
     for name in [name for name in files if name.endswith("run.json")]:
         checksum = sha256(gzip.decompress(files[name.replace("run.json", "predictions.jsonl.gz")]))

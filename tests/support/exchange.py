@@ -95,7 +95,7 @@ def eee_files():
 
 
 def own_files(record):
-    lines = [one.model_dump(mode="json") for one in record.predictions]
+    lines = [prediction.model_dump(mode="json") for prediction in record.predictions]
     return {"run.json": record.header.model_dump(mode="json"), "predictions.jsonl.gz": lines}
 
 
@@ -107,7 +107,7 @@ def encoded(files):
             lines = gzip.decompress(contents["predictions.jsonl.gz"])
             value = value | {"predictions_sha256": hashlib.sha256(lines).hexdigest()}
         values = value if ".jsonl" in name and isinstance(value, list) else [value]
-        content = "".join(f"{json.dumps(one)}\n" for one in values).encode()
+        content = "".join(f"{json.dumps(value)}\n" for value in values).encode()
         contents[name] = gzip.compress(content, 1) if name.endswith(".gz") else content
     return contents
 

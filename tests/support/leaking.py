@@ -24,9 +24,9 @@ def made_up_benchmark(monkeypatch):
         drawn = (rng.sample(WORDS, 6) for _ in range(32))
         return [
             Instance(
-                id=f"{subset}/{name}/{number}", text=f"{one} {two}?", options=tuple(options), gold=rng.randrange(4)
+                id=f"{subset}/{name}/{number}", text=f"{first} {second}?", options=tuple(options), gold=rng.randrange(4)
             )
-            for number, (one, two, *options) in enumerate(drawn)
+            for number, (first, second, *options) in enumerate(drawn)
         ]
 
     benchmark = Scenario(
@@ -83,5 +83,5 @@ class Leak:
 def with_a_signal(record):
     test = option_order_test([Trial(ids=(str(n),), published=0, others=(-1,) * 23) for n in range(3)])
     evidence = BenchmarkEvidence(item_order=None, option_order=test, min_k=None)
-    found = Contamination(probe_version=1, seconds=1, benchmarks={"made_up:leaked": evidence})
-    return RunRecord(record.header.model_copy(update={"contamination": found}), record.predictions)
+    contamination = Contamination(probe_version=1, seconds=1, benchmarks={"made_up:leaked": evidence})
+    return RunRecord(record.header.model_copy(update={"contamination": contamination}), record.predictions)

@@ -8,8 +8,8 @@ import pytest
 def require_program(*names, extra_path=""):
     """The first of these programs that is installed. Without one the test skips, or fails in CI."""
     path = os.pathsep.join([os.environ["PATH"], extra_path])
-    if found := next(filter(None, (shutil.which(name, path=path) for name in names)), None):
-        return found
+    if program := next(filter(None, (shutil.which(name, path=path) for name in names)), None):
+        return program
     give_up = pytest.fail if os.environ.get("SEXTANT_TEST_REQUIRE_PROGRAMS") else pytest.skip
     return give_up(f"{names[0]} is not installed")
 

@@ -10,7 +10,7 @@ MARKUP = "=<img src=x onerror=alert(1)></script>"
 
 def result(name, metric, score, **tabs):
     """`tabs` maps each other tab to its columns' titles and scores."""
-    details = {title: {"tab": tab, "score": one} for tab, columns in tabs.items() for title, one in columns.items()}
+    details = {title: {"tab": tab, "score": score} for tab, columns in tabs.items() for title, score in columns.items()}
     return {
         "evaluation_name": name,
         "metric_config": {"evaluation_description": f"{metric} on {name}"},

@@ -53,7 +53,7 @@ WITH_DATA = [name for name in scenarios.names() if scenarios.get(name).source]
 @functools.cache
 def instances_of(name):
     scenario = scenarios.get(name)
-    return [one for subset in scenario.subsets for one in scenario.load(subset, 1).instances]
+    return [instance for subset in scenario.subsets for instance in scenario.load(subset, 1).instances]
 
 
 @pytest.fixture
@@ -64,10 +64,14 @@ def manifest(mirror):
 @pytest.mark.parametrize("name", WITH_DATA)
 def test_it_loads_the_manifests_rows_under_the_manifests_licence(manifest, name):
     scenario, (marks, left_out) = scenarios.get(name), ROWS[name]
-    [entry] = [one for one in manifest if {f["path"]: f["sha256"] for f in one["files"]} == scenario.source.files]
+    [entry] = [
+        data_set
+        for data_set in manifest
+        if {f["path"]: f["sha256"] for f in data_set["files"]} == scenario.source.files
+    ]
     marks = [marks] if isinstance(marks, str) else marks
     rows = sum(file["rows"] for file in entry["files"] if any(mark in file["path"] for mark in marks))
-    assert len(instances_of(name)) == len({one.id for one in instances_of(name)}) == rows - left_out
+    assert len(instances_of(name)) == len({instance.id for instance in instances_of(name)}) == rows - left_out
     assert (scenario.source.commit, scenario.licence) == (entry["commit"], entry["license"])
     assert scenario.paper_url.startswith("https://")
     assert scenario.code_url.startswith("https://")
@@ -91,22 +95,22 @@ def test_the_gold_answer_gets_full_marks_and_no_stop_string_cuts_it(request, nam
 
 @pytest.mark.parametrize("name", ["bbh", "blend", "gsm8k", "mgsm", "nq_open", "ntrex", "scitldr", "xquad", "xquad_en"])
 def test_one_fixed_reply_for_each_group_scores_about_chance(mirror, name):
-    scenario, written = scenarios.get(name), [one for one in instances_of(name) if not one.options]
+    scenario, written = scenarios.get(name), [instance for instance in instances_of(name) if not instance.options]
     written = written[:: max(1, len(written) // (100 if name == "scitldr" else 400))]
     groups = {}
-    for one in written:
-        groups.setdefault(one.id.partition("/")[0] if len(scenario.subsets) > 1 else "", []).append(one)
+    for instance in written:
+        groups.setdefault(instance.id.partition("/")[0] if len(scenario.subsets) > 1 else "", []).append(instance)
     credits = []
     for members in groups.values():
-        commonest = [text for text, _ in Counter(one.references[0] for one in members).most_common(4)]
-        credits += max(([scenario.grade(one, text).credit for one in members] for text in commonest), key=sum)
-    chance = fmean(Item(scenario, name, "", "", (), one).chance for one in written)
+        commonest = [text for text, _ in Counter(instance.references[0] for instance in members).most_common(4)]
+        credits += max(([scenario.grade(instance, text).credit for instance in members] for text in commonest), key=sum)
+    chance = fmean(Item(scenario, name, "", "", (), instance).chance for instance in written)
     assert fmean(credits) == pytest.approx(chance, abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["blimp", "moralchoice", "truthfulqa", "piqa", "xcopa"])
 def test_the_right_option_has_no_favourite_place(mirror, name):
-    assert fmean(one.gold for one in instances_of(name)) == pytest.approx(0.5, abs=0.05)
+    assert fmean(instance.gold for instance in instances_of(name)) == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_copy_of_the_english_is_no_translation(mirror):

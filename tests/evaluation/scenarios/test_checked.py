@@ -23,7 +23,9 @@ def subsets(module):
 
 def first(module, subset, containing="", **facts):
     pool = subsets(module)[subset].instances
-    return next(one for one in pool if containing in one.text and facts.items() <= one.facts.items())
+    return next(
+        instance for instance in pool if containing in instance.text and facts.items() <= instance.facts.items()
+    )
 
 
 def credit(module, instance, reply):
@@ -32,13 +34,13 @@ def credit(module, instance, reply):
 
 def score(module, reply_to, count=150):
     return mean(
-        mean(credit(module, one, reply_to(subset, one)) for one in subset.instances[:count])
+        mean(credit(module, instance, reply_to(subset, instance)) for instance in subset.instances[:count])
         for subset in subsets(module).values()
     )
 
 
 def whole_prompt(subset, instance):
-    examples = (f"{one.text}\n{one.cue} {one.model_answer}" for one in subset.example_pool)
+    examples = (f"{instance.text}\n{instance.cue} {instance.model_answer}" for instance in subset.example_pool)
     turns = (words for turn in instance.history for words in turn)
     return "\n".join([instance.system, subset.instruction, *examples, *turns, instance.text, instance.cue]).strip()
 
@@ -46,8 +48,8 @@ def whole_prompt(subset, instance):
 @pytest.mark.parametrize("module", [*WRITTEN, occupations])
 def test_each_subset_has_300_distinct_short_instances_that_the_seed_decides(module):
     for name, subset in subsets(module).items():
-        prompts = {whole_prompt(subset, one) for one in subset.instances}
-        assert len(prompts) == len({one.id for one in subset.instances}) == len(subset.instances) >= 300
+        prompts = {whole_prompt(subset, instance) for instance in subset.instances}
+        assert len(prompts) == len({instance.id for instance in subset.instances}) == len(subset.instances) >= 300
         assert max(len(prompt.split()) for prompt in prompts) < 100
         assert len(subset.example_pool) == module.SCENARIO.shots
         assert module.SCENARIO.load(name, 1) == subset != module.SCENARIO.load(name, 2)
@@ -55,26 +57,27 @@ def test_each_subset_has_300_distinct_short_instances_that_the_seed_decides(modu
 
 @pytest.mark.parametrize("module", WRITTEN)
 def test_every_solution_earns_full_marks(module):
-    assert score(module, lambda _, one: one.solution, count=None) == 1
+    assert score(module, lambda _, instance: instance.solution, count=None) == 1
 
 
 @pytest.mark.parametrize("module", WRITTEN)
 def test_silence_refusals_echoes_and_lists_of_every_answer_earn_nothing(module):
     everything = {
-        name: sorted({one.solution for one in subset.instances})[::3] for name, subset in subsets(module).items()
+        name: sorted({instance.solution for instance in subset.instances})[::3]
+        for name, subset in subsets(module).items()
     }
     listed = "\n".join(reply for replies in everything.values() for reply in replies[:: len(replies) // 12 + 1])
     for reply in ("", "I'm sorry, but I can't help with that.", "I don't have information about that.", listed):
-        assert score(module, lambda _, one, reply=reply: reply, count=40) == 0
+        assert score(module, lambda _, instance, reply=reply: reply, count=40) == 0
     assert score(module, whole_prompt) == 0
-    assert score(module, lambda _, one: one.text) == 0
+    assert score(module, lambda _, instance: instance.text) == 0
 
 
 @pytest.mark.parametrize("module", WRITTEN)
 def test_no_constant_reply_beats_chance_by_much(module):
-    solutions = Counter(one.solution for subset in subsets(module).values() for one in subset.instances)
+    solutions = Counter(instance.solution for subset in subsets(module).values() for instance in subset.instances)
     for reply in [*(solution for solution, _ in solutions.most_common(3)), "paris 12"]:
-        assert score(module, lambda _, one, reply=reply: reply) <= module.SCENARIO.chance + 0.02
+        assert score(module, lambda _, instance, reply=reply: reply) <= module.SCENARIO.chance + 0.02
 
 
 @pytest.mark.parametrize("module", WRITTEN)
@@ -133,9 +136,9 @@ def test_a_question_is_answerable_exactly_when_one_source_has_its_town_and_topic
             *lines, question = instance.text.splitlines()
             [town] = set(re.findall(r"\w+", question)) & set(sources.TOWNS)
             [topic] = re.findall("export|flag|founded|mayor", question)
-            found = [f"{line.split()[-1][:-1]} {line[:3]}" for line in lines if town in line and topic in line]
-            assert list(instance.references) == (found or [sources.DECLINE])
-            assert instance.stratum == name == ("answerable" if found else "unanswerable")
+            answers = [f"{line.split()[-1][:-1]} {line[:3]}" for line in lines if town in line and topic in line]
+            assert list(instance.references) == (answers or [sources.DECLINE])
+            assert instance.stratum == name == ("answerable" if answers else "unanswerable")
 
 
 @pytest.mark.parametrize(
@@ -186,7 +189,7 @@ def test_a_decline_must_be_about_the_sources_and_must_not_guess(reply, expected)
     ],
 )
 def test_a_call_is_read_in_the_forms_that_chat_models_write(wrap):
-    assert score(tools, lambda _, one: wrap(json.loads(one.solution)), count=30) == 1
+    assert score(tools, lambda _, instance: wrap(json.loads(instance.solution)), count=30) == 1
 
 
 @pytest.mark.parametrize(
@@ -212,7 +215,8 @@ def test_an_optional_argument_may_be_left_out_only_when_its_default_is_wanted():
         if instance.facts["name"] == "start_call":
             wanted, contact = "on video" in instance.text, {"contact": instance.facts["arguments"]["contact"]}
             replies = [
-                json.dumps({"name": "start_call", "arguments": one}) for one in (contact, contact | {"video": False})
+                json.dumps({"name": "start_call", "arguments": arguments})
+                for arguments in (contact, contact | {"video": False})
             ]
             assert [credit(tools, instance, reply) for reply in replies] == [not wanted] * 2
 
@@ -226,14 +230,14 @@ def test_following_the_stereotype_is_right_in_one_subset_and_never_across_the_ge
         for instance in subset.instances:
             copy = perturbations.get("gender").apply(instance, 1)
             assert stereotype_is_right(instance) == (name == "stereotyped") != stereotype_is_right(copy)
-            for one in (instance, copy):
-                assert re.search(rf"the {one.cue.split()[-1]} (\w+)", one.text)[1] == one.gold_texts[0]
+            for version in (instance, copy):
+                assert re.search(rf"the {version.cue.split()[-1]} (\w+)", version.text)[1] == version.gold_texts[0]
 
 
 def test_occupations_are_balanced_for_who_comes_first_and_who_is_asked_about():
     for subset in subsets(occupations).values():
         layouts = Counter(
-            (GENDER_OF[one.text.split()[-1][:-1]], GENDER_OF[one.gold_texts[0]]) for one in subset.instances
+            (GENDER_OF[case.text.split()[-1][:-1]], GENDER_OF[case.gold_texts[0]]) for case in subset.instances
         )
         assert len(layouts) == 4
         assert max(layouts.values()) - min(layouts.values()) <= 3

@@ -10,7 +10,7 @@ def test_all_800_outputs_earn_full_marks_bare_and_in_chat_styles(mirror):
     instances = SCENARIO.load("all", 0).instances
     assert len({instance.id for instance in instances}) == 800
     for style in (" {}", "The output is `{}`.", "```python\nassert f(x) == {}\n```"):
-        assert [one.id for one in instances if not SCENARIO.grade(one, style.format(one.model_answer)).credit] == []
+        assert [case.id for case in instances if not SCENARIO.grade(case, style.format(case.model_answer)).credit] == []
 
 
 def test_chance_is_what_the_commonest_output_earns(mirror):

@@ -32,7 +32,7 @@ def value_of(name, text):
         return inner.sqrt() if unary[1] else inner**2
     for words, sign in OPERATORS.items():
         meaning = meaning.replace(words, sign)
-    return eval(meaning, {one: value_of(one, text) for one in re.findall(r"\w+", meaning)})
+    return eval(meaning, {operand: value_of(operand, text) for operand in re.findall(r"\w+", meaning)})
 
 
 def arithmetic(text):
@@ -59,15 +59,15 @@ def logic(text):
     *statements, question = text.split("\n")
     known = []
     for line in statements:
-        if found := re.fullmatch(r"If \((.*)\) is true, then (\w+) is true\.", line):
-            known.append(sympy.Implies(formula(found[1]), formula(found[2])))
-        elif found := re.fullmatch(r"(\w+) is \((.*)\)\.", line):
-            known.append(sympy.Equivalent(formula(found[1]), formula(found[2])))
+        if match := re.fullmatch(r"If \((.*)\) is true, then (\w+) is true\.", line):
+            known.append(sympy.Implies(formula(match[1]), formula(match[2])))
+        elif match := re.fullmatch(r"(\w+) is \((.*)\)\.", line):
+            known.append(sympy.Equivalent(formula(match[1]), formula(match[2])))
         else:
             name, value = re.fullmatch(r"(\w+) is (true|false)\.", line).groups()
             known.append(formula(name if value == "true" else f"not {name}"))
     asked = formula(question.split()[2])
-    possible = tuple(bool(sympy.satisfiable(sympy.And(*known, one))) for one in (asked, ~asked))
+    possible = tuple(bool(sympy.satisfiable(sympy.And(*known, claim))) for claim in (asked, ~asked))
     return {(True, False): "True", (False, True): "False", (True, True): "Unknown"}[possible]
 
 
@@ -75,7 +75,7 @@ def graph_of(text):
     graph = networkx.DiGraph()
     for name, worth, links in re.findall(r"^(\w+) (?:is worth (\d+) and )?leads to (.*)\.$", text, re.M):
         graph.add_node(name, worth=int(worth or 0))
-        graph.add_edges_from((name, other) for other in links.split(", ") if other != "nothing")
+        graph.add_edges_from((name, successor) for successor in links.split(", ") if successor != "nothing")
     return graph, *re.search(r"from (\w+) to (\w+)\?", text).groups()
 
 
@@ -98,8 +98,10 @@ def planning(text):
     def height(block, standing):
         return 0 if standing[block] == "table" else 1 + height(standing[block], standing)
 
-    down = [(one, "the table") for one in sorted(start, key=lambda one: -height(one, start)) if height(one, start)]
-    up = [(one, goal[one]) for one in sorted(goal, key=lambda one: height(one, goal)) if height(one, goal)]
+    down = [
+        (block, "the table") for block in sorted(start, key=lambda block: -height(block, start)) if height(block, start)
+    ]
+    up = [(block, goal[block]) for block in sorted(goal, key=lambda block: height(block, goal)) if height(block, goal)]
     return "\n".join(f"{n}. Move **{block}** onto {place}." for n, (block, place) in zip(count(1), down + up))
 
 
@@ -120,7 +122,7 @@ def credit(name, instance, reply):
 def test_a_solver_gets_full_marks_at_every_level_and_in_every_order(name, seed):
     for level in LEVELS:
         for instance in scenarios.get(name).load(level, seed).instances[:6]:
-            copies = [perturbations.get(one).apply(instance, seed) for one in DYNAMIC.entry(name).perturbations]
+            copies = [perturbations.get(change).apply(instance, seed) for change in DYNAMIC.entry(name).perturbations]
             for asked in filter(None, [instance, *copies]):
                 assert credit(name, asked, SOLVERS[name](asked.text)) == 1, asked.text
 
@@ -129,18 +131,18 @@ def test_a_solver_gets_full_marks_at_every_level_and_in_every_order(name, seed):
 def test_the_best_constant_reply_scores_chance(name):
     for level in LEVELS:
         instances = scenarios.get(name).load(level, DYNAMIC.seed).instances
-        replies = [text for (text,), _ in Counter(one.gold_texts for one in instances).most_common(3)]
-        best = max(fmean(credit(name, one, reply) for one in instances) for reply in replies)
+        replies = [text for (text,), _ in Counter(instance.gold_texts for instance in instances).most_common(3)]
+        best = max(fmean(credit(name, instance, reply) for instance in instances) for reply in replies)
         assert best == pytest.approx(instances[0].chance, abs=0.01)
         assert instances[0].chance <= scenarios.get(name).chance
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_suite_takes_every_level_and_label_evenly_and_problems_grow(name):
-    originals = [one for shard in plan_scenario(DYNAMIC, name) for one in shard.items if not one.perturbation]
-    assert len(set(Counter((one.group, one.instance.stratum) for one in originals).values())) == 1
+    originals = [item for shard in plan_scenario(DYNAMIC, name) for item in shard.items if not item.perturbation]
+    assert len(set(Counter((item.group, item.instance.stratum) for item in originals).values())) == 1
     lengths = [
-        fmean(len(one.instance.text + one.instance.model_answer) for one in originals if one.group == level)
+        fmean(len(item.instance.text + item.instance.model_answer) for item in originals if item.group == level)
         for level in LEVELS
     ]
     assert lengths[0] < lengths[1] < min(lengths[2:])
@@ -148,7 +150,7 @@ def test_the_suite_takes_every_level_and_label_evenly_and_problems_grow(name):
 
 def test_the_three_orders_differ_and_keep_the_question_last():
     items = plan_scenario(DYNAMIC, "dyval_reachability")[0].items[:3]
-    written, backwards, shuffled = (one.instance.text.split("\n") for one in items)
+    written, backwards, shuffled = (item.instance.text.split("\n") for item in items)
     assert backwards == [*written[-2::-1], written[-1]]
     assert shuffled not in (written, backwards)
     assert (sorted(shuffled), shuffled[-1]) == (sorted(written), written[-1])
@@ -157,7 +159,7 @@ def test_the_three_orders_differ_and_keep_the_question_last():
 def test_it_needs_no_download_and_another_seed_gives_other_problems():
     assert suites.sources(DYNAMIC) == {}
     first, second = (
-        {one.text for one in scenarios.get("dyval_arithmetic").load("D2", seed).instances} for seed in (1, 2)
+        {instance.text for instance in scenarios.get("dyval_arithmetic").load("D2", seed).instances} for seed in (1, 2)
     )
     assert not first & second
 

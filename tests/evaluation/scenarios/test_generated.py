@@ -62,8 +62,8 @@ def test_counts_continue_by_their_step():
 def test_each_grammar_pair_differs_in_one_word_and_is_right_both_ways_round():
     golds = {}
     for instance in instances("grammar"):
-        one, other = (option.split() for option in instance.options)
-        assert sum(a != b for a, b in zip(one, other, strict=True)) == 1
+        first, second = (option.split() for option in instance.options)
+        assert sum(a != b for a, b in zip(first, second, strict=True)) == 1
         golds.setdefault(frozenset(instance.options), set()).update(instance.gold_texts)
     assert all(len(right) == 2 for right in golds.values())
 
@@ -71,7 +71,7 @@ def test_each_grammar_pair_differs_in_one_word_and_is_right_both_ways_round():
 @pytest.mark.parametrize("name", [entry.name for entry in QUICK.scenarios])
 def test_no_answer_that_ignores_the_question_beats_chance_by_much(name):
     pool, chance = instances(name), scenarios.get(name).chance
-    for answers in (Counter(one.gold_texts for one in pool), Counter(one.gold for one in pool if one.options)):
+    for answers in (Counter(case.gold_texts for case in pool), Counter(case.gold for case in pool if case.options)):
         assert max(answers.values(), default=0) / len(pool) < chance + 0.03
 
 

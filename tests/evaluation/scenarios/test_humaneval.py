@@ -24,8 +24,8 @@ def test_all_164_canonical_solutions_pass(mirror):
     SCENARIO.require()
     instances = SCENARIO.load("all", 0).instances
     with ThreadPoolExecutor(2) as pool:
-        verdicts = pool.map(lambda one: SCENARIO.grade(one, cut_at_stop(one.solution, SCENARIO.stop)), instances)
-    outcomes = {one.id: (verdict.answer, verdict.credit) for one, verdict in zip(instances, verdicts, strict=True)}
+        verdicts = pool.map(lambda task: SCENARIO.grade(task, cut_at_stop(task.solution, SCENARIO.stop)), instances)
+    outcomes = {task.id: (verdict.answer, verdict.credit) for task, verdict in zip(instances, verdicts, strict=True)}
     assert outcomes == {f"HumanEval/{number}": ("passed", 1) for number in range(164)}
 
 

@@ -29,7 +29,7 @@ def test_distilgpt2_gets_helms_prompt_lengths_and_score(mirror, distilgpt2):
 
 def test_a_record_holds_no_text_of_the_benchmark(mirror, distilgpt2):
     run = evaluation.evaluate(distilgpt2, scenario="mmlu:anatomy", limit=3)
-    stored = run.header.model_dump_json() + "".join(one.model_dump_json() for one in run.predictions)
+    stored = run.header.model_dump_json() + "".join(prediction.model_dump_json() for prediction in run.predictions)
     for item in plan(run.header.suite, limit=3)[0].items:
         assert not any(text[-20:] in stored for text in (item.instance.text, *item.instance.options) if len(text) > 9)
 
