@@ -98,9 +98,9 @@ def test_every_figure_of_helm_is_the_one_in_its_source_file(mirror, name, count)
         source = json.loads((mirror / board.source.repo / path).read_text())
         model, results = source["model_info"]["name"], source["evaluation_results"]
         assert f"/{board.release}/" in results[0]["source_data"]["url"][0]
-        listed = [("Accuracy", result["evaluation_name"], result["score_details"]["score"]) for result in results]
-        for result in results:
-            details = result["score_details"]["details"].items()
+        listed = [("Accuracy", row["evaluation_name"], row["score_details"]["score"]) for row in results]
+        for row in results:
+            details = row["score_details"]["details"].items()
             listed += [(detail["tab"], title, detail["score"]) for title, detail in details if " - " in title]
         expected = {title: {} for title in sheets}
         for tab, title, score in listed:
