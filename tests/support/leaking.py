@@ -9,7 +9,7 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.suite import ContaminationProbe
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
-from evaluation.running.contamination.samples import BETWEEN_ITEMS, written
+from evaluation.running.contamination.samples import BETWEEN_ITEMS, as_example
 from evaluation.running.contamination.statistics import option_order_test
 from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
 
@@ -24,9 +24,9 @@ def made_up_benchmark(monkeypatch):
         drawn = (rng.sample(WORDS, 6) for _ in range(32))
         return [
             Instance(
-                id=f"{subset}/{name}/{number}", text=f"{one} {two}?", options=tuple(options), gold=rng.randrange(4)
+                id=f"{subset}/{name}/{number}", text=f"{first} {second}?", options=tuple(options), gold=rng.randrange(4)
             )
-            for number, (one, two, *options) in enumerate(drawn)
+            for number, (first, second, *options) in enumerate(drawn)
         ]
 
     benchmark = Scenario(
@@ -57,7 +57,7 @@ class Leak:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         # It stays in evaluation mode, so there is no dropout, as in most pretraining.
         self.network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-        self.tokens = self.tokenizer(BETWEEN_ITEMS.join(map(written, instances)), verbose=False)["input_ids"]
+        self.tokens = self.tokenizer(BETWEEN_ITEMS.join(map(as_example, instances)), verbose=False)["input_ids"]
         self.optimiser = torch.optim.AdamW(self.network.parameters(), lr=rate, fused=True)
         self.window, self.passes = window, 0
 
@@ -83,5 +83,5 @@ class Leak:
 def with_a_signal(record):
     test = option_order_test([Trial(ids=(str(n),), published=0, others=(-1,) * 23) for n in range(3)])
     evidence = BenchmarkEvidence(item_order=None, option_order=test, min_k=None)
-    found = Contamination(probe_version=1, seconds=1, benchmarks={"made_up:leaked": evidence})
-    return RunRecord(record.header.model_copy(update={"contamination": found}), record.predictions)
+    contamination = Contamination(probe_version=1, seconds=1, benchmarks={"made_up:leaked": evidence})
+    return RunRecord(record.header.model_copy(update={"contamination": contamination}), record.predictions)
