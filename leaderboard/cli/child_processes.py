@@ -48,8 +48,8 @@ def run_intake() -> None:
 def run_evaluation(device: str = "") -> None:
     django.setup()
     from leaderboard.celery import EVALUATION_QUEUE
+    from leaderboard.queue.worker import Worker
     from leaderboard.submissions import tasks
-    from leaderboard.submissions.worker import Worker
 
     tasks.worker = Worker(device or None)
     try:

@@ -8,6 +8,7 @@ from leaderboard.settings.service import ASSETS, SEXTANT_HOME
 INSTALLED_APPS = [
     "leaderboard.cli",
     "leaderboard.submissions",
+    "leaderboard.queue",
     "leaderboard.moderation",
     "leaderboard.snapshots",
     "leaderboard.imports",

@@ -1,1 +1,1 @@
-"""From a submission to a stored run: validation, work rows, leases and workers."""
+"""Asking for a run: forms, quotas, validation, and the pages and routes that follow a submission."""

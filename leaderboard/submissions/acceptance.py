@@ -11,11 +11,12 @@ from evaluation.errors import ModelError
 from evaluation.hashing import digest
 from evaluation.running.planning import Shard
 from leaderboard.benchmarks.items import shards_of
+from leaderboard.queue import jobs
+from leaderboard.queue.fleet import HUB_MODEL, live_workers
+from leaderboard.queue.models import ACTIVE, Job, Status, Submission, WorkRow
+from leaderboard.queue.wakeups import wake_evaluation
 from leaderboard.runs.models import Run
-from leaderboard.submissions import jobs, watches
-from leaderboard.submissions.fleet import HUB_MODEL, live_workers
-from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkRow
-from leaderboard.submissions.wakeups import wake_evaluation
+from leaderboard.submissions import watches
 
 # Packed weights undercount parameters, so bytes are limited too: float32, and a margin for other files.
 _BYTES_A_PARAMETER = 4.5

@@ -11,13 +11,13 @@ from rest_framework.response import Response
 
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.submissions import controls
+from leaderboard.queue.models import Submission
+from leaderboard.submissions import services
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.listing import SubmissionFilters, reports_of
-from leaderboard.submissions.models import Submission
 from leaderboard.submissions.quotas import QuotaError
-from leaderboard.submissions.reports import Report, reportable
 from leaderboard.submissions.serializers import SubmissionSerializer, SubmissionSummarySerializer, SubmitSerializer
+from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.api import ErrorSerializer
 from leaderboard.web.throttles import ApiThrottle, SubmitThrottle
 
@@ -76,7 +76,7 @@ class Cancel(_ForSubmitters):
     @extend_schema(request=None, responses={200: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request, submission_id: int) -> Response:
         with _refusals():
-            controls.cancel(_own(request, submission_id).submission.pk)
+            services.cancel(_own(request, submission_id).submission.pk)
         return Response(SubmissionSerializer(_report(request, submission_id)).data)
 
 
@@ -86,7 +86,7 @@ class Retry(_ForSubmitters):
     @extend_schema(request=None, responses={201: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request, submission_id: int) -> Response:
         with _refusals():
-            return _created(request, controls.retry(_own(request, submission_id), cast(User, request.user)).pk)
+            return _created(request, services.retry(_own(request, submission_id), cast(User, request.user)).pk)
 
 
 class SubmissionDetail(views.APIView):
@@ -103,7 +103,7 @@ def _refusals() -> Iterator[None]:
         yield
     except QuotaError as error:
         raise OverQuota(error) from error
-    except (controls.ControlError, EvaluationError) as error:
+    except (services.ControlError, EvaluationError) as error:
         raise Conflict(str(error)) from error
 
 

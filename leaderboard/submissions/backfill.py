@@ -1,16 +1,12 @@
 """Run the Hub models of older suite versions on the active one, whenever users have nothing waiting."""
 
-from collections.abc import Sequence
-
 from django.db.models import Exists, OuterRef
 
-from evaluation.adapters.base import Keep, Model, Request
-from evaluation.formats import schema
 from leaderboard.benchmarks.services import active_suites
+from leaderboard.queue.models import Submission
+from leaderboard.queue.wakeups import next_retry, wake_validation
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.submissions.models import Job, Submission
-from leaderboard.submissions.reports import OPEN
-from leaderboard.submissions.wakeups import next_retry, wake_validation
+from leaderboard.submissions.status import OPEN
 
 # So few that the public queue stays readable, however large the older board is.
 OPEN_AT_ONCE = 4
@@ -34,21 +30,3 @@ def top_up() -> None:
             )
             wake_validation(submission.pk)
             room -= 1
-
-
-class Reusing:
-    """A model that is asked only what its earlier run was not."""
-
-    def __init__(self, model: Model, job: Job, scenario: str) -> None:
-        self._model, self.setup = model, model.setup
-        earlier = Run.objects.filter(pk=job.earlier_run_id or 0, model=model.setup.model_id)
-        records = earlier.filter(predictions__instance__scenario__name=scenario).values_list("predictions__record")
-        turns = (turn for (record,) in records for turn in schema.Prediction.model_validate_json(record).turns)
-        self._known = {turn.request_hash: turn for turn in turns}
-
-    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[schema.Turn]:
-        chat = self.setup.settings.chat
-        known = [self._known.get(one.turn(chat=chat, finish_reason="stop").request_hash) for one in requests]
-        new = [request for request, turn in zip(requests, known, strict=True) if turn is None]
-        fresh = iter(self._model.respond(new, keep) if new else ())
-        return [turn or next(fresh) for turn in known]

@@ -12,9 +12,10 @@ from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion, visible_to
 from leaderboard.benchmarks.services import active_suite, active_suites
+from leaderboard.queue import endpoints, keys
+from leaderboard.queue.models import Submission
 from leaderboard.runs.models import Protocol
-from leaderboard.submissions import endpoints, keys, quotas, watches
-from leaderboard.submissions.models import Submission
+from leaderboard.submissions import quotas, watches
 
 _ONLY_FOR_THE_HUB = ("revision", "dtype", "watch")
 _ONLY_FOR_AN_API = ("api_key", "reasoning_tokens")

@@ -8,10 +8,10 @@ import django_filters
 from django.db.models import Q, QuerySet
 from rest_framework import exceptions
 
+from leaderboard.queue.forecast import Outlook, Place
+from leaderboard.queue.models import Status, Submission
 from leaderboard.runs.models import Protocol
-from leaderboard.submissions.models import Status, Submission
-from leaderboard.submissions.outlook import Outlook, Place
-from leaderboard.submissions.reports import Report
+from leaderboard.submissions.status import Report
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 
 

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
 from leaderboard.accounts.services import verified_email
-from leaderboard.submissions.models import Submission
-from leaderboard.submissions.reports import OPEN, Report, reportable
+from leaderboard.queue.models import Submission
+from leaderboard.submissions.status import OPEN, Report, reportable
 
 logger = logging.getLogger(__name__)
 RETRY = timedelta(minutes=10)

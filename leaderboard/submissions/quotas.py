@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import verified_email
-from leaderboard.submissions.models import Submission
-from leaderboard.submissions.wakeups import next_retry, wake_validation
+from leaderboard.queue.models import Submission
+from leaderboard.queue.wakeups import next_retry, wake_validation
 
 WINDOW = timedelta(hours=24)
 # Rejections and duplicates are free, but each is a request to someone else's server.

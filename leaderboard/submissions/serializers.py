@@ -2,9 +2,9 @@ from rest_framework import serializers
 
 from evaluation.adapters.options import DTYPES
 from leaderboard.boards.serializers import ScoreSerializer
+from leaderboard.queue.failures import Failure
+from leaderboard.queue.models import Status
 from leaderboard.runs.models import Protocol
-from leaderboard.submissions.failures import Failure
-from leaderboard.submissions.models import Status
 
 
 def _optional_text(help_text: str | None = None, *, write_only: bool = False) -> serializers.CharField:

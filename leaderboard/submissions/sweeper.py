@@ -10,9 +10,10 @@ from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from leaderboard.submissions import backfill, fleet, jobs, leases, mail, publishing, wakeups, watches
-from leaderboard.submissions.failures import GAVE_UP, Failure
-from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, Watch, WorkerReport, WorkRow
+from leaderboard.queue import fleet, jobs, leases, publishing, wakeups
+from leaderboard.queue.failures import GAVE_UP, Failure
+from leaderboard.queue.models import ACTIVE, Job, Status, Submission, Watch, WorkerReport, WorkRow
+from leaderboard.submissions import backfill, mail, watches
 
 logger = logging.getLogger(__name__)
 SWEEPS_A_LEASE = 9

@@ -9,9 +9,9 @@ from django.utils.timesince import timesince
 
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import SuiteVersion, Viewer, visible_to
-from leaderboard.submissions.models import Status, Submission, WorkerReport, WorkRow
-from leaderboard.submissions.outlook import Outlook, Place
-from leaderboard.submissions.reports import Report
+from leaderboard.queue.forecast import Outlook, Place
+from leaderboard.queue.models import Status, Submission, WorkerReport, WorkRow
+from leaderboard.submissions.status import Report
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _PROGRESS = Column("progress", "Progress", kind="number")

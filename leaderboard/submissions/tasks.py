@@ -6,8 +6,9 @@ from celery import signals
 from django.db.backends.signals import connection_created
 
 from leaderboard.celery import app
-from leaderboard.submissions import database, mail, publishing, validation, watches
-from leaderboard.submissions.worker import Worker
+from leaderboard.queue import database, publishing
+from leaderboard.queue.worker import Worker
+from leaderboard.submissions import mail, validation, watches
 
 # Celery hands tasks no state, so the process's one worker lives here.
 worker = Worker()

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from leaderboard.submissions import api, metrics, views
+from leaderboard.queue import metrics
+from leaderboard.submissions import api, views
 
 urlpatterns = [
     path("submit/", views.submit_page, name="submit"),

@@ -13,13 +13,13 @@ from evaluation.adapters import hub
 from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
 from evaluation.running.runner import choose_protocol
 from leaderboard.catalog.models import LanguageModel
+from leaderboard.queue import endpoints, jobs
+from leaderboard.queue.database import DATABASE_AWAY
+from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
+from leaderboard.queue.keys import unseal
+from leaderboard.queue.models import Status, Submission
 from leaderboard.runs.models import Run
-from leaderboard.submissions import endpoints, jobs
 from leaderboard.submissions.acceptance import accept
-from leaderboard.submissions.database import DATABASE_AWAY
-from leaderboard.submissions.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
-from leaderboard.submissions.keys import unseal
-from leaderboard.submissions.models import Status, Submission
 
 logger = logging.getLogger(__name__)
 GREETING_SECONDS = 30

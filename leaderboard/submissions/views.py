@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.submissions import controls, tables, watches
+from leaderboard.queue.forecast import Outlook
+from leaderboard.submissions import services, tables, watches
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.outlook import Outlook
 from leaderboard.submissions.quotas import QuotaError, quota_of
-from leaderboard.submissions.reports import Report, reportable
+from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.pages import QueryForm, paged, respond
 
 # The fields that the form shows, and those that it folds away.
@@ -77,9 +77,9 @@ def control(request: HttpRequest, submission_id: int, action: str) -> HttpRespon
     submission = get_object_or_404(reportable(request.user), pk=submission_id, user=user)
     try:
         if action == "retry":
-            return redirect(controls.retry(Report(submission), user))
-        controls.cancel(submission.pk)
-    except (controls.ControlError, QuotaError, EvaluationError) as error:
+            return redirect(services.retry(Report(submission), user))
+        services.cancel(submission.pk)
+    except (services.ControlError, QuotaError, EvaluationError) as error:
         messages.error(request, str(error))
     return redirect(submission)
 

@@ -12,9 +12,9 @@ from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion, visible_to
 from leaderboard.benchmarks.services import active_suite
+from leaderboard.queue.jobs import storable
+from leaderboard.queue.models import Submission, Watch
 from leaderboard.submissions import quotas
-from leaderboard.submissions.jobs import storable
-from leaderboard.submissions.models import Submission, Watch
 
 CHECK_EVERY = timedelta(hours=1)
 MOST_A_USER = 10

@@ -11,7 +11,7 @@ from leaderboard.celery import app
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.runs.services import store_record
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.reports import Report, reportable
+from leaderboard.submissions.status import Report, reportable
 from leaderboard.submissions.validation import validate
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

@@ -9,9 +9,9 @@ from leaderboard.accounts.services import issue_token
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
+from leaderboard.queue.models import Job, Submission
 from leaderboard.runs.models import Run
 from leaderboard.runs.services import open_board, store_record
-from leaderboard.submissions.models import Job, Submission
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

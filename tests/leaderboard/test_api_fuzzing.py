@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from leaderboard.submissions.models import Submission
+from leaderboard.queue.models import Submission
 
 CHECKS = [
     not_a_server_error,

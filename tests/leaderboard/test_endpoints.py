@@ -12,10 +12,11 @@ from django.utils import timezone
 from evaluation.adapters.api import transport
 from evaluation.errors import ModelError
 from evaluation.running import runner
+from leaderboard.queue import leases, worker
+from leaderboard.queue.models import Job, Submission
 from leaderboard.runs.models import Run
-from leaderboard.submissions import controls, leases, worker
+from leaderboard.submissions import services
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.models import Job, Submission
 from leaderboard.submissions.validation import validate
 from tests.support.fake_api import FakeApi, chat_reply, error
 
@@ -111,10 +112,10 @@ def test_an_endpoint_that_stops_answering_fails_after_three_tries(submit_api, ap
 
 def test_cancelling_erases_the_key_so_trying_again_needs_it_again(submit_api, user):
     report = submit_api()
-    controls.cancel(report().submission.pk)
+    services.cancel(report().submission.pk)
     assert not sealed_keys()
-    with pytest.raises(controls.ControlError, match="with the key"):
-        controls.retry(report(), user)
+    with pytest.raises(services.ControlError, match="with the key"):
+        services.retry(report(), user)
 
 
 def test_one_users_key_never_pays_for_anothers_run(submit_api, other_user):

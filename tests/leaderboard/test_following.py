@@ -8,10 +8,11 @@ from django.core import mail as outgoing
 from django.utils import timezone
 
 from leaderboard.accounts.services import issue_token
-from leaderboard.submissions import controls, jobs, leases, mail, quotas, watches
-from leaderboard.submissions.failures import NEXT_STEPS, Failure
-from leaderboard.submissions.models import Job, Submission, Watch
-from leaderboard.submissions.reports import Report, reportable
+from leaderboard.queue import jobs, leases
+from leaderboard.queue.failures import NEXT_STEPS, Failure
+from leaderboard.queue.models import Job, Submission, Watch
+from leaderboard.submissions import mail, quotas, services, watches
+from leaderboard.submissions.status import Report, reportable
 from leaderboard.submissions.sweeper import sweep
 from leaderboard.submissions.validation import validate
 from tests.support.pages import rows
@@ -94,14 +95,14 @@ def test_trying_again_keeps_the_shards_that_were_done_and_the_model_page_shows_t
 
 
 def test_a_model_page_counts_the_attempts(submit, client):
-    controls.cancel(submit()().submission.pk)
+    services.cancel(submit()().submission.pk)
     finish(report := submit())
     assert "1 finished, 1 cancelled." in client.get(report().run.get_absolute_url()).text
 
 
 def test_a_job_goes_on_for_whoever_else_asked_for_it(submit, other_user):
     first, second = submit(), submit(by=other_user)
-    controls.cancel(first().submission.pk)
+    services.cancel(first().submission.pk)
     finish(second)
     assert (first().status, first().run, second().status) == ("cancelled", None, "finished")
 

@@ -7,13 +7,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.queue import jobs, leases, publishing
+from leaderboard.queue.failures import Failure
+from leaderboard.queue.fleet import obstacle
+from leaderboard.queue.models import Job, Submission, WorkRow
+from leaderboard.queue.worker import Worker
 from leaderboard.runs.models import Run
-from leaderboard.submissions import controls, jobs, leases, publishing
-from leaderboard.submissions.failures import Failure
-from leaderboard.submissions.fleet import obstacle
-from leaderboard.submissions.models import Job, Submission, WorkRow
+from leaderboard.submissions import services
 from leaderboard.submissions.sweeper import sweep
-from leaderboard.submissions.worker import Worker
 from tests.support.queue import MODEL, complete, finish, let_leases_run_out
 
 
@@ -141,17 +142,17 @@ def test_a_job_that_no_worker_fits_ends_after_a_day_at_no_charge(submit, setting
 
 def test_a_shared_job_passes_to_whoever_still_wants_it(submit, other_user):
     first, second = submit(), submit(by=other_user)
-    controls.cancel(first().submission.pk)
+    services.cancel(first().submission.pk)
     assert [one().submission.is_charged for one in (first, second)] == [False, True]
     assert Job.objects.get().user == other_user
-    controls.cancel(second().submission.pk)
+    services.cancel(second().submission.pk)
     assert not second().submission.is_charged
 
 
 def test_an_earlier_attempt_does_not_show_a_hidden_runs_scores(submit):
     first = submit()
     complete(leases.claim("worker"))
-    controls.cancel(first().submission.pk)
+    services.cancel(first().submission.pk)
     finish(submit())
     assert first().partial_scores
     Run.objects.update(is_hidden=True)

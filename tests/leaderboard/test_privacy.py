@@ -11,12 +11,13 @@ from evaluation.running import planning
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.moderation.services import file_complaint, moderate
+from leaderboard.queue import leases, worker
+from leaderboard.queue.endpoints import KEPT_HERE
+from leaderboard.queue.models import Submission, Watch
 from leaderboard.runs.services import store_record
 from leaderboard.snapshots.services import create_snapshot
-from leaderboard.submissions import leases, mail, worker
-from leaderboard.submissions.endpoints import KEPT_HERE
+from leaderboard.submissions import mail
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.models import Submission, Watch
 from leaderboard.uploads import services
 from tests.support import routes
 from tests.support.fake_api import FakeApi

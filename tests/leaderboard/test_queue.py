@@ -12,9 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from evaluation import evaluate, suites
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
+from leaderboard.queue import fleet, leases, scheduling, worker
+from leaderboard.queue.models import Job, Submission, WorkerReport
 from leaderboard.runs.services import store_record
-from leaderboard.submissions import backfill, fleet, leases, turns, worker
-from leaderboard.submissions.models import Job, Submission, WorkerReport
+from leaderboard.submissions import backfill
 from leaderboard.submissions.validation import validate
 from tests.support.fake_hub import COMMIT
 from tests.support.pages import rows
@@ -68,7 +69,7 @@ def test_users_take_turns_and_the_queue_shows_that_order(submit_new, other_user,
 
 
 def test_a_long_run_gives_way_when_its_turn_is_over_and_loses_nothing(submit_new, other_user, loaded, monkeypatch):
-    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    monkeypatch.setattr(scheduling, "TURN_SECONDS", 0)
     reports = submit_new("a/long"), submit_new("b/long", by=other_user)
     worker.Worker("cpu").drain()
     assert names(loaded) == ["a/long", "b/long"] * 6

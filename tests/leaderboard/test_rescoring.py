@@ -8,11 +8,11 @@ from evaluation import RunRecord
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup
 from evaluation.running.runner import scored_fields
+from leaderboard.queue import jobs, leases, publishing
+from leaderboard.queue.models import WorkRow
 from leaderboard.runs.models import Board, Run
 from leaderboard.runs.rescoring import record_of, rescore_board
 from leaderboard.runs.services import store_record
-from leaderboard.submissions import jobs, leases, publishing
-from leaderboard.submissions.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 

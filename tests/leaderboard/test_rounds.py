@@ -14,13 +14,13 @@ from evaluation.running.planning import plan
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
+from leaderboard.queue import worker
+from leaderboard.queue.endpoints import KEPT_HERE
+from leaderboard.queue.models import LogLine
 from leaderboard.runs.rounds import close_round, open_round
 from leaderboard.runs.services import store_record
 from leaderboard.snapshots.services import create_snapshot
-from leaderboard.submissions import worker
-from leaderboard.submissions.endpoints import KEPT_HERE
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.models import LogLine
 from tests.support import routes
 from tests.support.fake_api import FakeApi
 from tests.support.queue import finish

@@ -1,7 +1,7 @@
 import pytest
 
 from leaderboard.celery import app
-from leaderboard.submissions.models import Submission
+from leaderboard.queue.models import Submission
 
 URL = "/api/v1/submissions/"
 VALID = {"model": "org/tiny", "suite": "quick"}

@@ -10,9 +10,9 @@ from evaluation.suites.own import suite_from_file
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
+from leaderboard.queue.models import Submission
 from leaderboard.runs.services import store_record
 from leaderboard.submissions import backfill
-from leaderboard.submissions.models import Submission
 from leaderboard.uploads.models import Upload
 from tests.support.pages import rows
 from tests.support.queue import finish

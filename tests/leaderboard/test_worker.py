@@ -15,8 +15,9 @@ from django.utils import timezone
 import evaluation
 from evaluation.errors import DataError, EvaluatorCrashError, TransientError
 from evaluation.formats.schema import Prediction
-from leaderboard.submissions import controls, leases, opening, worker
-from leaderboard.submissions.models import Job, WorkRow
+from leaderboard.queue import hosting, leases, worker
+from leaderboard.queue.models import Job, WorkRow
+from leaderboard.submissions import services
 from tests.support.scripted import SMALL_SUITE
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -108,7 +109,7 @@ def test_an_outage_of_a_day_ends_the_job(submit, monkeypatch):
 
 def test_a_worker_can_stop_in_the_middle_of_a_download(submit, monkeypatch):
     report, stopping, never = submit(), worker.Worker("cpu"), threading.Event()
-    monkeypatch.setattr(opening.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
+    monkeypatch.setattr(hosting.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
     stopping.drain()
     never.set()
     assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
@@ -141,7 +142,7 @@ def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, b
 def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
     settings.SEXTANT_LEASE_SECONDS = 1
     report = submit()
-    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), controls.cancel(report().submission.pk)))
+    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), services.cancel(report().submission.pk)))
     worker.Worker("cpu").drain()
     assert (report().status, Job.objects.get().status) == ("cancelled", "cancelled")
     assert not evaluators()
@@ -153,7 +154,7 @@ def test_a_broken_device_pauses_its_worker_and_fails_nobody(submit, monkeypatch,
 
     report, broken = submit(), worker.Worker("cpu")
     with monkeypatch.context() as patch:
-        patch.setattr(opening, "IsolatedModel", crash)
+        patch.setattr(hosting, "IsolatedModel", crash)
         patch.setattr(worker, "check_device", crash)
         settings.SEXTANT_LEASE_SECONDS = 3
         broken.drain()
@@ -171,7 +172,7 @@ def test_one_workers_outage_holds_no_other_worker_up(submit, monkeypatch, outage
         raise outage
 
     report = submit()
-    monkeypatch.setattr(opening.hub, "download", fail)
+    monkeypatch.setattr(hosting.hub, "download", fail)
     worker.Worker("cpu").drain()
     assert ("keeps trying" in report().reason, WorkRow.objects.first().attempt) == (True, 1)
     assert leases.claim("healthy")

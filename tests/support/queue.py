@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from evaluation.running.runner import run_shard
 from leaderboard.benchmarks.items import shards_of
-from leaderboard.submissions import jobs, leases, publishing
-from leaderboard.submissions.models import WorkRow
+from leaderboard.queue import jobs, leases, publishing
+from leaderboard.queue.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 
 MODEL = ScriptedModel(SMALL_SUITE)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from django import template
 
-from leaderboard.submissions.models import Status, Submission
+from leaderboard.queue.models import Status, Submission
 
 register = template.Library()
 

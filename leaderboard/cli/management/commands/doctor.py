@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from evaluation.adapters.isolated.checkup import check_device
 from evaluation.adapters.options import parse_device
 from leaderboard.cli.base import SextantCommand, add_device_argument
-from leaderboard.submissions.worker import use_sandbox
+from leaderboard.queue.hosting import use_sandbox
 
 
 class Command(SextantCommand):

@@ -13,12 +13,12 @@ from evaluation.formats.schema import Protocol, Setup
 from evaluation.running import SCORING_VERSION
 from evaluation.running.rescoring import rescore
 from evaluation.running.runner import make_record
+from leaderboard.queue import jobs
+from leaderboard.queue.database import DATABASE_AWAY, allow_slow_transaction
+from leaderboard.queue.failures import OWN_ERROR, Failure
+from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
 from leaderboard.runs.revisions import significant_drop
 from leaderboard.runs.services import store_record
-from leaderboard.submissions import jobs
-from leaderboard.submissions.database import DATABASE_AWAY, allow_slow_transaction
-from leaderboard.submissions.failures import OWN_ERROR, Failure
-from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
 
 logger = logging.getLogger(__name__)
 MAX_PUBLICATIONS = 8

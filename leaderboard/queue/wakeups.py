@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.celery import EVALUATION_QUEUE, INTAKE_QUEUE, app
-from leaderboard.submissions.fleet import idle_workers, lease_time
+from leaderboard.queue.fleet import idle_workers, lease_time
 
 logger = logging.getLogger(__name__)
 

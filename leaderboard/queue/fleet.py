@@ -9,8 +9,8 @@ from django.db.models.functions import Now
 from pydantic import TypeAdapter
 
 from evaluation.adapters.hub import HubModel
-from leaderboard.submissions.keys import OTHER_SECRET
-from leaderboard.submissions.models import Job, WorkerReport, WorkRow
+from leaderboard.queue.keys import OTHER_SECRET
+from leaderboard.queue.models import Job, WorkerReport, WorkRow
 
 HUB_MODEL = TypeAdapter(HubModel)
 # Beside the weights: activations and the cache, and the runtime itself.

@@ -4,10 +4,11 @@ from django.db import transaction
 
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.services import active_suite
-from leaderboard.submissions import jobs, quotas
-from leaderboard.submissions.failures import Failure
-from leaderboard.submissions.models import Status, Submission
-from leaderboard.submissions.reports import Report
+from leaderboard.queue import jobs
+from leaderboard.queue.failures import Failure
+from leaderboard.queue.models import Status, Submission
+from leaderboard.submissions import quotas
+from leaderboard.submissions.status import Report
 
 _CANCELLED = "Its submitter cancelled it."
 

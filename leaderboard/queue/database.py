@@ -7,7 +7,7 @@ from django.db import InterfaceError, InternalError, OperationalError
 from django.db import connection as default_connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from leaderboard.submissions.fleet import lease_time
+from leaderboard.queue.fleet import lease_time
 
 # PostgreSQL reports a read-only standby, and a transaction that it timed out, as internal errors.
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)

@@ -9,10 +9,10 @@ from django.db.models.functions import Coalesce
 from evaluation.formats.schema import GroupScore
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Viewer, visible_to
+from leaderboard.queue.failures import NEXT_STEPS, Failure
+from leaderboard.queue.forecast import Outlook, Place
+from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.submissions.failures import NEXT_STEPS, Failure
-from leaderboard.submissions.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
-from leaderboard.submissions.outlook import Outlook, Place
 
 LOG_LINES = 200
 OPEN = Q(state=Status.VALIDATING) | Q(state=Status.QUEUED, job__status__in=ACTIVE)

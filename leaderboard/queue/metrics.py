@@ -11,10 +11,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from leaderboard.queue import fleet
+from leaderboard.queue.failures import Failure
+from leaderboard.queue.models import ACTIVE, Job, Status, Submission, WorkerReport, WorkRow
 from leaderboard.runs.models import Run
-from leaderboard.submissions import fleet
-from leaderboard.submissions.failures import Failure
-from leaderboard.submissions.models import ACTIVE, Job, Status, Submission, WorkerReport, WorkRow
 
 
 class _Database(Collector):

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from leaderboard.submissions.leases import Lease
+from leaderboard.queue.leases import Lease
 
 logger = logging.getLogger(__name__)
 BEATS_A_LEASE = 9

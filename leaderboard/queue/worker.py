@@ -30,14 +30,13 @@ from evaluation.running.contamination.probe import probe
 from evaluation.running.runner import require_graders, run_shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.submissions import endpoints, fleet, jobs, keys, leases, publishing, turns
-from leaderboard.submissions.backfill import Reusing
-from leaderboard.submissions.database import DATABASE_AWAY
-from leaderboard.submissions.failures import OWN_ERROR, Failure
-from leaderboard.submissions.heartbeat import Holding, beating
-from leaderboard.submissions.models import Job, Status, WorkerReport
-from leaderboard.submissions.opening import DISK_IS_FULL, OutageError, disk_is_full, opened, use_sandbox
-from leaderboard.submissions.secrecy import errors_withheld
+from leaderboard.queue import endpoints, fleet, jobs, keys, leases, publishing, scheduling
+from leaderboard.queue.database import DATABASE_AWAY
+from leaderboard.queue.failures import OWN_ERROR, Failure
+from leaderboard.queue.heartbeat import Holding, beating
+from leaderboard.queue.hosting import DISK_IS_FULL, OutageError, disk_is_full, opened, use_sandbox
+from leaderboard.queue.models import Job, Status, WorkerReport
+from leaderboard.queue.stages import Reusing, errors_withheld
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -139,7 +138,7 @@ class Worker:
     def _next_row(self, job: Job, seconds_held: float) -> leases.Lease | None:
         """Loading takes time, so a worker stays with its job unless someone else's turn has come."""
         waiting = leases.claimable().filter(status=Status.QUEUED, user__isnull=False).exclude(user=job.user_id or 0)
-        if self.stopping.is_set() or (turns.may_give_way(job, seconds_held) and any(map(self._can_take, waiting))):
+        if self.stopping.is_set() or (scheduling.may_give_way(job, seconds_held) and any(map(self._can_take, waiting))):
             jobs.rest_if_unattended(job.pk)
             return None
         return leases.claim_from(job.pk, self.name)

@@ -9,8 +9,8 @@ from django.db.models.functions import Now
 
 from evaluation.formats.contamination import Contamination
 from evaluation.formats.schema import Setup
-from leaderboard.submissions.failures import NOT_THE_SUBMITTERS, Failure
-from leaderboard.submissions.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
+from leaderboard.queue.failures import NOT_THE_SUBMITTERS, Failure
+from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
 
 logger = logging.getLogger(__name__)
 GIVE_UP_AFTER = timedelta(hours=24)

@@ -10,7 +10,7 @@ from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.model import ApiModel
 from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
-from leaderboard.submissions.models import RunRequest
+from leaderboard.queue.models import RunRequest
 
 KEPT_HERE = "Its questions are secret, so they are never sent to an endpoint. Submit a model from the Hub."
 

@@ -7,8 +7,8 @@ from statistics import median
 
 from django.db.models import Q, QuerySet, Sum
 
-from leaderboard.submissions import fleet, turns
-from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
+from leaderboard.queue import fleet, scheduling
+from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
 
 NO_WORKER = "No worker is running. It starts as soon as one is."
 _RECENT_JOBS = 30
@@ -28,7 +28,7 @@ class Place:
 class Outlook:
     def __init__(self) -> None:
         self.workers = list(fleet.live_workers())
-        listed = turns.in_turn(_measured(Job.objects.filter(status__in=ACTIVE)).select_related("suite", "user"))
+        listed = scheduling.in_turn(_measured(Job.objects.filter(status__in=ACTIVE)).select_related("suite", "user"))
         ahead = [job for job in listed if job.status == Status.RUNNING]
         self.places = [Place(job, _progress(job)) for job in ahead]
         running, blocked = len(ahead), []
@@ -57,7 +57,7 @@ class Outlook:
                 continue
             if (left := self._seconds_left(other)) is None:
                 return None
-            total += left if job.user_id in (other.user_id, None) else min(left, turns.TURN_SECONDS)
+            total += left if job.user_id in (other.user_id, None) else min(left, scheduling.TURN_SECONDS)
         return total / workers
 
     def _seconds_left(self, job: Job) -> float | None:

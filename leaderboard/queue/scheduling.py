@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from django.db.models import Max
 
-from leaderboard.submissions.models import Job
+from leaderboard.queue.models import Job
 
 # After this long on one job, a worker gives way to another user's, so that a long run holds nobody up for hours.
 TURN_SECONDS = 600

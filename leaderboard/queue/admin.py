@@ -2,10 +2,10 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from leaderboard.submissions import jobs
-from leaderboard.submissions.failures import Failure
-from leaderboard.submissions.models import Job, Submission, Watch, WorkerReport, WorkRow
-from leaderboard.submissions.reports import Report, reportable
+from leaderboard.queue import jobs
+from leaderboard.queue.failures import Failure
+from leaderboard.queue.models import Job, Submission, Watch, WorkerReport, WorkRow
+from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.admin import ReadOnlyAdmin
 
 

@@ -20,10 +20,10 @@ from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import ModelSpec
 from evaluation.errors import EvaluationError, TransientError
 from evaluation.running.runner import require_graders
-from leaderboard.submissions import endpoints
-from leaderboard.submissions.fleet import HUB_MODEL
-from leaderboard.submissions.keys import unseal
-from leaderboard.submissions.models import Job
+from leaderboard.queue import endpoints
+from leaderboard.queue.fleet import HUB_MODEL
+from leaderboard.queue.keys import unseal
+from leaderboard.queue.models import Job
 
 Result = TypeVar("Result")
 ENDPOINT_SECONDS = 300

@@ -17,11 +17,11 @@ from evaluation.formats.schema import Prediction
 from evaluation.running import SCORING_VERSION
 from evaluation.running.scenario_scores import measure_samples
 from evaluation.statistics.intervals import mean_estimate
-from leaderboard.submissions import jobs
-from leaderboard.submissions.failures import GAVE_UP, KEEPS_TRYING, Failure
-from leaderboard.submissions.fleet import lease_time
-from leaderboard.submissions.models import ACTIVE, Job, Status, WorkRow
-from leaderboard.submissions.turns import in_turn
+from leaderboard.queue import jobs
+from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, Failure
+from leaderboard.queue.fleet import lease_time
+from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
+from leaderboard.queue.scheduling import in_turn
 
 MAX_FAILURES = 3
 _CANDIDATES = 10

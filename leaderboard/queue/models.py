@@ -5,8 +5,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.queue.failures import Failure
 from leaderboard.runs.models import Protocol, Run
-from leaderboard.submissions.failures import Failure
 
 
 class Status(models.TextChoices):
