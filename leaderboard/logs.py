@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any
 
-# What is left on a record came from `extra`. Django adds the request, whose text would show the query.
+# A record's other attributes came from `extra`. Django's `request` is left out, because it would show the query.
 _NOT_EXTRA = {*vars(logging.makeLogRecord({})), "message", "asctime", "request"}
 
 

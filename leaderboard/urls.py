@@ -7,7 +7,7 @@ from leaderboard.web import errors
 from leaderboard.web.health import health
 
 admin.site.site_header = admin.site.site_title = "Sextant admin"
-# Through allauth, so that the admin's sign-in is rate-limited too.
+# The admin's sign-in goes through allauth, so that it is rate-limited too.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 handler400 = errors.bad_request

@@ -21,7 +21,7 @@ class AccountAdapter(DefaultAccountAdapter):
         return client_address(request)
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """Without allauth's Host header, whose port a client can vary. In upper case, as PostgreSQL compares names."""
+        """allauth's key has the Host header, whose port a client can vary. PostgreSQL compares names in upper case."""
         return (credentials.get("username") or credentials.get("email") or "").upper()
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:

@@ -18,17 +18,16 @@ class Address:
 
     @classmethod
     def reserve(cls, host: str, port: int) -> Self:
-        """Check that the port is free: granian would share it with another server without a word."""
+        """Check that the port is free: granian would share it with another server silently."""
         try:
-            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-            family, *_, endpoint = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-            with socket.create_server(endpoint[:2], family=family) as probe:
-                return cls(host, *probe.getsockname()[:2])
+            candidates = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            family, *_, endpoint = min(candidates, key=lambda entry: entry[0] != socket.AF_INET)
+            with socket.create_server(endpoint[:2], family=family) as listener:
+                return cls(host, *listener.getsockname()[:2])
         except (OSError, UnicodeError) as error:
             cause = str(getattr(error, "strerror", error)).partition(" (")[0]
-            raise CommandError(
-                f"Cannot listen on {host} port {port}: {cause}. Try another --port or --host."
-            ) from error
+            advice = "Try another --port or --host."
+            raise CommandError(f"Cannot listen on {host} port {port}: {cause}. {advice}") from error
 
     @property
     def url(self) -> str:
@@ -40,8 +39,10 @@ class Address:
         if not self._is_wildcard:
             return [_bracketed(self.host), _bracketed(self.ip)]
         interfaces = [address for addresses in psutil.net_if_addrs().values() for address in addresses]
-        own = [one.address for one in interfaces if one.family in (socket.AF_INET, socket.AF_INET6)]
-        return [socket.gethostname(), _bracketed(self.ip), *map(_bracketed, own)]
+        own_ips = [
+            interface.address for interface in interfaces if interface.family in (socket.AF_INET, socket.AF_INET6)
+        ]
+        return [socket.gethostname(), _bracketed(self.ip), *map(_bracketed, own_ips)]
 
     def is_serving(self) -> bool:
         try:

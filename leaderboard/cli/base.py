@@ -11,22 +11,14 @@ from django.db import OperationalError
 
 from evaluation.errors import EvaluationError, first_line
 
+_DJANGO_OPTIONS = set("--version --verbosity --settings --pythonpath --traceback --no-color --force-color".split())
+
 
 class SextantCommand(BaseCommand):
     """Reports an expected failure as one line, and keeps Django's options out of the help."""
 
     requires_system_checks = []
-    suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
-    }
+    suppressed_base_arguments = _DJANGO_OPTIONS
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
@@ -38,7 +30,7 @@ class SextantCommand(BaseCommand):
             sys.exit(f"Error: cannot use the database: {first_line(error)}" if is_database else f"Error: {error}")
 
     def say(self, line: str) -> None:
-        """A line from a command that keeps running, whose output is a log."""
+        """Write a line for a command that keeps running. Its output is a log, which may be in JSON."""
         if settings.SEXTANT_LOG_FORMAT == "json":
             logging.getLogger("leaderboard").info("%s", line)
         else:

@@ -1,4 +1,4 @@
-"""The long-running processes. The supervisor starts each as `python -m leaderboard.cli.child_processes ROLE ...`."""
+"""The long-running processes. The supervisor runs this module once for each, with its role as the argument."""
 
 import copy
 import ctypes
@@ -11,7 +11,7 @@ import django
 
 from evaluation.errors import EvaluationError
 
-# The exit status of a child that starting again would not mend.
+# A child exits with this status when restarting it would not help.
 UNFIT = 78
 _PR_SET_PDEATHSIG = 1
 _WEB_THREADS = 8
@@ -68,12 +68,7 @@ def _consume(queue: str, pool: str, concurrency: int) -> None:
 
     # Its advice on running as root names an option that Sextant does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    options = [
-        f"--queues={queue}",
-        f"--pool={pool}",
-        f"--concurrency={concurrency}",
-        f"--hostname={queue}@%h",
-    ]
+    options = [f"--queues={queue}", f"--pool={pool}", f"--concurrency={concurrency}", f"--hostname={queue}@%h"]
     app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
 
 

@@ -16,7 +16,7 @@ from evaluation.running.measures import measure_named
 from evaluation.running.runner import Progress
 from evaluation.statistics.intervals import Estimate
 
-# How often progress is written where no bar can be redrawn, as in a log file.
+# Where no bar can be redrawn, as in a log file, progress is written this often.
 _LINE_SECONDS = 10
 
 
@@ -51,16 +51,11 @@ def progress_bar(console: Console, title: str) -> Iterator[Progress]:
 
 def print_result(console: Console, header: RunHeader) -> None:
     scores, settings = header.scores, header.settings
-    console.print(
-        f"{header.model.name} on {header.suite.name} v{header.suite.version}, {header.protocol} protocol", style="bold"
-    )
-    how = [
-        settings.dtype,
-        settings.device,
-        "chat template" if settings.chat else None,
-        f"{settings.engine} engine",
-    ]
-    console.print(f"{header.prediction_count} predictions in {header.seconds:.1f} s ({', '.join(filter(None, how))})")
+    title = f"{header.model.name} on {header.suite.name} v{header.suite.version}, {header.protocol} protocol"
+    console.print(title, style="bold")
+    chat = "chat template" if settings.chat else None
+    conditions = ", ".join(filter(None, [settings.dtype, settings.device, chat, f"{settings.engine} engine"]))
+    console.print(f"{header.prediction_count} predictions in {header.seconds:.1f} s ({conditions})")
     if settings.engine_note:
         console.print(settings.engine_note)
     if settings.omitted:
@@ -72,7 +67,7 @@ def print_result(console: Console, header: RunHeader) -> None:
     for name, scenario in scores.scenarios.items():
         labels = iter([name, f"  {scenario.instances} instances", f"  chance {scenario.chance:.2f}"])
         for metric, estimate in scenario.metrics.items():
-            # Rates of trouble are worth a line only when there was some.
+            # The rates of truncated and unparsed replies are shown only when they are above zero.
             if estimate.value or metric not in ("truncated", "unparsed"):
                 by_scenario.add_row(next(labels, ""), measure_named(metric).title, *_cells(estimate))
         by_scenario.add_section()
@@ -87,9 +82,9 @@ def print_result(console: Console, header: RunHeader) -> None:
     console.print("Dimension scores run from 0, which is guessing, to 1.")
     if header.contamination:
         evidence = _table("Contamination", "Test", "Found", numbers=("p", "Reading"))
-        for one in outcomes(header.contamination):
-            p_value = "" if one.adjusted_p is None else f"{one.adjusted_p:.2g}"
-            evidence.add_row(one.benchmark, TITLES[one.test], one.finding, p_value, one.reading)
+        for outcome in outcomes(header.contamination):
+            p_value = "" if outcome.adjusted_p is None else f"{outcome.adjusted_p:.2g}"
+            evidence.add_row(outcome.benchmark, TITLES[outcome.test], outcome.finding, p_value, outcome.reading)
         console.print(evidence)
         console.print("A signal is evidence and not a verdict, and its absence clears no model.")
     if header.efficiency:

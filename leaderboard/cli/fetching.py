@@ -20,19 +20,19 @@ Say = Callable[[str], None]
 
 def site_sources() -> Sources:
     """The boards come first, since a visitor looks for them first."""
-    found: dict[str, Sequence[PinnedSource]] = {board.pin: [board.source] for board in BOARDS.values()}
+    sources: dict[str, Sequence[PinnedSource]] = {board.pin: [board.source] for board in BOARDS.values()}
     shipped = (read_header(file.parent) for file in sorted(settings.SEXTANT_FIXTURES.rglob(HEADER_FILE)))
     for suite in {header.suite_hash: header.suite for header in shipped}.values():
-        found |= suites.sources(suite)
-    return found
+        sources |= suites.sources(suite)
+    return sources
 
 
 def fetch(sources: Sources, say: Say = lambda _: None) -> None:
-    """Read and check every file. A data set that fails does not hold up the others, unless the network is why."""
+    """Read and check every file. A data set that fails does not stop the others, unless the network is down."""
     failures: dict[str, DataError] = {}
-    for name, read in sources.items():
+    for name, pins in sources.items():
         try:
-            sizes = [len(source.read(path)) for source in read for path in source.files]
+            sizes = [len(source.read(path)) for source in pins for path in source.files]
         except NoConnectionError:
             raise
         except DataError as error:
@@ -40,13 +40,13 @@ def fetch(sources: Sources, say: Say = lambda _: None) -> None:
         else:
             say(f"{name}: {len(sizes)} file{pluralize(len(sizes))}, {sum(sizes) / 10**6:.1f} MB, all checksums match")
     if failures:
-        (name, first), *others = failures.items()
-        more = f" and {len(others)} more data set{pluralize(len(others))}" if others else ""
+        (name, first), *later_failures = failures.items()
+        more = f" and {len(later_failures)} more data set{pluralize(len(later_failures))}" if later_failures else ""
         raise DataError(f"Could not load {name}{more}. {first}") from first
 
 
 def fetch_in_background(say: Say) -> threading.Thread:
-    """For `sextant up`. It returns at once, and says nothing unless files were missing."""
+    """Returns at once. The thread says nothing unless files were missing."""
     thread = threading.Thread(target=_fetch_what_is_missing, args=(say,), name="fetch", daemon=True)
     thread.start()
     return thread
@@ -54,7 +54,7 @@ def fetch_in_background(say: Say) -> threading.Thread:
 
 def check(sources: Iterable[PinnedSource]) -> Iterator[str | None]:
     """For each address of each file, what is wrong with it, or None. Neither the cache nor the mirror is used."""
-    addresses = {url: (one, path) for one in sources for path in one.files for url in one.addresses(path)}
+    addresses = {url: (source, path) for source in sources for path in source.files for url in source.addresses(path)}
 
     def problem(url: str) -> str | None:
         source, path = addresses[url]
@@ -70,7 +70,7 @@ def check(sources: Iterable[PinnedSource]) -> Iterator[str | None]:
 
 def _fetch_what_is_missing(say: Say) -> None:
     try:
-        missing = {name: read for name, read in site_sources().items() if not all(one.is_at_hand for one in read)}
+        missing = {name: pins for name, pins in site_sources().items() if not all(pin.is_at_hand for pin in pins)}
         fetch(missing)
     except EvaluationError as error:
         say(f"Carrying on without some published boards or benchmark text; `sextant fetch` tries again. {error}")

@@ -34,7 +34,7 @@ def main() -> None:
     if arguments == ["--version"]:
         print(metadata.version("sextant"))
         return
-    # Not setdefault: the variable may be left over from another Django project.
+    # The variable is overwritten, because it may be left over from another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.settings"
     try:
         # Django would hide an error in the settings behind "Unknown command".

@@ -11,7 +11,7 @@ from leaderboard.runs.services import open_active_boards, refresh_summaries
 
 
 def preparation_lock() -> FileLock:
-    """Two commands that start together must not both migrate. Whoever holds it can take it again."""
+    """Two commands that start together must not both migrate. The process that holds the lock can take it again."""
     return FileLock(settings.SEXTANT_HOME / "preparation.lock", is_singleton=True)
 
 

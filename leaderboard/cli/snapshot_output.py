@@ -52,7 +52,9 @@ def change_lines(changes: Sequence[Change]) -> Iterator[str]:
         yield "No model joined, left or moved."
         return
     rows = [("Model", "Change", "Before", "After")]
-    rows += [(f"{one.model} ({one.model_id})", one.summary, _placed(one.before), _placed(one.after)) for one in changes]
+    for change in changes:
+        model = f"{change.model} ({change.model_id})"
+        rows.append((model, change.summary, _placed(change.before), _placed(change.after)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -52,7 +52,7 @@ class Child:
             [sys.executable, "-P", "-m", "leaderboard.cli.child_processes", *self._arguments],
             env=os.environ | dict(self._environment),
             stdin=subprocess.DEVNULL,
-            # Celery's banners. The log goes to standard error.
+            # Only Celery's banners go to standard output. The log goes to standard error.
             stdout=subprocess.DEVNULL,
             # Ctrl-C then reaches only the supervisor, which stops the children in good order.
             start_new_session=True,
@@ -60,10 +60,10 @@ class Child:
 
 
 class Supervisor:
-    """A context manager. The sweeper runs in it too, so it lives as long as the workers do."""
+    """A context manager that runs the children. It also runs the sweeper, for as long as they live."""
 
     def __init__(self, children: Sequence[Sequence[str]], environment: Mapping[str, str] | None = None) -> None:
-        self._plans, self._environment = children, environment or {}
+        self._commands, self._environment = children, environment or {}
         self._signalled = False
         self._stopping = threading.Event()
         self._jobs: list[threading.Thread] = []
@@ -73,7 +73,7 @@ class Supervisor:
             # Under nohup, a closed terminal is not a reason to stop.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, lambda *_: setattr(self, "_signalled", True))
-        self._children = [Child(arguments, self._environment) for arguments in self._plans]
+        self._children = [Child(arguments, self._environment) for arguments in self._commands]
         threading.Thread(target=sweep_until, args=(self._stopping,), daemon=True).start()
         return self
 
@@ -83,7 +83,7 @@ class Supervisor:
         thread.start()
 
     def tend(self, seconds: float = 0.2) -> bool:
-        """Wait a moment and look after the children. False once it is time to stop."""
+        """Wait a moment and look after the children. Gives False once it is time to stop."""
         time.sleep(seconds)
         for child in self._children:
             if not self._signalled:

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from evaluation.errors import unknown_name
 from evaluation.formats.schema import Scores
@@ -13,15 +14,16 @@ from evaluation.suites import Suite
 SCORE_TOO_LOW = 3
 
 
-@dataclass(frozen=True)
-class Threshold:
+class Threshold(NamedTuple):
     dimension: str
     minimum: float
 
 
 @dataclass(frozen=True)
-class Outcome(Threshold):
-    # None if the run did not measure it, which is no pass.
+class Outcome:
+    dimension: str
+    minimum: float
+    # The value is None if the run did not measure the dimension, and that counts as a failure.
     value: float | None
     passed: bool
 
@@ -45,14 +47,16 @@ def threshold(text: str) -> Threshold:
 
 def require_known(thresholds: Iterable[Threshold], suite: Suite) -> None:
     known = ["overall", *suite.dimensions]
-    for one in thresholds:
-        if one.dimension not in known:
-            raise unknown_name(f"dimension of {suite.name}", one.dimension, known)
+    for dimension, _ in thresholds:
+        if dimension not in known:
+            raise unknown_name(f"dimension of {suite.name}", dimension, known)
+
+
+def headline_values(scores: Scores) -> dict[str, float]:
+    estimates = {**scores.dimensions, "overall": scores.overall}
+    return {name: estimate.value for name, estimate in estimates.items() if estimate}
 
 
 def outcomes(thresholds: Iterable[Threshold], scores: Scores) -> list[Outcome]:
-    values = {name: one.value for name, one in {**scores.dimensions, "overall": scores.overall}.items() if one}
-    return [
-        Outcome(one.dimension, one.minimum, values.get(one.dimension), values.get(one.dimension, -1) >= one.minimum)
-        for one in thresholds
-    ]
+    values = headline_values(scores)
+    return [Outcome(name, minimum, values.get(name), values.get(name, -1) >= minimum) for name, minimum in thresholds]

@@ -27,8 +27,8 @@ class _FilesField(forms.FileField):
     widget = _SeveralFiles
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        clean_one = super().clean
-        return [clean_one(one) for one in data or [None]]
+        clean_file = super().clean
+        return [clean_file(file) for file in data or [None]]
 
 
 class ImportForm(forms.Form):
@@ -41,9 +41,9 @@ class ImportForm(forms.Form):
 
     def clean_uploads(self) -> list[UploadedFile]:
         files = self.cleaned_data["uploads"]
-        if sum(one.size for one in files) > UPLOAD_BYTES:
+        if sum(file.size for file in files) > UPLOAD_BYTES:
             raise forms.ValidationError(TOO_LARGE)
-        if len({one.name for one in files}) < len(files):
+        if len({file.name for file in files}) < len(files):
             raise forms.ValidationError("Two of the files have the same name. Zip their folders instead.")
         return files
 
@@ -55,10 +55,10 @@ class ImportForm(forms.Form):
             return None
 
     def _results(self) -> Iterator[ResultFile]:
-        uploads = {one.name: one for one in self.cleaned_data["uploads"]}
+        uploads = {file.name: file for file in self.cleaned_data["uploads"]}
         for name in filter(is_zip, uploads):
             with Archive(uploads[name], LIMITS, name) as archive:
                 yield from find_in(Files.in_archive(archive))
-        sizes = {name: one.size for name, one in uploads.items()}
+        sizes = {name: file.size for name, file in uploads.items()}
         # `open` rewinds an upload. Django closes it when the request ends.
         yield from find_in(Files(sizes, lambda name: nullcontext(uploads[name].open())))

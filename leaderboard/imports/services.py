@@ -27,37 +27,36 @@ PREDICTIONS = 1_000_000
 
 @dataclass
 class Outcome:
-    # Each with whether it is new to the site.
+    # Each run is paired with whether it is new to the site.
     runs: list[tuple[Run, bool]] = field(default_factory=list)
-    # JSON files that hold no results.
+    # These are the JSON files that hold no results.
     skipped: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         new = sum(is_new for _, is_new in self.runs)
         old, skipped = len(self.runs) - new, len(self.skipped)
-        sentences = [
-            f"Imported {new:,} run{pluralize(new)}.",
-            old and f"{old:,} {pluralize(old, 'was,were')} already here.",
-            skipped
-            and f"Skipped {skipped:,} JSON file{pluralize(skipped)} with no results, such as {self.skipped[0]}.",
-        ]
-        return " ".join(one for one in sentences if one)
+        text = f"Imported {new:,} run{pluralize(new)}."
+        if old:
+            text += f" {old:,} {pluralize(old, 'was,were')} already here."
+        if skipped:
+            text += f" Skipped {skipped:,} JSON file{pluralize(skipped)} with no results, such as {self.skipped[0]}."
+        return text
 
 
 def import_results(results: Iterable[ResultFile], source: str) -> Outcome:
     """Everything is read and checked first, so that the database is locked only while it is written to."""
-    outcome, ready, predictions = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
-    for found in results:
-        if not found.record:
-            outcome.skipped.append(found.name)
+    outcome, ready, prediction_count = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
+    for result in results:
+        if not result.record:
+            outcome.skipped.append(result.name)
             continue
-        predictions += len(found.record.predictions)
-        for count, limit, what in (len(ready) + 1, RESULTS, "results"), (predictions, PREDICTIONS, "predictions"):
+        prediction_count += len(result.record.predictions)
+        for count, limit, what in (len(ready) + 1, RESULTS, "results"), (prediction_count, PREDICTIONS, "predictions"):
             if count > limit:
                 raise RecordError(f"{source} holds more than the limit of {limit:,} {what}. Import it in parts.")
-        with blaming(found.name):
-            record = _checked(found.record) if found.is_own else found.record
-        ready.append((found.name, record.header, pack(record.predictions)))
+        with blaming(result.name):
+            record = _checked(result.record) if result.is_own else result.record
+        ready.append((result.name, record.header, pack(record.predictions)))
     if not ready:
         raise RecordError(f"{source} holds no results that can be imported. {KNOWN}")
     with transaction.atomic():
@@ -89,7 +88,7 @@ def _require_storable(header: RunHeader) -> None:
     text = header.model_dump_json(exclude={"suite"})
     if r"\u0000" in text:
         raise RecordError("Its header holds a NUL character.")
-    json.loads(text, parse_int=_require_modest, parse_float=_require_modest)
+    json.loads(text, parse_int=_require_small_enough, parse_float=_require_small_enough)
     try:
         LanguageModel(**catalog_fields(header)).clean_fields(exclude=["id"])
         urlsplit(header.settings.endpoint or "")
@@ -100,7 +99,7 @@ def _require_storable(header: RunHeader) -> None:
         raise RecordError("Its endpoint is not a URL.") from error
 
 
-def _require_modest(number: str) -> None:
+def _require_small_enough(number: str) -> None:
     if abs(float(number)) >= 2**63:
         raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")
 

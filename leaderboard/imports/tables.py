@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from django.template.defaultfilters import pluralize
 
@@ -13,12 +12,8 @@ from leaderboard.runs.models import Run
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _TASKS_NAMED = 3
-# HELM marks a reply in dozens of ways.
+# HELM gives a reply dozens of scores, which would not fit in a table.
 _SCORES_SHOWN = 4
-
-
-def date_cell(moment: datetime) -> Cell:
-    return Cell(note="not stated") if moment == UNKNOWN_TIME else Cell(moment.date())
 
 
 def run_table(runs: Iterable[Run]) -> Table:
@@ -28,51 +23,31 @@ def run_table(runs: Iterable[Run]) -> Table:
         Column("tasks", "Tasks", css="prose"),
         Column("finished", "Date", "When it was run or, failing that, recorded.", "number"),
     ]
-    lines = [
-        Line(
-            [
-                Cell(run.model.title, url=run.get_absolute_url(), extras=(run.pk,), flag=run.notice),
-                Cell(run.imported_from),
-                Cell(_tasks(run)),
-                date_cell(run.finished_at),
-            ]
-        )
-        for run in runs
-    ]
+    lines = []
+    for run in runs:
+        model = Cell(run.model.title, url=run.get_absolute_url(), extras=(run.pk,), flag=run.notice)
+        date = Cell(note="not stated") if run.finished_at == UNKNOWN_TIME else Cell(run.finished_at.date())
+        lines.append(Line([model, Cell(run.imported_from), Cell(_tasks(run)), date]))
     return Table("runs", "Imported runs", columns, lines, empty="There is no such run. Staff can import results.")
 
 
 def figure_table(figures: Iterable[tuple[Task, str]]) -> Table:
+    prefix_note = "It keeps its source's prefix, since tools define one name in different ways."
     columns = [
-        Column(
-            "metric",
-            "Metric",
-            "It keeps its source's prefix, since tools define one name in different ways.",
-            extras=("task", "instances"),
-        ),
+        Column("metric", "Metric", prefix_note, extras=("task", "instances")),
         Column("value", "Value", "As the source reported it, with a 95% interval where one is known.", "score"),
     ]
-    lines = [
-        Line(
-            [
-                Cell(
-                    metric,
-                    note="lower is better" if metric in task.lower_is_better else "",
-                    extras=(task.name, task.instances or None),
-                ),
-                Cell(task.metrics[metric]),
-            ],
-            section=f"{task.name} · {task.instances:,} instance{pluralize(task.instances)}"
-            if task.instances
-            else task.name,
-        )
-        for task, metric in figures
-    ]
+    lines = []
+    for task, metric in figures:
+        direction = "lower is better" if metric in task.lower_is_better else ""
+        name = Cell(metric, note=direction, extras=(task.name, task.instances or None))
+        size = f" · {task.instances:,} instance{pluralize(task.instances)}" if task.instances else ""
+        lines.append(Line([name, Cell(task.metrics[metric])], section=task.name + size))
     return Table("figures", "Figures", columns, lines)
 
 
 def prediction_table(predictions: Sequence[schema.Prediction]) -> Table:
-    names = list(dict.fromkeys(name for one in predictions for name in one.scores))[:_SCORES_SHOWN]
+    names = list(dict.fromkeys(name for prediction in predictions for name in prediction.scores))[:_SCORES_SHOWN]
     columns = [
         Column("instance", "Instance", "Its id in the source.", extras=("task", "perturbation", "trial", "scores")),
         Column("output", "Output", "What the model wrote, or each option's log-probability.", css="prose"),
@@ -80,17 +55,19 @@ def prediction_table(predictions: Sequence[schema.Prediction]) -> Table:
         *(Column(name, name, kind="number") for name in names),
     ]
     lines = []
-    for one in predictions:
-        turn, extras = one.turns[0], (one.scenario, one.perturbation, one.trial, json.dumps(one.scores))
+    for prediction in predictions:
+        turn = prediction.turns[0]
+        extras = (prediction.scenario, prediction.perturbation, prediction.trial, json.dumps(prediction.scores))
         said = ", ".join(f"{value:.3f}" for value in turn.logprobs) if turn.finish_reason == "scored" else turn.output
-        note = ", ".join(filter(None, [one.perturbation, f"trial {one.trial + 1}" if one.trial else None]))
+        trial = f"trial {prediction.trial + 1}" if prediction.trial else None
+        note = ", ".join(filter(None, [prediction.perturbation, trial]))
         cells = [
-            Cell(one.instance_id, note=note, extras=extras),
+            Cell(prediction.instance_id, note=note, extras=extras),
             Cell(said or None, style="output"),
-            Cell(one.answer, style="output"),
-            *(Cell(one.scores.get(name)) for name in names),
+            Cell(prediction.answer, style="output"),
+            *(Cell(prediction.scores.get(name)) for name in names),
         ]
-        lines.append(Line(cells, section=one.scenario))
+        lines.append(Line(cells, section=prediction.scenario))
     return Table("predictions", "Predictions", columns, lines, empty="Its source came with no such predictions.")
 
 

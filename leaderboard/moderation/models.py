@@ -7,7 +7,7 @@ from django.db import models
 from leaderboard.runs.models import Run
 
 MODERATE = "moderation.moderate"
-_FIXED = "An entry of the moderation log cannot be changed or deleted."
+_LOG_IS_FIXED = "An entry of the moderation log cannot be changed or deleted."
 
 
 class Complaint(models.Model):
@@ -33,10 +33,10 @@ class Complaint(models.Model):
 
 class AppendOnly(models.QuerySet["Action"]):
     def update(self, **fields: Any) -> NoReturn:
-        raise PermissionDenied(_FIXED)
+        raise PermissionDenied(_LOG_IS_FIXED)
 
     def delete(self) -> NoReturn:
-        raise PermissionDenied(_FIXED)
+        raise PermissionDenied(_LOG_IS_FIXED)
 
 
 class Action(models.Model):
@@ -49,7 +49,7 @@ class Action(models.Model):
         DISMISS = "dismiss", "Report dismissed"
 
     run = models.ForeignKey(Run, on_delete=models.PROTECT, related_name="moderation_log")
-    # A name and not a key, so that renaming or deleting an account does not rewrite the log.
+    # This is a name and not a foreign key, so that renaming or deleting an account does not rewrite the log.
     moderator = models.CharField(max_length=150)
     kind = models.CharField(max_length=10, choices=Kind)
     reason = models.TextField()
@@ -67,8 +67,8 @@ class Action(models.Model):
 
     def save(self, *arguments: Any, **options: Any) -> None:
         if self.pk is not None:
-            raise PermissionDenied(_FIXED)
+            raise PermissionDenied(_LOG_IS_FIXED)
         super().save(*arguments, **options)
 
     def delete(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise PermissionDenied(_FIXED)
+        raise PermissionDenied(_LOG_IS_FIXED)

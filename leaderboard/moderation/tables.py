@@ -13,34 +13,20 @@ _WHEN = Column("when", "When, UTC", kind="number")
 
 
 def log_table(actions: Iterable[Action]) -> Table:
-    lines = [
-        Line(
-            [
-                _run_cell(action.run, action.run.get_absolute_url()),
-                Cell(action.kind, action.get_kind_display()),
-                Cell(action.reason),
-                Cell(action.moderator),
-                Cell(action.created_at),
-            ]
-        )
-        for action in actions
-    ]
+    lines = []
+    for action in actions:
+        run, kind = _run_cell(action.run, action.run.get_absolute_url()), Cell(action.kind, action.get_kind_display())
+        lines.append(Line([run, kind, Cell(action.reason), Cell(action.moderator), Cell(action.created_at)]))
     columns = [_RUN, Column("action", "Action"), Column("reason", "Reason", css="prose"), Column("moderator", "By")]
     return Table("log", "Moderation log", [*columns, _WHEN], lines, empty="No moderator has acted on a run.")
 
 
 def complaint_table(complaints: Iterable[Complaint]) -> Table:
-    lines = [
-        Line(
-            [
-                _run_cell(complaint.run, reverse("moderate-run", args=[complaint.run_id])),
-                Cell(complaint.reason, style="output"),
-                Cell(complaint.user.get_username()),
-                Cell(complaint.created_at),
-            ]
-        )
-        for complaint in complaints
-    ]
+    lines = []
+    for complaint in complaints:
+        run = _run_cell(complaint.run, reverse("moderate-run", args=[complaint.run_id]))
+        reason = Cell(complaint.reason, style="output")
+        lines.append(Line([run, reason, Cell(complaint.user.get_username()), Cell(complaint.created_at)]))
     columns = [_RUN, Column("reason", "Reason", css="prose"), Column("reporter", "By"), _WHEN]
     return Table("reports", "Open reports", columns, lines, empty="No report is waiting.")
 

@@ -6,20 +6,16 @@ from leaderboard.web.tables import Cell, Column
 
 
 def attribution(board: PublishedBoard) -> str:
-    """For each row of a file, which travels without its page."""
+    """Each row of an exported file names its source, since the file travels without its page."""
     return f"{board.title} ({board.release}), published by {board.publisher.name}"
 
 
-def name_cell(entry: Entry) -> Cell:
-    return Cell(entry.name, note=entry.identifier)
-
-
 def figure_column(sheet: Sheet, measure: Measure) -> Column:
-    """A number, since the site's scores have intervals."""
+    """Its kind is "number", because only figures that have intervals are shown as scores."""
     key = measure.key
-    figures = [one.figures[key] for one in sheet.entries if key in one.figures]
-    extras = [f"{key}_spread"] if any(one.spread is not None for one in figures) else []
-    extras += [f"{key}_doubt"] if any(one.doubt for one in figures) else []
+    figures = [entry.figures[key] for entry in sheet.entries if key in entry.figures]
+    extras = [f"{key}_spread"] if any(figure.spread is not None for figure in figures) else []
+    extras += [f"{key}_doubt"] if any(figure.doubt for figure in figures) else []
     return Column(key, measure.title, measure.explanation, kind="number", extras=tuple(extras))
 
 

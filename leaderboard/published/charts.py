@@ -24,20 +24,21 @@ class Charts:
 
     def ranking(self) -> Chart:
         measure = self._query.ranked_by
-        known = [one for one in self._shown if measure.key in one.figures]
+        known = [entry for entry in self._shown if measure.key in entry.figures]
         table = self._table("ranking", measure.title, {measure.key: measure}, known[:CHART_ROWS])
         part = f"The first {CHART_ROWS} of {len(known)} rows. " if len(known) > CHART_ROWS else ""
         direction = "Lower" if measure.lower_is_better else "Higher"
         note = f"{part}{direction} is better. Sort the table to draw another column."
         figure = dots(table, measure.unit.capitalize(), keys=[measure.key])
         if measure.top is None:
-            # The least range that suits scores would heap small shares and times at 0.
+            # The minimum range of the axis suits scores. It would crowd small shares and times together at 0.
             del figure["layout"]["xaxis"]["autorangeoptions"]
         return Chart(table, figure, note)
 
     def profile(self) -> Chart:
         sheet, shown = self._sheet, self._shown[:PROFILED]
-        series = [Column(key_of(one.name), one.name, kind="number", colour=self._colours[one.name]) for one in shown]
+        names = [entry.name for entry in shown]
+        series = [Column(key_of(name), name, kind="number", colour=self._colours[name]) for name in names]
         lines = [
             Line([Cell(measure.title), *(figure_cell(*pair, measure) for pair in zip(shown, series, strict=True))])
             for measure in sheet.measures
@@ -45,28 +46,26 @@ class Charts:
         ]
         table = Table("profile", "Side by side", [Column("column", "Column"), *series], lines)
         note = f"The first {PROFILED} rows. Sort or search the table to draw others." if self._shown[PROFILED:] else ""
-        return Chart(table, dots(table, sheet.profile.capitalize(), keys=[one.key for one in series]), note)
+        return Chart(table, dots(table, sheet.profile.capitalize(), keys=[column.key for column in series]), note)
 
     def trade_off(self) -> Chart:
         query = self._query
-        across, up = (
-            query.measures[query("x") or self._sheet.against],
-            query.measures[query("y") or next(iter(query.measures))],
-        )
-        known = [one for one in self._shown if across.key in one.figures and up.key in one.figures]
+        across = query.measures[query("x") or self._sheet.against]
+        up = query.measures[query("y") or next(iter(query.measures))]
+        known = [entry for entry in self._shown if across.key in entry.figures and up.key in entry.figures]
         front = _front(known, across, up)
         # The two axes may be the same column, and an export needs distinct names.
         table = self._table("trade-off", f"{up.title} against {across.title}", {"x": across, "y": up}, known)
-        is_log = across.unit == "seconds" and all(one.figures[across.key].value > 0 for one in known)
-        figure = scatter(table, "x", "y", front=[table.lines[known.index(one)] for one in front], log=is_log)
+        is_log = across.unit == "seconds" and all(entry.figures[across.key].value > 0 for entry in known)
+        figure = scatter(table, "x", "y", front=[table.lines[known.index(entry)] for entry in front], log=is_log)
         where = f"For {front[0].name}" if len(front) == 1 else "On the dashed line"
         return Chart(table, figure, f"{where}, no other model here is better on both axes.")
 
     def _table(self, key: str, title: str, measures: dict[str, Measure], entries: Sequence[Entry]) -> Table:
-        columns = {Column(name, one.title, kind="number"): one for name, one in measures.items()}
+        columns = {Column(name, measure.title, kind="number"): measure for name, measure in measures.items()}
         lines = [
             Line(
-                [Cell(entry.name), *(figure_cell(entry, column, one) for column, one in columns.items())],
+                [Cell(entry.name), *(figure_cell(entry, column, measure) for column, measure in columns.items())],
                 colour=self._colours.get(entry.name, MUTED),
             )
             for entry in entries
@@ -77,5 +76,5 @@ class Charts:
 
 def _front(entries: Sequence[Entry], across: Measure, up: Measure) -> list[Entry]:
     sign = -1 if up.lower_is_better else 1
-    points = [(one.figures[across.key].value, sign * one.figures[up.key].value) for one in entries]
+    points = [(entry.figures[across.key].value, sign * entry.figures[up.key].value) for entry in entries]
     return [entries[place] for place in pareto_front(dict(enumerate(points)), descending=not across.lower_is_better)]

@@ -12,7 +12,7 @@ from leaderboard.published.query import NameQuery
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 LEADERS = 10
-Shelf = Mapping[PublishedBoard, list[Sheet]]
+LoadedBoards = Mapping[PublishedBoard, list[Sheet]]
 
 
 def sheet_url(board: PublishedBoard, sheet: Sheet | None = None, **query: str) -> str:
@@ -20,7 +20,7 @@ def sheet_url(board: PublishedBoard, sheet: Sheet | None = None, **query: str) -
     return f"{path}?{urlencode(query)}" if query else path
 
 
-def boards_table(shelf: Shelf) -> Table:
+def boards_table(boards: LoadedBoards) -> Table:
     columns = [
         Column("board", "Board", extras=("url", "credit", "licence")),
         Column("description", "What it measures", css="prose roomy"),
@@ -28,26 +28,16 @@ def boards_table(shelf: Shelf) -> Table:
         Column("publisher", "Published by"),
         Column("release", "Release", css="roomy"),
     ]
-    lines = [
-        Line(
-            [
-                Cell(
-                    board.title,
-                    url=sheet_url(board),
-                    extras=(board.url, board.publisher.credit, board.publisher.licence),
-                ),
-                Cell(board.description),
-                Cell(len(list(_models(board, sheets)))) if sheets else Cell(text="not loaded"),
-                Cell(board.publisher.name),
-                Cell(board.release),
-            ]
-        )
-        for board, sheets in shelf.items()
-    ]
+    lines = []
+    for board, sheets in boards.items():
+        publisher = board.publisher
+        title = Cell(board.title, url=sheet_url(board), extras=(board.url, publisher.credit, publisher.licence))
+        count = Cell(len(list(_models(board, sheets)))) if sheets else Cell(text="not loaded")
+        lines.append(Line([title, Cell(board.description), count, Cell(publisher.name), Cell(board.release)]))
     return Table("boards", "Boards", columns, lines)
 
 
-def models_table(shelf: Shelf, query: NameQuery) -> Table:
+def models_table(boards: LoadedBoards, query: NameQuery) -> Table:
     """The models that a search finds on any board, or else the leaders of the first."""
     columns = [
         Column("model", "Model", extras=("id", "source")),
@@ -56,20 +46,18 @@ def models_table(shelf: Shelf, query: NameQuery) -> Table:
         Column("board", "Board"),
     ]
     if query("q"):
-        lines = [
-            line for board, sheets in shelf.items() for entry, line in _models(board, sheets) if query.finds(entry)
-        ]
+        listed = (model for board, sheets in boards.items() for model in _models(board, sheets))
+        lines = [line for entry, line in listed if query.finds(entry)]
         return Table("models", "Models found", columns, lines, empty="No loaded board has a model of that name.")
-    board, sheets = next(iter(shelf.items()))
-    return Table(
-        "models", f"At the top of {board.title}", columns, [line for _, line in _models(board, sheets)][:LEADERS]
-    )
+    board, sheets = next(iter(boards.items()))
+    lines = [line for _, line in _models(board, sheets)]
+    return Table("models", f"At the top of {board.title}", columns, lines[:LEADERS])
 
 
 def _models(board: PublishedBoard, sheets: list[Sheet]) -> Iterator[tuple[Entry, Line]]:
     for sheet in sheets:
         if sheet.model:
-            yield _found(board, Entry(sheet.model, {}), sheet_url(board, sheet), Cell(), Cell())
+            yield _model_line(board, Entry(sheet.model, {}), sheet_url(board, sheet), Cell(), Cell())
         elif sheet is sheets[0]:
             headline = sheet.measures[0]
             ranked = sheet.best_first(headline) if sheet.has_headline else []
@@ -77,14 +65,13 @@ def _models(board: PublishedBoard, sheets: list[Sheet]) -> Iterator[tuple[Entry,
             for place, entry in ranked:
                 value = entry.figures[headline.key].value
                 figure = Cell(value, written(value, headline), note=meaning, extras=(meaning,))
-                yield _found(
-                    board, entry, sheet_url(board, q=entry.name), figure, Cell(place, f"{place} of {len(ranked)}")
-                )
+                standing = Cell(place, f"{place} of {len(ranked)}")
+                yield _model_line(board, entry, sheet_url(board, q=entry.name), figure, standing)
             for entry in sheet.entries:
                 if not (sheet.has_headline and headline.key in entry.figures):
-                    yield _found(board, entry, sheet_url(board, q=entry.name), Cell(), Cell())
+                    yield _model_line(board, entry, sheet_url(board, q=entry.name), Cell(), Cell())
 
 
-def _found(board: PublishedBoard, entry: Entry, url: str, figure: Cell, place: Cell) -> tuple[Entry, Line]:
+def _model_line(board: PublishedBoard, entry: Entry, url: str, figure: Cell, place: Cell) -> tuple[Entry, Line]:
     name = Cell(entry.name, note=entry.identifier, url=url, extras=(entry.identifier or None, attribution(board)))
     return entry, Line([name, figure, place, Cell(board.title, url=sheet_url(board))])

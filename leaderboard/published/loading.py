@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 
 def sheets_of(board: PublishedBoard) -> list[Sheet]:
-    """Empty until its files are here. That is not remembered, so a fetch shows without a restart."""
+    """A board has no sheets until its files are here. That is not cached, so a fetch needs no restart."""
     try:
         return parsed(board.name)
     except DataError as error:

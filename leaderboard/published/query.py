@@ -9,7 +9,7 @@ from django.http import QueryDict
 
 from evaluation.published import PublishedBoard
 from evaluation.published.sheets import Entry, Measure, Sheet, key_of
-from leaderboard.published.cells import attribution, figure_cell, figure_column, name_cell
+from leaderboard.published.cells import attribution, figure_cell, figure_column
 from leaderboard.web.pages import QueryForm, choice
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -17,6 +17,8 @@ _NAME = "name"
 
 
 class NameQuery(QueryForm):
+    """Finds a model by name, however its spaces, hyphens and capitals are typed."""
+
     q = forms.CharField(
         required=False, max_length=100, widget=forms.TextInput({"type": "search", "placeholder": "Search by name"})
     )
@@ -27,7 +29,7 @@ class NameQuery(QueryForm):
 
 
 def _pattern(word: str) -> str:
-    """A number matches only a whole one, or "GPT 5" would find GPT-3.5 and every model of 2025."""
+    """A number must match a whole number. Otherwise "GPT 5" would find GPT-3.5 and every model of 2025."""
     if not (parts := re.findall(r"\d+|[^\W\d_]+", word)):
         return re.escape(word)
     start, end = r"(?<!\d)(?<!\d\.)" if parts[0].isdecimal() else "", r"(?!\d)" if parts[-1].isdecimal() else ""
@@ -38,12 +40,12 @@ class SheetQuery(NameQuery):
     def __init__(self, board: PublishedBoard, sheet: Sheet, parameters: QueryDict) -> None:
         super().__init__(parameters)
         self.board, self.sheet, self._parameters = board, sheet, parameters
-        self.measures = {one.key: one for one in sheet.measures}
+        self.measures = {measure.key: measure for measure in sheet.measures}
         self.fields["sort"] = choice((f"{sign}{key}", key) for sign in ("", "-") for key in (_NAME, *self.measures))
         if sheet.against:
-            axes = [(key, one.title) for key, one in self.measures.items()]
+            axes = [(key, measure.title) for key, measure in self.measures.items()]
             self.fields |= {"y": choice(axes, "Figure"), "x": choice(axes, "Against")}
-            # So that the lists show what is drawn.
+            # The defaults are filled in, so that the two lists show what is drawn.
             self.data = {"y": sheet.measures[0].key, "x": sheet.against} | parameters.dict()
 
     @property
@@ -58,30 +60,30 @@ class SheetQuery(NameQuery):
     def rows(self) -> list[tuple[int | None, Entry]]:
         """Each entry that the search finds, with its place among all. Those without the figure come last."""
         key, ranked = self.ranked_by.key, self.sheet.best_first(self.ranked_by)
-        others = [one for one in self.sheet.entries if not one.is_average and key not in one.figures]
-        rows: list[tuple[int | None, Entry]] = [*ranked, *((None, one) for one in others)]
+        unranked = [entry for entry in self.sheet.entries if not entry.is_average and key not in entry.figures]
+        rows: list[tuple[int | None, Entry]] = [*ranked, *((None, entry) for entry in unranked)]
         if self.sort.removeprefix("-") == _NAME:
             rows.sort(key=lambda row: row[1].name.casefold(), reverse=self.sort != _NAME)
         elif self.sort != _best_first(self.ranked_by):
             rows[: len(ranked)] = reversed(ranked)
-        rows += [(None, one) for one in self.sheet.entries if one.is_average]
+        rows += [(None, entry) for entry in self.sheet.entries if entry.is_average]
         return [row for row in rows if self.finds(row[1])]
 
     def table(self) -> Table:
-        sheet, credit = self.sheet, attribution(self.board)
+        sheet, source = self.sheet, attribution(self.board)
         meaning = f"By {self.ranked_by.title}, among all rows. Without intervals, a small gap may be chance."
         names = Column(key_of(sheet.heading), sheet.heading, extras=("id", "source"), css="kept")
         columns = [Column("place", "Place", meaning, kind="number", css="rank kept"), self._sortable(names, _NAME)]
-        figures = [figure_column(sheet, one) for one in sheet.measures]
+        figures = [figure_column(sheet, measure) for measure in sheet.measures]
         for measure, column in zip(sheet.measures, figures, strict=True):
-            # The one column that a phone has room for.
+            # A phone has room for only one figure, so it keeps the one that the table is sorted by.
             css = "kept" if measure == self.ranked_by else ""
             columns.append(self._sortable(replace(column, css=css), _best_first(measure)))
         lines = [
             Line(
                 [
                     Cell(place, "" if entry.is_average else None),
-                    replace(name_cell(entry), extras=(entry.identifier or None, credit)),
+                    Cell(entry.name, note=entry.identifier, extras=(entry.identifier or None, source)),
                     *(figure_cell(entry, *pair) for pair in zip(figures, sheet.measures, strict=True)),
                 ],
                 css="total" if entry.is_average else "",

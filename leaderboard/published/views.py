@@ -13,13 +13,13 @@ from leaderboard.web.pages import respond
 
 @require_safe
 def list_page(request: HttpRequest) -> HttpResponse:
-    shelf, query = {board: sheets_of(board) for board in BOARDS.values()}, NameQuery(request.GET)
-    boards, models = boards_table(shelf), models_table(shelf, query)
+    loaded, query = {board: sheets_of(board) for board in BOARDS.values()}, NameQuery(request.GET)
+    boards, models = boards_table(loaded), models_table(loaded, query)
     context = {
         "query": query,
         "tables": [models, boards] if query("q") else [boards, *([models] if models.lines else [])],
-        "has_any": any(shelf.values()),
-        "has_all": all(shelf.values()),
+        "has_any": any(loaded.values()),
+        "has_all": all(loaded.values()),
     }
     return respond(request, "published/list.html", context)
 
@@ -30,14 +30,14 @@ def board_page(request: HttpRequest, name: str, key: str = "") -> HttpResponse:
         raise Http404
     context: dict[str, Any] = {"board": board}
     if sheets := sheets_of(board):
-        if not (sheet := {one.key: one for one in sheets}.get(key or sheets[0].key)):
+        if not (sheet := {sheet.key: sheet for sheet in sheets}.get(key or sheets[0].key)):
             raise Http404
         query = SheetQuery(board, sheet, request.GET)
         # A search for a model goes along to the other sheets that list models.
         search = {"q": query("q")} if query("q") else {}
         tabs = [
-            (one.title, sheet_url(board, one, **(search if one.heading == sheet.heading else {})), one is sheet)
-            for one in sheets
+            (tab.title, sheet_url(board, tab, **(search if tab.heading == sheet.heading else {})), tab is sheet)
+            for tab in sheets
         ]
         context |= {"sheet": sheet, "query": query, "table": query.table(), "tabs": tabs}
         if any(not entry.is_average for _, entry in query.rows):

@@ -21,7 +21,7 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["leaderboard.web.throttles.ApiThrottle"],
     "EXCEPTION_HANDLER": "leaderboard.web.api.handle_error",
 }
-# Only for reading under /api/: see ReadingCors. Cookies count for nothing there.
+# ReadingCors limits these to reading under /api/, where cookies sign nobody in.
 CORS_ALLOW_ALL_ORIGINS = True
 CORS_ALLOW_METHODS = ["GET", "HEAD"]
 CORS_ALLOW_HEADERS = ["accept", "authorization", "content-type", "if-none-match"]

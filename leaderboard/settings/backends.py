@@ -14,10 +14,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": SEXTANT_HOME / "sextant.sqlite3"}
 }
-_EXAMPLE = "postgres://user:password@host/name or sqlite:///file"
-if variables.url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), _EXAMPLE):
-    DATABASES["default"] = variables.parsed("DATABASE_URL", environ.Env.db_url_config, _EXAMPLE)
-# Connecting takes longer than serving a cached page.
+_DATABASE_EXAMPLE = "postgres://user:password@host/name or sqlite:///file"
+if variables.url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), _DATABASE_EXAMPLE):
+    DATABASES["default"] = variables.parsed("DATABASE_URL", environ.Env.db_url_config, _DATABASE_EXAMPLE)
+# Connections are kept, because connecting takes longer than serving a cached page.
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # Several processes write. Taking the lock up front makes them wait instead of failing.
@@ -28,11 +28,11 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     }
 else:
     # A server that does not answer should cost a visitor seconds, not minutes.
-    _PATIENCE = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
-    DATABASES["default"]["OPTIONS"] = _PATIENCE | DATABASES["default"].get("OPTIONS", {})
+    _TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = _TIMEOUTS | DATABASES["default"].get("OPTIONS", {})
 
 _IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
-# Apart, so that many pages or API callers cannot push the sign-in limits' counts out.
+# The caches are kept apart, so that many pages or API callers cannot evict the counts of failed sign-ins.
 CACHES = {
     "default": {"BACKEND": _IN_MEMORY, "OPTIONS": {"MAX_ENTRIES": 100_000}},
     "throttles": {"BACKEND": _IN_MEMORY, "LOCATION": "throttles", "OPTIONS": {"MAX_ENTRIES": 100_000}},
@@ -57,7 +57,6 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_REDIRECT_STDOUTS = False
 
-
 SEXTANT_LOG_FORMAT = variables.choice("SEXTANT_LOG_FORMAT", "plain", "json")
 LOGGING_CONFIG = "leaderboard.logs.configure"
 LOGGING: dict[str, Any] = {
@@ -75,7 +74,6 @@ LOGGING: dict[str, Any] = {
         "huggingface_hub": {"level": "ERROR"},
     },
 }
-
 
 # Mail is off unless a server is named.
 _mail = variables.parsed("SEXTANT_EMAIL_URL", environ.Env.email_url_config, "smtp+tls://user:password@host:587") or {}

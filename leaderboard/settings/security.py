@@ -13,7 +13,7 @@ DEBUG = variables.flag("SEXTANT_DEBUG", False)
 SEXTANT_PROXY_COUNT = variables.whole_number("SEXTANT_PROXY_COUNT", 0)
 
 _given_key = variables.text("SEXTANT_SECRET_KEY")
-# The bar of Django's own deployment check.
+# These are the conditions of Django's own deployment check.
 if _given_key and (len(_given_key) < 50 or len(set(_given_key)) < 5 or _given_key.startswith("django-insecure-")):
     raise ImproperlyConfigured(
         "SEXTANT_SECRET_KEY is too weak. It needs 50 or more random characters, as from `openssl rand -hex 32`."
@@ -34,5 +34,5 @@ if SEXTANT_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = urlsplit(SEXTANT_URL).netloc
-    # Probes reach the process directly, without the proxy.
+    # Health checks and metrics reach the process directly, without the proxy.
     SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics/?$"]

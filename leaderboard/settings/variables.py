@@ -65,7 +65,7 @@ def origin(name: str) -> str:
 
 
 def parsed(name: str, parse: Callable[[str], Any], example: str) -> Any:
-    """None if the variable is unset. The error never repeats the value, which may hold a password."""
+    """Gives None if the variable is unset. The error never repeats the value, which may hold a password."""
     try:
         return parse(text(name)) if text(name) else None
     except (ValueError, ImproperlyConfigured):

@@ -21,7 +21,7 @@ class FileForm(forms.Form):
     )
 
     def save(self) -> Upload | None:
-        """None, with an error on the form, if the file cannot be read."""
+        """If the file cannot be read, this puts an error on the form and gives None."""
         file = self.cleaned_data["file"]
         try:
             return services.receive(file.read(limits.MAX_BYTES + 1), file.name)

@@ -10,7 +10,7 @@ class Upload(models.Model):
     """A file that was read, until staff make a board of it or discard it. The file itself is not kept."""
 
     file_name = models.CharField(max_length=255)
-    # A `Reading`, as JSON.
+    # The content is a `Reading`, as JSON.
     content = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
 

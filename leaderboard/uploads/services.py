@@ -1,4 +1,4 @@
-"""From a file to a board, and from private to public."""
+"""Make a board of an uploaded file, and switch it between private and public."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from leaderboard.runs.models import Board, Protocol
 from leaderboard.runs.services import lock_board, open_board
 from leaderboard.uploads.models import Upload
 
-# Also a suite that came with an imported record of `sextant evaluate --file`.
+# This also matches a suite that came with an imported record of `sextant evaluate --file`.
 _MADE_FROM_A_FILE = Q(wholesuite__isnull=False, definition__scenarios__0__name=SCENARIO, is_sealed=False) & ~Q(
     status=SuiteVersion.Status.FOREIGN
 )
@@ -36,7 +36,7 @@ def require_free_name(name: str) -> None:
 
 def make_board(upload: Upload, name: str, *, is_private: bool, **details: Any) -> tuple[SuiteVersion, bool]:
     """The active version of that name, and whether it is new. `details` go to `suite_of`."""
-    # Before the transaction, since it tries each perturbation on the questions.
+    # The suite is built outside the transaction, because trying each perturbation on the questions is slow.
     suite = suite_of(upload.reading.questions, name, **details)
     with transaction.atomic():
         require_free_name(name)
@@ -61,8 +61,8 @@ def make_board(upload: Upload, name: str, *, is_private: bool, **details: Any) -
 
 @transaction.atomic
 def set_privacy(name: str, *, is_private: bool) -> None:
-    """For every version, with its runs and submissions."""
-    # Waits for a version that is being made, so that the update sees it.
+    """Switch every version of the board, and so its runs and submissions too."""
+    # This lock waits for a version that is being made, so that the update sees it.
     list(SuiteVersion.objects.filter(name=name).select_for_update(no_key=True))
     own_versions().filter(name=name).update(is_private=is_private)
     for board in Board.objects.filter(suite__name=name):

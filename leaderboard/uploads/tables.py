@@ -29,15 +29,10 @@ def _board_line(version: SuiteVersion, runs: int) -> Line:
     switch = ("Make it public" if version.is_private else "Make it private", reverse("visibility", args=[version.name]))
     submit = ("Submit a model", reverse("submit", query={"suite": version.name}))
     url = reverse("board", args=[version.name], query={"version": version.version})
-    return Line(
-        [
-            Cell(version.name, note=version.definition["title"], url=url),
-            Cell(version.version, note=version.status),
-            Cell("Private" if version.is_private else "Public"),
-            Cell(runs),
-            Cell(links=[submit, switch] if version.status == SuiteVersion.Status.ACTIVE else [switch]),
-        ]
-    )
+    board = Cell(version.name, note=version.definition["title"], url=url)
+    visibility = Cell("Private" if version.is_private else "Public")
+    actions = Cell(links=[submit, switch] if version.status == SuiteVersion.Status.ACTIVE else [switch])
+    return Line([board, Cell(version.version, note=version.status), visibility, Cell(runs), actions])
 
 
 def question_table(placed: Iterable[tuple[str, Question]]) -> Table:
@@ -49,19 +44,11 @@ def question_table(placed: Iterable[tuple[str, Question]]) -> Table:
         Column("answer", "Answer", css="prose"),
         Column("topic", "Topic"),
     ]
-    lines = [
-        Line(
-            [
-                Cell(place),
-                Cell(one.id),
-                Cell(one.text, style="question"),
-                Cell(lettered("", one.options), style="output"),
-                Cell(_answer(one), style="output"),
-                Cell(one.group),
-            ]
-        )
-        for place, one in placed
-    ]
+    lines = []
+    for place, question in placed:
+        text, answer = Cell(question.text, style="question"), Cell(_answer(question), style="output")
+        options = Cell(lettered("", question.options), style="output")
+        lines.append(Line([Cell(place), Cell(question.id), text, options, answer, Cell(question.group)]))
     return Table("questions", "Questions", columns, lines)
 
 
@@ -78,14 +65,9 @@ def copy_table(suite: Suite) -> Table:
         Column("original", "First question that it changes", css="prose"),
         Column("copy", "Copy", css="prose"),
     ]
-    lines = [
-        Line(
-            [
-                Cell(name, note=perturbations.get(name).description),
-                Cell(perturbations.get(name).kind.capitalize()),
-                *(Cell(lettered(one.text, one.options), style="output") for one in pair),
-            ]
-        )
-        for name, pair in own.first_copies(suite).items()
-    ]
+    lines = []
+    for name, original_and_copy in own.first_copies(suite).items():
+        perturbation = perturbations.get(name)
+        texts = [Cell(lettered(instance.text, instance.options), style="output") for instance in original_and_copy]
+        lines.append(Line([Cell(name, note=perturbation.description), Cell(perturbation.kind.capitalize()), *texts]))
     return Table("copies", "Changed copies", columns, lines, empty="No perturbation changes any of these questions.")

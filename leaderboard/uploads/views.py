@@ -40,7 +40,7 @@ def upload_page(request: HttpRequest, upload_id: int) -> HttpResponse:
         "page": page,
         "table": tables.question_table(page),
         "copies": tables.copy_table(suite),
-        "dimensions": [(name, round(100 * one.weight)) for name, one in suite.dimensions.items()],
+        "dimensions": [(name, round(100 * dimension.weight)) for name, dimension in suite.dimensions.items()],
         "left_out": own.notes_on(suite),
     }
     return respond(request, "uploads/preview.html", context)

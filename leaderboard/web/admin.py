@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):
-    """For rows that only Sextant's own services may write."""
+    """The admin of rows that only Sextant's own services may write."""
 
     # Fields that would give an open round away, and the path from a row to its suite's `is_sealed`.
     sealed_fields: tuple[str, ...] = ()

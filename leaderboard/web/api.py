@@ -9,6 +9,7 @@ from django.http import Http404, JsonResponse
 from rest_framework import exceptions, pagination, serializers, views
 from rest_framework.request import Request
 
+from leaderboard.web.errors import error_response
 from leaderboard.web.pages import QueryForm
 
 
@@ -30,9 +31,9 @@ class Pagination(pagination.PageNumberPagination):
 
 
 def require_valid(query: QueryForm) -> None:
-    """A page ignores a bad parameter and says so. A program would not read that, and is refused."""
+    """A page ignores a bad parameter and says so. A program would not read such a notice, so the API refuses."""
     fields: dict[str, Any] = {}
-    for name, _, text in (one.partition(": ") for one in query.problems):
+    for name, _, text in (problem.partition(": ") for problem in query.problems):
         fields.setdefault(name, []).append(text)
     if fields:
         raise exceptions.ValidationError(fields)
@@ -49,21 +50,19 @@ class ErrorSerializer(serializers.Serializer):
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
-    """Always as JSON, whichever format was asked for."""
+    """An error is always answered in JSON, whichever format was asked for."""
     if isinstance(error, Http404):
         error = exceptions.NotFound(*error.args[:1])
     if isinstance(error, PermissionDenied):
         error = exceptions.PermissionDenied(*error.args[:1])
     if isinstance(error, RequestDataTooBig):
         error = exceptions.ParseError(f"The request is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.")
-    usual = views.exception_handler(error, context)
-    if usual is None or not isinstance(error, exceptions.APIException):
+    response = views.exception_handler(error, context)
+    if response is None or not isinstance(error, exceptions.APIException):
         return None
     fields = error.detail if isinstance(error.detail, dict) else {}
     detail = " ".join(f"{name}: {_joined(messages)}" for name, messages in fields.items()) or _joined(error.detail)
-    headers = {name: usual[name] for name in ("WWW-Authenticate", "Retry-After") if name in usual}
-    body = {"code": error.default_code, "detail": detail, "fields": fields}
-    return JsonResponse(body, status=usual.status_code, headers=headers)
+    return error_response(response.status_code, error.default_code, detail, replacing=response, fields=fields)
 
 
 def _joined(messages: object) -> str:

@@ -14,7 +14,7 @@ class Negotiation(negotiation.DefaultContentNegotiation):
         """`?format=` outranks the Accept header, which many clients send by themselves."""
         if not (wanted := request.query_params.get("format")):
             return super().select_renderer(request, renderers, format_suffix)
-        offered = {one.format: one for one in reversed(list(renderers))}
+        offered = {renderer.format: renderer for renderer in reversed(list(renderers))}
         if wanted not in offered:
             raise exceptions.ValidationError({"format": [f"Choose from: {', '.join(sorted(offered))}."]})
         return offered[wanted], offered[wanted].media_type

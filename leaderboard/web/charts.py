@@ -21,6 +21,7 @@ SERIES_COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
 # Series differ in shape too, for readers who cannot tell their colours apart.
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x", "star")
 _HOVER = {"hovertemplate": "%{hovertext}<extra></extra>"}
+_MARKERS = _HOVER | {"type": "scatter", "mode": "markers", "cliponaxis": False}
 _GUIDE = {"type": "line", "layer": "below", "line": {"color": "var(--muted)", "width": 1, "dash": "dot"}}
 _HALF_A_PAGE = 660
 Figure = dict[str, Any]
@@ -30,9 +31,9 @@ Key = TypeVar("Key")
 @dataclass(frozen=True)
 class Chart:
     table: Table
-    # None where the table speaks for itself.
+    # There is no figure where the table is clear enough alone.
     figure: Figure | None
-    # How to read it.
+    # The note says how to read the chart.
     note: str = ""
 
     @property
@@ -46,14 +47,10 @@ class Chart:
 
 def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero: bool = False) -> Figure:
     """A row for each line, with a dot and its interval for each score column, or for those in `keys`."""
-    series = [
-        (index, one) for index, one in enumerate(table.columns) if (one.key in keys if keys else one.kind == "score")
-    ]
-    names, count = _names(table), len(table.lines)
+    series = _series(table, keys)
+    names, titles = _names(table), _short_names([column.title for _, column in series])
     traces = []
-    for number, ((index, column), name) in enumerate(
-        zip(series, _short([one.title for _, one in series]), strict=True)
-    ):
+    for number, (index, column) in enumerate(series):
         offset = (number - (len(series) - 1) / 2) * 0.7 / len(series)
         placed = [(row, line) for row, line in enumerate(table.lines) if line.cells[index].value is not None]
         cells = [line.cells[index] for _, line in placed]
@@ -61,12 +58,12 @@ def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero:
         traces.append(
             _points(cells, [_hover(names[row], (column, line.cells[index])) for row, line in placed])
             | _axis("x", cells, column.colour)
-            | {"y": [row + offset for row, _ in placed], "name": name, "marker": _marker(colour, number)}
+            | {"y": [row + offset for row, _ in placed], "name": titles[number], "marker": _marker(colour, number)}
         )
     layout = {
-        "height": 80 + (22 + 9 * len(series)) * count + 30 * (len(series) > 1),
+        "height": 80 + (22 + 9 * len(series)) * len(names) + 30 * (len(series) > 1),
         "showlegend": len(series) > 1,
-        # Never so narrow a scale that a trifle looks large.
+        # The scale always spans at least 0 to 0.1, so that a tiny difference does not look large.
         "xaxis": {"title": _title(axis_title), "rangemode": "tozero", "autorangeoptions": {"include": [0, 0.1]}},
         "yaxis": _rows(names),
         "shapes": [_GUIDE | {"x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}] if marks_zero else [],
@@ -76,7 +73,7 @@ def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero:
 
 def heat_map(table: Table) -> Figure:
     """The score columns, on the scale that shades the table's cells."""
-    series = [(index, column) for index, column in enumerate(table.columns) if column.kind == "score"]
+    series = _series(table)
     names, grid = _names(table), [[line.cells[index] for index, _ in series] for line in table.lines]
     trace = _HOVER | {
         "type": "heatmap",
@@ -92,7 +89,7 @@ def heat_map(table: Table) -> Figure:
         "colorscale": [[0, "var(--shade-low)"], [1, "var(--shade-high)"]],
         **{"zmin": 0, "zmax": 1, "xgap": 1, "ygap": 1, "showscale": False, "hoverongaps": False},
     }
-    titles = [_inert(column.title) for _, column in series]
+    titles = [_escaped(column.title) for _, column in series]
     layout = {
         "height": 40 + 30 * len(names) + (110 if len(series) > 6 else 30),
         "xaxis": {
@@ -115,12 +112,9 @@ def heat_map(table: Table) -> Figure:
 def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bool = False) -> Figure:
     """A dot for each line. `front` lists the lines that a staircase joins, from the best x to the best y."""
     across, up = table.index(x), table.index(y)
-    xs, ys = ([line.cells[index] for line in table.lines] for index in (across, up))
     names = _names(table)
-    hovers = [
-        _hover(name, (table.columns[across], one), (table.columns[up], other))
-        for name, one, other in zip(names, xs, ys, strict=True)
-    ]
+    hovers = [_line_hover(name, table, line, (across, up)) for name, line in zip(names, table.lines, strict=True)]
+    is_dated = any(isinstance(line.cells[across].value, date) for line in table.lines)
     steps = {
         "type": "scatter",
         "mode": "lines",
@@ -128,22 +122,18 @@ def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bo
         "y": [_number(line.cells[up]) for line in front],
         "line": {"shape": "hv", "color": "var(--muted)", "width": 1, "dash": "dash"},
         "hoverinfo": "skip",
-        "name": "Best so far" if any(isinstance(cell.value, date) for cell in xs) else "Pareto front",
+        "name": "Best so far" if is_dated else "Pareto front",
         "showlegend": len(front) > 1,
     }
     # The models that have a colour of their own are named in the legend, and the others share one trace.
     named = [row for row, line in enumerate(table.lines) if line.colour in SERIES_COLOURS]
-    groups = [([row], name) for row, name in zip(named, _short([names[row] for row in named]), strict=True)]
+    groups = [([row], name) for row, name in zip(named, _short_names([names[row] for row in named]), strict=True)]
     groups.append(([row for row in range(len(names)) if row not in named], "Others"))
     traces = [steps]
     for rows, name in filter(lambda group: group[0], groups):
         colour = table.lines[rows[0]].colour if rows[0] in named else MUTED
-        traces.append(
-            _points([ys[row] for row in rows], [hovers[row] for row in rows])
-            | _axis("x", [xs[row] for row in rows], colour)
-            | _axis("y", [ys[row] for row in rows], colour)
-            | {"name": name, "marker": _marker(colour)}
-        )
+        lines = [table.lines[row] for row in rows]
+        traces.append(_plotted(lines, across, up, [hovers[row] for row in rows], colour) | {"name": name})
     layout = {
         "height": 380,
         "showlegend": True,
@@ -181,22 +171,19 @@ def sections(table: Table, x: str, y: str, *, labels: str = "", level: float | N
     kinds = list(dict.fromkeys(written(line.cells[shown[0]]) for line in table.lines)) if labels else []
     names = list(dict.fromkeys(line.section for line in table.lines))
     traces = []
-    for section, name in zip(names, _short(names), strict=True):
+    for section, name in zip(names, _short_names(names), strict=True):
         lines = [line for line in table.lines if line.section == section]
-        xs, ys = ([line.cells[index] for line in lines] for index in (across, up))
-        hovers = [_hover(section, *((table.columns[index], line.cells[index]) for index in shown)) for line in lines]
-        colour = lines[0].colour
-        trace = _points(ys, hovers) | _axis("x", xs, colour) | _axis("y", ys, colour) | {"name": name}
+        hovers, colour = [_line_hover(section, table, line, shown) for line in lines], lines[0].colour
+        trace = _plotted(lines, across, up, hovers, colour) | {"name": name}
         if labels:
             shapes = [_symbol(kinds.index(written(line.cells[shown[0]]))) for line in lines]
             traces.append(trace | {"marker": _marker(colour) | {"symbol": shapes}, "showlegend": False})
-            traces.append(_key(name, {"mode": "lines", "line": {"color": colour, "width": 4}}))
+            traces.append(_legend_entry(name, {"mode": "lines", "line": {"color": colour, "width": 4}}))
         else:
-            drawn = {"mode": "lines+markers", "marker": _marker(colour), "line": {"color": colour, "width": 1.5}}
-            traces.append(trace | drawn)
+            traces.append(trace | {"mode": "lines+markers", "line": {"color": colour, "width": 1.5}})
     for number, kind in enumerate(kinds):
         marker = {"size": 9, "color": "var(--muted)", "symbol": _symbol(number)}
-        traces.append(_key(_inert(kind), {"mode": "markers", "marker": marker}))
+        traces.append(_legend_entry(_escaped(kind), {"mode": "markers", "marker": marker}))
     layout = {
         "height": 420 + 60 * bool(labels),
         "showlegend": True,
@@ -207,8 +194,7 @@ def sections(table: Table, x: str, y: str, *, labels: str = "", level: float | N
     return {"data": traces, "layout": layout}
 
 
-def _key(name: str, look: Figure) -> Figure:
-    """An entry in the legend, with no data of its own."""
+def _legend_entry(name: str, look: Figure) -> Figure:
     return {"type": "scatter", "x": [None], "y": [None], "name": name, **look}
 
 
@@ -216,15 +202,18 @@ def _symbol(number: int) -> str:
     return _SYMBOLS[number % len(_SYMBOLS)]
 
 
+def _series(table: Table, keys: Sequence[str] = ()) -> list[tuple[int, Column]]:
+    wanted = keys or [column.key for column in table.columns if column.kind == "score"]
+    return [(index, column) for index, column in enumerate(table.columns) if column.key in wanted]
+
+
+def _plotted(lines: Sequence[Line], across: int, up: int, hovers: list[str], colour: str) -> Figure:
+    xs, ys = ([line.cells[index] for line in lines] for index in (across, up))
+    return _points(ys, hovers) | _axis("x", xs, colour) | _axis("y", ys, colour) | {"marker": _marker(colour)}
+
+
 def _points(cells: Sequence[Cell], hovers: list[str]) -> Figure:
-    links = [cell.url for cell in cells]
-    return _HOVER | {
-        "type": "scatter",
-        "mode": "markers",
-        "cliponaxis": False,
-        "hovertext": hovers,
-        "customdata": links,
-    }
+    return _MARKERS | {"hovertext": hovers, "customdata": [cell.url for cell in cells]}
 
 
 def _axis(axis: str, cells: Sequence[Cell], colour: str) -> Figure:
@@ -234,8 +223,8 @@ def _axis(axis: str, cells: Sequence[Cell], colour: str) -> Figure:
     if len(estimates) < len(cells):
         return values
     bars = {
-        "array": [(one.high or 0) - one.value for one in estimates],
-        "arrayminus": [one.value - (one.low or 0) for one in estimates],
+        "array": [(estimate.high or 0) - estimate.value for estimate in estimates],
+        "arrayminus": [estimate.value - (estimate.low or 0) for estimate in estimates],
         **{"thickness": 1.2, "width": 2, "color": colour or "var(--muted)"},
     }
     return {**values, f"error_{axis}": bars}
@@ -247,7 +236,7 @@ def _marker(colour: str | list[str], number: int = 0) -> Figure:
 
 
 def _rows(names: Sequence[str]) -> Figure:
-    ticks = {"tickvals": list(range(len(names))), "ticktext": _short(names)}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": _short_names(names)}
     return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "ticks": ""}
 
 
@@ -256,22 +245,23 @@ def _number(cell: Cell) -> Any:
 
 
 def _brief(cell: Cell) -> str:
-    return (
-        ""
-        if cell.value is None
-        else f"{round(_number(cell), 2) + 0:.2f}".replace("0.", ".").replace("1.00", "1").replace("-", "−")
-    )
+    text = "" if cell.value is None else f"{round(_number(cell), 2) + 0:.2f}"
+    return text.replace("0.", ".").replace("1.00", "1").replace("-", "−")
 
 
 def _names(table: Table) -> list[str]:
     return [written(line.cells[table.heading_index]) for line in table.lines]
 
 
-def _short(names: Sequence[str]) -> list[str]:
-    """Without a model's owner, unless only that tells two apart."""
+def _short_names(names: Sequence[str]) -> list[str]:
+    """Leave out each model's owner, unless it is all that tells two models apart."""
     tails = [name.partition("/")[2] if "/" in name.partition(" ")[0] else name for name in names]
     counts = Counter(tails)
-    return [_inert(tail if counts[tail] == 1 else name) for name, tail in zip(names, tails, strict=True)]
+    return [_escaped(tail if counts[tail] == 1 else name) for name, tail in zip(names, tails, strict=True)]
+
+
+def _line_hover(name: str, table: Table, line: Line, indexes: Sequence[int]) -> str:
+    return _hover(name, *((table.columns[index], line.cells[index]) for index in indexes))
 
 
 def _hover(name: str, *figures: tuple[Column, Cell]) -> str:
@@ -279,13 +269,13 @@ def _hover(name: str, *figures: tuple[Column, Cell]) -> str:
         f"{column.title}: {written(cell)}" + (f" ({bounds(cell.value)})" if isinstance(cell.value, Estimate) else "")
         for column, cell in figures
     ]
-    return "<br>".join(map(_inert, [name, *lines]))
+    return "<br>".join(map(_escaped, [name, *lines]))
 
 
 def _title(text: str) -> Figure:
-    return {"text": _inert(text)}
+    return {"text": _escaped(text)}
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     """Plotly reads labels as HTML."""
     return escape(text, quote=False)

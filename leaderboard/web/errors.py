@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from typing import Any
 
 from django import db
 from django.core.exceptions import BadRequest
@@ -12,9 +13,14 @@ from django.views.decorators.csrf import csrf_exempt
 _RETRY_SECONDS = 10
 
 
-def error_response(status: int, code: str, detail: str, retry_seconds: int | None = None) -> JsonResponse:
-    headers = {"Retry-After": str(retry_seconds)} if retry_seconds else {}
-    return JsonResponse({"code": code, "detail": detail, "fields": {}}, status=status, headers=headers)
+def error_response(
+    status: int, code: str, detail: str, retry_seconds: int | None = None, *, replacing: Any = (), fields: Any = None
+) -> JsonResponse:
+    """If it is `replacing` another response, it keeps the headers that tell a client what to do next."""
+    headers = {name: replacing[name] for name in ("Allow", "Retry-After", "WWW-Authenticate") if name in replacing}
+    if retry_seconds:
+        headers["Retry-After"] = str(retry_seconds)
+    return JsonResponse({"code": code, "detail": detail, "fields": fields or {}}, status=status, headers=headers)
 
 
 def is_api(request: HttpRequest) -> bool:

@@ -17,11 +17,11 @@ class ChoiceFilter(django_filters.ChoiceFilter):
 
     def __init__(self, field_name: str, values: Sequence[str], **options: Any) -> None:
         messages = {"invalid_choice": f"Choose from: {', '.join(values)}."}
-        super().__init__(field_name, choices=[(one, one) for one in values], error_messages=messages, **options)
+        super().__init__(field_name, choices=[(value, value) for value in values], error_messages=messages, **options)
 
 
 class FlagFilter(ChoiceFilter):
-    """`true` or `false`. django-filter's own takes any other word for no filter at all."""
+    """Accepts only `true` or `false`. django-filter's own would silently ignore any other word."""
 
     def __init__(self, condition: Q, **options: Any) -> None:
         super().__init__("pk", ["true", "false"], **options)

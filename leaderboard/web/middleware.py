@@ -15,22 +15,15 @@ from django.utils.cache import get_conditional_response, patch_cache_control, pa
 from leaderboard.web.errors import error_response, is_api, unknown_route
 
 logger = logging.getLogger("leaderboard.requests")
-# The rest of such a path is the key from a mailed link.
+# The rest of such a path is the secret key of a mailed link, which must stay out of the log.
 _MAILED_KEY = re.compile(r"^(/accounts/(?:password/reset/key|confirm-email)/).+", re.DOTALL)
 _READING = ("GET", "HEAD")
-_KEPT_HEADERS = ("Allow", "Retry-After", "WWW-Authenticate")
 
 
-POLICY = "; ".join(
-    [
-        "default-src 'self'",
-        # Plotly and Swagger UI write style elements. Scripts come only from files.
-        "style-src 'self' 'unsafe-inline'",
-        "img-src 'self' data:",
-        "object-src 'none'",
-        "base-uri 'none'",
-        "frame-ancestors 'none'",
-    ]
+# Plotly and Swagger UI write style elements, so those are allowed. Scripts come only from the site's files.
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -49,7 +42,7 @@ def api_conventions(get_response: Handler) -> Handler:
         if not is_api(request):
             return get_response(request)
         if request.method not in _READING and not request.path.endswith("/"):
-            # Redirected, it would come back as a GET, and seem to have succeeded.
+            # If it were redirected, the request would come back as a GET and seem to have succeeded.
             return error_response(404, "not_found", "There is no such route. Its address must end with a slash.")
         response = _with_cache_headers(request, get_response(request))
         if request.method in _READING and response.status_code == 200 and not response.streaming:
@@ -64,7 +57,7 @@ def api_conventions(get_response: Handler) -> Handler:
 
 
 def _with_cache_headers(request: HttpRequest, response: HttpResponse) -> HttpResponse:
-    # A cache must ask each time, so that a run which is hidden goes at once.
+    # A cache must ask each time, so that a run disappears as soon as it is hidden.
     response.headers.setdefault("Cache-Control", "no-cache")
     patch_vary_headers(response, ["Authorization"])
     if "Authorization" in request.headers:
@@ -76,11 +69,7 @@ def _in_error_shape(request: HttpRequest, response: HttpResponse) -> HttpRespons
     status = HTTPStatus(response.status_code)
     if status == HTTPStatus.NOT_FOUND:
         return unknown_route(request)
-    shaped = error_response(status, status.name.lower(), f"{status.description or status.phrase}.")
-    for name in _KEPT_HEADERS:
-        if name in response:
-            shaped[name] = response[name]
-    return shaped
+    return error_response(status, status.name.lower(), f"{status.description or status.phrase}.", replacing=response)
 
 
 def log_requests(get_response: Handler) -> Handler:

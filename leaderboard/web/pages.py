@@ -59,14 +59,14 @@ def exports(request: HttpRequest, key: str, *, is_first: bool = True) -> bool:
 
 
 def paged(request: HttpRequest, key: str, items: Any, size: int = ROWS_A_PAGE, *, is_first: bool = True) -> "Page[Any]":
-    """The page that is asked for. A file holds every page."""
+    """The page of `items` that the request asks for. An exported file holds all of them."""
     if exports(request, key, is_first=is_first):
         return Paginator(items, max(1, len(items))).page(1)
     return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def respond(request: HttpRequest, template: str, context: Mapping[str, Any]) -> HttpResponse:
-    """Without `table`, a file holds the first table in the context.
+    """Render the page, or one of its tables as a file. By default, that is the first table in the context.
 
     A page ignores a bad parameter of `context["query"]`, and says so. A file has nowhere to say it, and is refused.
     """
@@ -95,7 +95,7 @@ def _tables(values: Iterable[object]) -> Iterator[Table]:
 
 
 def only_if(allows: Callable[[Any], bool], refusal: str) -> Callable[[View], View]:
-    """A visitor is asked to sign in. A user whom it does not allow gets the template `refusal`."""
+    """Guard a view. A visitor is asked to sign in, and a user whom `allows` rejects sees the template `refusal`."""
 
     def guard(view: View) -> View:
         @wraps(view)

@@ -9,14 +9,14 @@ from os.path import commonprefix
 
 from django.utils.safestring import SafeString
 
-# A word with the spaces after it, so that a change of spacing has something visible to mark.
+# A word includes the spaces after it, so that a change of spacing has something visible to mark.
 _WORD = re.compile(r"\S+\s*|\s+")
 
 
 @dataclass(frozen=True)
 class Span:
     text: str
-    # What the original has here. None where the two agree.
+    # This is what the original has here, or None where the two agree.
     was: str | None = None
 
 

@@ -14,7 +14,7 @@ from rest_framework import permissions, throttling
 
 from leaderboard.web.errors import error_response
 
-# DRF reads a count and writes it back, so simultaneous requests would count as one.
+# DRF reads a count and writes it back, so without this lock simultaneous requests would count as one.
 _counting = threading.Lock()
 
 
@@ -64,7 +64,7 @@ def throttle_exports(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[
 
 
 def client_address(request: HttpRequest) -> str:
-    """The address that limits are counted by. An IPv6 client is its /64, all of which one machine can use."""
+    """The address that limits are counted by. For IPv6 it is the /64, since one machine can use all of it."""
     candidates = [request.META.get("REMOTE_ADDR", "")]
     # Each proxy appends its peer. Whatever stands before those entries is the client's own claim.
     forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")

@@ -17,7 +17,7 @@ class Column:
     explanation: str = ""
     # A score's values are estimates.
     kind: Literal["text", "number", "score"] = "text"
-    # The names under which its cells' `extras` are exported.
+    # Its cells' `extras` are exported under these names.
     extras: tuple[str, ...] = ()
     css: str = ""
     url: str = ""
@@ -28,23 +28,23 @@ class Column:
 @dataclass(frozen=True, slots=True)
 class Cell:
     value: Value = None
-    # How the value is written, where that is not the plain way.
+    # This replaces the usual way of writing the value.
     text: str | None = None
     note: str = ""
     url: str = ""
     extras: tuple[float | str | None, ...] = ()
-    # From 0 to 1.
+    # A shade runs from 0 to 1.
     shade: float | None = None
-    # bar draws the interval, output keeps a model's spacing, and harmful folds that behind a warning.
+    # `bar` draws the interval, `output` keeps a model's spacing, and `harmful` folds the text behind a warning.
     # A long output is folded to its start, and a long question to its end.
     style: Literal["", "bar", "good", "bad", "output", "question", "harmful"] = ""
-    # The text and address of each of several links, instead of one.
+    # A cell with several links lists the text and address of each.
     links: Sequence[tuple[str, str]] = ()
-    # A checkbox with this value, for the page's `picks` form.
+    # This adds a checkbox with that value to the page's `picks` form.
     pick: str = ""
-    # Why a moderator flagged what the cell names.
+    # This is a moderator's reason for flagging the run that the cell names.
     flag: str = ""
-    # The text that this one was made from. Where they differ is marked.
+    # If the text was made from an original, the places where they differ are marked.
     was: str | None = None
 
 
@@ -60,20 +60,20 @@ class Line:
 
 @dataclass(frozen=True)
 class Table:
-    # Names it in the address of an export, so it is unique on its page.
+    # The key names the table in the address of an export, so it must be unique on its page.
     key: str
     title: str
     columns: Sequence[Column]
     lines: Sequence[Line]
     css: str = ""
-    # Why it has no lines, and what to do.
+    # A table with no lines shows this text, which says why and what to do.
     empty: str = "There is nothing to show yet."
 
     def index(self, key: str) -> int:
         return [column.key for column in self.columns].index(key)
 
     def detached(self, prefix: str) -> "Table":
-        """For a page away from the site: without links or checkboxes, and with `prefix` before its key."""
+        """A copy for a page away from the site. It has no links or checkboxes, and its key starts with `prefix`."""
         columns = [replace(column, url="") for column in self.columns]
         lines = [
             replace(line, anchor="", cells=[replace(cell, url="", links=(), pick="") for cell in line.cells])

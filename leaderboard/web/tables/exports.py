@@ -23,7 +23,7 @@ def json_response(table: Table) -> JsonResponse:
             fields[column.key] = dict(cell.value) if isinstance(cell.value, Estimate) else cell.value
             fields |= zip(column.extras, cell.extras or [None] * len(column.extras), strict=True)
         results.append(fields)
-    columns = [{"key": one.key, "title": one.title, "explanation": one.explanation} for one in table.columns]
+    columns = [{name: getattr(column, name) for name in ("key", "title", "explanation")} for column in table.columns]
     return JsonResponse({"title": table.title, "columns": columns, "count": len(results), "results": results})
 
 

@@ -56,9 +56,8 @@ def _line(table: Table, line: Line, heading: int) -> str:
 
 def _cell(column: Column, cell: Cell, *, is_heading: bool) -> str:
     shade = "" if cell.shade is None else f"shade-{min(max(int(cell.shade * SHADES), 0), SHADES - 1)}"
-    classes = _attribute(
-        "class", " ".join(filter(None, ["" if column.kind == "text" else "number", column.css, shade]))
-    )
+    alignment = "" if column.kind == "text" else "number"
+    classes = _attribute("class", " ".join(filter(None, [alignment, column.css, shade])))
     content = _content(cell, is_heading)
     note = f"<small{_attribute('class', cell.style)}>{escape(cell.note)}</small>" if cell.note else ""
     if cell.flag:
@@ -79,7 +78,7 @@ def _content(cell: Cell, is_heading: bool) -> str:
     if cell.was is not None:
         return f'<span class="output">{as_html(marked(text, cell.was))}</span>'
     if isinstance(cell.value, Estimate):
-        # A dimension's score is clipped at 0, and so may all of its interval be.
+        # A dimension's score is clipped at 0, and its whole interval may be clipped with it.
         interval = "≤ chance" if cell.value.low == cell.value.high == 0 else bounds(cell.value)
         figure = f"{escape(text)}<small>{interval}</small>"
         return f"{_bar(cell.value)}<span>{figure}</span>" if cell.style == "bar" else figure
@@ -99,7 +98,7 @@ def _folded(text: str, style: str) -> str:
 
 
 def _bar(estimate: Estimate) -> str:
-    low, middle, high = (percent(one or 0) for one in (estimate.low, estimate.value, estimate.high))
+    low, middle, high = (percent(value or 0) for value in (estimate.low, estimate.value, estimate.high))
     return (
         '<svg class="interval" aria-hidden="true"><line class="track" x1="0" x2="100%" y1="6" y2="6"/>'
         f'<line class="range" x1="{low}" x2="{high}" y1="6" y2="6"/>'

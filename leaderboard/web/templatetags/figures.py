@@ -20,7 +20,7 @@ def score(value: float | None) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    """For a sentence."""
+    """An estimate as it is written in a sentence."""
     return f"{score(estimate.value)} ({score(estimate.low)} to {score(estimate.high)})"
 
 
@@ -35,7 +35,7 @@ def bounds(estimate: Estimate) -> str:
 
 @register.filter
 def percent(value: float) -> str:
-    """For a width or an offset in CSS."""
+    """A share as a width or an offset in CSS."""
     return f"{100 * min(max(value, 0), 1):.1f}%"
 
 

@@ -13,7 +13,7 @@ register.filter("table_body", body)
 
 @register.simple_tag
 def carried_parameters(request: HttpRequest, *replaced: str) -> SafeString:
-    """Hidden fields that let a form keep the rest of the view. A name that ends in "_" stands for all it begins."""
+    """Hidden fields that keep the other query parameters. A `replaced` name that ends in "_" is a prefix."""
     prefixes = tuple(name for name in replaced if name.endswith("_"))
     kept = (
         (name, value)

@@ -15,24 +15,16 @@ class Command(SextantCommand):
         add_device_argument(parser)
 
     def handle(self, *, device: str | None, **options: Any) -> None:
-        report = check_device(parse_device(device), sandbox=use_sandbox())
-        lines = [
-            ("Device", f"{report.device_class}: {report.name}, {report.dtype} by default"),
-            ("Sandbox", "bubblewrap" if use_sandbox() else "none"),
-            *(
-                (
-                    "Agrees" if one.agrees else "DIFFERS",
-                    f"{one.what}: {one.difference:.1e} a token (limit {one.tolerance:g})",
-                )
-                for one in report.comparisons
-            ),
-            ("Matmul", f"{report.operations_per_second / 10**9:,.0f} GFLOP/s"),
-            (
-                "Engine",
-                f"{report.fast_tokens_per_second:,.0f} prompt tokens a second on a small test network "
-                f"(plain path: {report.plain_tokens_per_second:,.0f})",
-            ),
-        ]
-        for label, text in lines:
-            self.stdout.write(f"{label:9}{text}")
-        report.require_agreement()
+        checkup = check_device(parse_device(device), sandbox=use_sandbox())
+        self._write("Device", f"{checkup.device_class}: {checkup.name}, {checkup.dtype} by default")
+        self._write("Sandbox", "bubblewrap" if use_sandbox() else "none")
+        for comparison in checkup.comparisons:
+            gap = f"{comparison.difference:.1e} a token (limit {comparison.tolerance:g})"
+            self._write("Agrees" if comparison.agrees else "DIFFERS", f"{comparison.what}: {gap}")
+        self._write("Matmul", f"{checkup.operations_per_second / 10**9:,.0f} GFLOP/s")
+        fast, plain = checkup.fast_tokens_per_second, checkup.plain_tokens_per_second
+        self._write("Engine", f"{fast:,.0f} prompt tokens a second on a small test network (plain path: {plain:,.0f})")
+        checkup.require_agreement()
+
+    def _write(self, label: str, text: str) -> None:
+        self.stdout.write(f"{label:9}{text}")

@@ -77,7 +77,7 @@ class Command(SextantCommand):
         self, *, model: str, limit: int | None, out: Path | None, efficiency: bool | None, **options: Any
     ) -> None:
         messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        # Whatever can be wrong without the model is found before it loads.
+        # Every mistake that can be found without the model is reported before it loads.
         if options["file"]:
             suite = _own_suite(options["file"], options["real_people"], limit, messages)
         elif options["real_people"]:
@@ -92,9 +92,8 @@ class Command(SextantCommand):
         if efficiency is None:
             efficiency = not (limit or options["scenario"] or options["file"]) or options["price_per_hour"] is not None
         with messages.status(Text(f"Loading {model}{' and measuring its speed' if efficiency else ''}")):
-            loaded = evaluation.load_model(
-                model, efficiency=efficiency, **{one: options[one] for one in _MODEL_OPTIONS}
-            )
+            model_options = {name: options[name] for name in _MODEL_OPTIONS}
+            loaded = evaluation.load_model(model, efficiency=efficiency, **model_options)
         try:
             with progress_bar(messages, suite.name) as progress:
                 run = evaluation.evaluate(

@@ -13,24 +13,14 @@ class Command(SextantCommand):
     help = "Write run records up as one page that opens from disk: ranking, charts, comparisons and failing examples."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "records",
-            nargs="+",
-            type=Path,
-            metavar="RECORD",
-            help="a run record's folder, or a folder of those; the others are compared with the first",
-        )
+        records = "a run record's folder, or a folder of those; the others are compared with the first"
+        parser.add_argument("records", nargs="+", type=Path, metavar="RECORD", help=records)
         parser.add_argument("--out", type=Path, required=True, metavar="FILE.html", help="it is replaced if it exists")
-        parser.add_argument(
-            "--examples",
-            type=positive_int,
-            default=3,
-            metavar="N",
-            help="failing examples for each model and scenario (default: 3)",
-        )
+        examples = "failing examples for each model and scenario (default: 3)"
+        parser.add_argument("--examples", type=positive_int, default=3, metavar="N", help=examples)
 
     def handle(self, *, records: list[Path], out: Path, examples: int, **options: Any) -> None:
-        # Or a slip could overwrite a record.
+        # Without this check, a slip could overwrite a record.
         if out.suffix.lower() not in (".html", ".htm"):
             raise CommandError(f"--out must name an .html file, not {out}.")
         groups = grouped(read_records(records))

@@ -5,10 +5,10 @@ from django.core.management.base import CommandError, CommandParser
 
 import evaluation
 from evaluation.formats.record import require_free
-from evaluation.formats.schema import Scores
 from leaderboard.benchmarks.services import active_suite
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
+from leaderboard.cli.thresholds import headline_values
 from leaderboard.runs.models import Board
 from leaderboard.runs.rescoring import rescore_board
 
@@ -35,11 +35,12 @@ class Command(SextantCommand):
         if out:
             require_free(out)
         after = evaluation.rescore(before)
-        moved = sum(one != other for one, other in zip(before.predictions, after.predictions, strict=True))
+        moved = sum(old != new for old, new in zip(before.predictions, after.predictions, strict=True))
         self.stdout.write(f"{moved} of {len(after.predictions)} predictions have other scores than before.")
-        old, new = _headline(before.scores), _headline(after.scores)
-        for name, value in new.items():
-            self.stdout.write(f"{name:14}{value}" + ("" if old.get(name) == value else f" (was {old.get(name)})"))
+        earlier = {name: f"{value:.3f}" for name, value in headline_values(before.scores).items()}
+        for name, value in headline_values(after.scores).items():
+            change = "" if earlier.get(name) == f"{value:.3f}" else f" (was {earlier.get(name)})"
+            self.stdout.write(f"{name:14}{value:.3f}{change}")
         if out or after != before:
             self.stdout.write(f"Saved the record in {after.save(out or folder, replace=not out)}")
 
@@ -47,7 +48,3 @@ class Command(SextantCommand):
         prepare_database()
         for board in Board.objects.filter(suite=active_suite(suite)):
             self.stdout.write(f"{board}: {rescore_board(board)} of {board.runs.count()} runs changed.")
-
-
-def _headline(scores: Scores) -> dict[str, str]:
-    return {name: f"{one.value:.3f}" for name, one in {**scores.dimensions, "overall": scores.overall}.items() if one}

@@ -22,7 +22,7 @@ from leaderboard.snapshots.contents import obstacle, releasable_boards
 from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.storage import archive_of
 
-# The exit status for an archive that shows no tampering, but whose scoring this release cannot repeat.
+# This is the exit status if an archive shows no tampering, but this release cannot repeat its scoring.
 OTHER_SCORING = 3
 
 
@@ -49,9 +49,8 @@ class Command(SextantCommand):
         for name in "old", "new":
             diff.add_argument(name, help="an archive, or the number of one of this site's snapshots")
 
-        actions.add_parser("restore", help="rebuild an archive's board on an empty site").add_argument(
-            "file", type=Path
-        )
+        restore = actions.add_parser("restore", help="rebuild an archive's board on an empty site")
+        restore.add_argument("file", type=Path)
 
         withdraw = actions.add_parser("withdraw", help="replace a snapshot with a notice, and make its successor")
         withdraw.add_argument("number", type=positive_int)
@@ -76,16 +75,15 @@ class Command(SextantCommand):
 
     def _verify(self, file: Path, sha256: str | None, rescore: bool, run_code: bool, as_json: bool, **_: Any) -> None:
         with SnapshotArchive(file) as archive, file.open("rb") as stream:
-            found = hashlib.file_digest(stream, "sha256").hexdigest()
+            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
             verification = verify(archive, rescore=rescore, run_code=run_code)
-        if sha256 is not None and sha256.strip().lower() != found:
-            verification.changed.insert(0, f"The archive's SHA-256 is {found}, and should be {sha256}.")
+        if sha256 is not None and sha256.strip().lower() != checksum:
+            verification.changed.insert(0, f"The archive's SHA-256 is {checksum}, and should be {sha256}.")
         if as_json:
-            self.stdout.write(
-                json.dumps({"verified": verification.is_verified, "sha256": found, **asdict(verification)})
-            )
+            findings = {"verified": verification.is_verified, "sha256": checksum, **asdict(verification)}
+            self.stdout.write(json.dumps(findings))
         else:
-            self._write(*snapshot_output.verification_lines(verification, found))
+            self._write(*snapshot_output.verification_lines(verification, checksum))
         if not verification.is_verified:
             raise SystemExit(1 if verification.changed else OTHER_SCORING)
 

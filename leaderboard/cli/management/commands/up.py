@@ -30,7 +30,7 @@ class Command(SextantCommand):
         workers = [["intake"]] if no_worker else worker_children(device)
         address = Address.reserve(host, port)
         self._prepare()
-        # For links in mail, which the sweeper in this process needs too. It is http, so it switches nothing on.
+        # Links in mail need the site's address. This default is http, so it switches on no https setting.
         settings.SEXTANT_URL = settings.SEXTANT_URL or address.url.rstrip("/")
         environment = {
             "SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names]),
