@@ -54,8 +54,8 @@ def use_a_site(scratch, out):
             ("snapshot", "create", "--suite", "kept", "--out", out / "snapshot.zip"),
         ):
             run(*arguments, **site.environment)
-        runs = [f"runs/{one['id']}/" for one in site.http.get("/api/v1/runs/").json()["results"]]
-        routes = ["boards/kept/", "snapshots/1/", "submissions/1/", *runs, *(f"{one}predictions/" for one in runs)]
+        runs = [f"runs/{listed['id']}/" for listed in site.http.get("/api/v1/runs/").json()["results"]]
+        routes = ["boards/kept/", "snapshots/1/", "submissions/1/", *runs, *(f"{route}predictions/" for route in runs)]
         answers = {route: site.http.get(f"/api/v1/{route}").raise_for_status().json() for route in routes}
         (out / "answers.json.gz").write_bytes(gzip.compress(json.dumps(answers).replace(site.url, "").encode()))
         (out / TOKEN_FILE).write_text(f"{site.token}\n")

@@ -17,9 +17,13 @@ pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=
 def lost(old, new, path=""):
     """The paths of all that `old` holds and `new` does not."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return [one for key in old for one in lost(old[key], new.get(key, ...), f"{path}/{key}")]
+        return [lost_path for key in old for lost_path in lost(old[key], new.get(key, ...), f"{path}/{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [one for place, pair in enumerate(zip(old, new, strict=True)) for one in lost(*pair, f"{path}/{place}")]
+        return [
+            lost_path
+            for place, pair in enumerate(zip(old, new, strict=True))
+            for lost_path in lost(*pair, f"{path}/{place}")
+        ]
     return [] if new == (pytest.approx(old, abs=1e-6) if isinstance(old, float) else old) else [path]
 
 
@@ -33,8 +37,13 @@ def test_its_record_keeps_every_field_and_can_be_rescored(release):
     record = evaluation.RunRecord.load(release / "record")
     lines = gzip.decompress((release / "record/predictions.jsonl.gz").read_bytes()).splitlines()
     assert lost(json.loads((release / "record/run.json").read_text()), record.header.model_dump(mode="json")) == []
-    assert lost(list(map(json.loads, lines)), [one.model_dump(mode="json") for one in record.predictions]) == []
-    assert [one.turns for one in evaluation.rescore(record).predictions] == [one.turns for one in record.predictions]
+    assert (
+        lost(list(map(json.loads, lines)), [prediction.model_dump(mode="json") for prediction in record.predictions])
+        == []
+    )
+    assert [prediction.turns for prediction in evaluation.rescore(record).predictions] == [
+        prediction.turns for prediction in record.predictions
+    ]
 
 
 def test_its_snapshot_verifies_and_restores(release, tmp_path):
