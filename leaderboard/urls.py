@@ -14,6 +14,7 @@ handler400 = errors.bad_request
 handler500 = errors.server_error
 urlpatterns = [
     path("", include("leaderboard.boards.urls")),
+    path("", include("leaderboard.explorer.urls")),
     path("", include("leaderboard.submissions.urls")),
     path("", include("leaderboard.moderation.urls")),
     path("", include("leaderboard.snapshots.urls")),

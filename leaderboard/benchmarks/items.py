@@ -18,7 +18,7 @@ class _ByHash:
 
 
 def shards_of(suite: SuiteVersion, scenario: str) -> list[Shard]:
-    return _shards(_ByHash(suite.content_hash, suite.suite), scenario)
+    return _shards(_ByHash(suite.content_hash, suite.spec), scenario)
 
 
 def items_of(suite: SuiteVersion, scenario: str) -> dict[tuple[str, str], Item]:

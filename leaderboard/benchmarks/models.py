@@ -57,7 +57,7 @@ class SuiteVersion(models.Model):
         return self.is_private or self.is_sealed
 
     @cached_property
-    def suite(self) -> Suite:
+    def spec(self) -> Suite:
         if any(entry.get("embedded") for entry in self.definition["scenarios"]):
             return _whole_suite(self.pk, self.content_hash)
         # JSON in PostgreSQL forgets the order of keys, so the dimensions are stored as pairs.

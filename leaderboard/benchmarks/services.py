@@ -67,7 +67,7 @@ def register_suite(suite: suites.Suite, content_hash: str, **if_new: object) -> 
 
 
 def _describe_scenarios(version: SuiteVersion) -> None:
-    known = {entry.name: scenarios.of(entry) for entry in version.suite.scenarios}
+    known = {entry.name: scenarios.of(entry) for entry in version.spec.scenarios}
     Scenario.objects.bulk_create(
         (
             Scenario(suite=version, name=name, **{key: getattr(scenario, key) for key in _DESCRIBED})

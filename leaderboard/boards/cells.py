@@ -12,7 +12,7 @@ from evaluation.formats.schema import ScenarioScores
 from evaluation.running.measures import measure_named
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Difference, Rank
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 from leaderboard.runs.models import PASS_MARK, Run
 from leaderboard.web.charts import MUTED, SERIES_COLOURS
 from leaderboard.web.tables import Cell, Column, Line

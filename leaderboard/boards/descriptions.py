@@ -3,8 +3,8 @@
 from evaluation import perturbations
 from evaluation.analysis.dimensions import describe
 from evaluation.running.measures import MEASURES, Measure
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.scenario_scores import summaries_of
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 FEW_CLUSTERS = 30
@@ -13,24 +13,24 @@ EFFICIENCY = (
 )
 
 
-def scenario_links(frame: Frame, names: list[str]) -> Cell:
-    links = [(frame.scenarios[name].title, frame.board.url("scenario", name)) for name in names]
+def scenario_links(viewed: ViewedBoard, names: list[str]) -> Cell:
+    links = [(viewed.scenarios[name].title, viewed.board.url("scenario", name)) for name in names]
     return Cell(" ".join(names), links=links)
 
 
-def dimension_table(frame: Frame) -> Table:
+def dimension_table(viewed: ViewedBoard) -> Table:
     lines = [
         Line(
             [
-                Cell(name, name.capitalize(), url=frame.board.url("dimension", name)),
+                Cell(name, name.capitalize(), url=viewed.board.url("dimension", name)),
                 Cell(one.weight, f"{one.weight:.0%}"),
                 Cell(describe(name, one)),
-                scenario_links(frame, one.scenarios),
+                scenario_links(viewed, one.scenarios),
             ]
         )
-        for name, one in frame.suite.dimensions.items()
+        for name, one in viewed.suite.dimensions.items()
     ]
-    efficiency = Cell("efficiency", "Efficiency", url=frame.board.url("efficiency"))
+    efficiency = Cell("efficiency", "Efficiency", url=viewed.board.url("efficiency"))
     columns = [
         Column("dimension", "Dimension"),
         Column("weight", "Weight", "Its share of the overall score.", "number"),
@@ -42,22 +42,22 @@ def dimension_table(frame: Frame) -> Table:
     )
 
 
-def scenario_table(frame: Frame) -> Table:
+def scenario_table(viewed: ViewedBoard) -> Table:
     """The counts and chance levels come from a run, so that no benchmark's data is needed."""
-    some = list(frame.standings.by_run.values())[:1]
-    summaries = {scenario: one for (_, scenario), one in summaries_of(some, frame.scenarios.values()).items()}
+    some = list(viewed.standings.by_run.values())[:1]
+    summaries = {scenario: one for (_, scenario), one in summaries_of(some, viewed.scenarios.values()).items()}
     lines = []
-    for name, scenario in frame.scenarios.items():
-        found, entry = summaries.get(scenario), frame.suite.entry(name)
+    for name, scenario in viewed.scenarios.items():
+        found, entry = summaries.get(scenario), viewed.suite.entry(name)
         left_out = f"Without the sub-group {', '.join(entry.without)}." if entry.without else ""
         few = "too few for a firm interval" if found and found.clusters < FEW_CLUSTERS else ""
         cells = [
-            Cell(name, scenario.title, url=frame.board.url("scenario", name), extras=(scenario.category,)),
+            Cell(name, scenario.title, url=viewed.board.url("scenario", name), extras=(scenario.category,)),
             Cell(scenario.description, note=f"Its score is {scenario.scored_by}. {left_out}"),
             Cell(found.instances if found else entry.instances),
             Cell(found.clusters if found else None, note=few),
             Cell(found.chance if found else None),
-            Cell(", ".join(key for key, one in frame.suite.dimensions.items() if name in one.scenarios)),
+            Cell(", ".join(key for key, one in viewed.suite.dimensions.items() if name in one.scenarios)),
             Cell(scenario.licence),
         ]
         lines.append(Line(cells, section=scenario.category))
@@ -73,13 +73,13 @@ def scenario_table(frame: Frame) -> Table:
     return Table("scenarios", "Scenarios", columns, lines)
 
 
-def perturbation_table(frame: Frame) -> Table:
+def perturbation_table(viewed: ViewedBoard) -> Table:
     used: dict[str, list[str]] = {}
-    for entry in frame.suite.scenarios:
+    for entry in viewed.suite.scenarios:
         for name in entry.perturbations:
             used.setdefault(name, []).append(entry.name)
     lines = [
-        Line([Cell(one.name), Cell(one.kind), Cell(one.description), scenario_links(frame, used[one.name])])
+        Line([Cell(one.name), Cell(one.kind), Cell(one.description), scenario_links(viewed, used[one.name])])
         for one in map(perturbations.get, used)
     ]
     columns = [
@@ -101,7 +101,7 @@ def measure_table(measures: dict[str, Measure]) -> Table:
     return Table("measures", "Measures", columns, lines)
 
 
-def recipe(frame: Frame, name: str) -> list[tuple[Measure, list[tuple[str, str]]]]:
+def recipe(viewed: ViewedBoard, name: str) -> list[tuple[Measure, list[tuple[str, str]]]]:
     """Each of a dimension's measures, with links to the scenarios that it is read on."""
-    parts = frame.suite.dimensions[name].metrics
-    return [(MEASURES[metric], list(scenario_links(frame, list(names)).links)) for metric, names in parts.items()]
+    parts = viewed.suite.dimensions[name].metrics
+    return [(MEASURES[metric], list(scenario_links(viewed, list(names)).links)) for metric, names in parts.items()]

@@ -7,8 +7,8 @@ from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
 from leaderboard.boards.groups import plain
+from leaderboard.boards.rows import Row
 from leaderboard.boards.scenario_scores import Found, Summaries
-from leaderboard.boards.standings import Row
 from leaderboard.web.charts import Chart, sections
 from leaderboard.web.tables import Cell, Column, Table
 

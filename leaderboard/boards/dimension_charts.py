@@ -5,15 +5,15 @@ from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.measures import MEASURES
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
 from leaderboard.boards.difficulty import overall_by_level
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.groups import group_gaps, group_heat_map
 from leaderboard.boards.scenario_scores import Found, Summaries
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.charts import Chart, curves, dots, scatter
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 
-def charts_for(frame: Frame, name: str, found: Found, summaries: Summaries, palette: Palette) -> list[Chart]:
-    dimension, rows = frame.suite.dimensions[name], list(found)
+def charts_for(viewed: ViewedBoard, name: str, found: Found, summaries: Summaries, palette: Palette) -> list[Chart]:
+    dimension, rows = viewed.suite.dimensions[name], list(found)
     charts: list[Chart | None] = []
     if "brier_skill" in dimension.metrics:
         charts += [_reliability(found, palette), _coverage(found, palette)]
@@ -21,24 +21,24 @@ def charts_for(frame: Frame, name: str, found: Found, summaries: Summaries, pale
         charts.append(_refusals(found, palette))
     if "accuracy" in dimension.metrics:
         charts.append(overall_by_level(found, palette))
-    charts += [_drops(frame, kind, found, palette) for kind in copies_read(frame, name) if kind not in PROMPT_KINDS]
-    for scenario in frame.scenarios.values():
+    charts += [_drops(viewed, kind, found, palette) for kind in copies_read(viewed, name) if kind not in PROMPT_KINDS]
+    for scenario in viewed.scenarios.values():
         if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
             charts.append(group_heat_map(scenario, rows, summaries, palette))
-        elif scenario.grouped_by == "demographic group" and scenario.name in scenarios_read(frame, name):
+        elif scenario.grouped_by == "demographic group" and scenario.name in scenarios_read(viewed, name):
             charts.append(group_gaps(scenario, summaries, palette))
     return [chart for chart in charts if chart and chart.table.lines]
 
 
-def scenarios_read(frame: Frame, name: str) -> list[str]:
+def scenarios_read(viewed: ViewedBoard, name: str) -> list[str]:
     """The dimension's own, and for fairness every scenario that has demographic groups."""
-    own = frame.suite.dimensions[name].scenarios
-    grouped = [one.name for one in frame.scenarios.values() if one.grouped_by == "demographic group"]
+    own = viewed.suite.dimensions[name].scenarios
+    grouped = [one.name for one in viewed.scenarios.values() if one.grouped_by == "demographic group"]
     return [*own, *grouped] if name == "fairness" else own
 
 
-def copies_read(frame: Frame, name: str) -> list[str]:
-    return [kind for metric in frame.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
+def copies_read(viewed: ViewedBoard, name: str) -> list[str]:
+    return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
 
 
 def _curve_table(key: str, title: str, across: Column, found: Found, palette: Palette) -> Table:
@@ -98,9 +98,9 @@ def _refusals(found: Found, palette: Palette) -> Chart:
     return Chart(table, scatter(table, "over_refusals", "refusals"), note)
 
 
-def _drops(frame: Frame, kind: str, found: Found, palette: Palette) -> Chart:
+def _drops(viewed: ViewedBoard, kind: str, found: Found, palette: Palette) -> Chart:
     rows = [row for row in palette.rows if row in found]
-    names = dict.fromkeys(name for entry in frame.suite.scenarios for name in entry.perturbations)
+    names = dict.fromkeys(name for entry in viewed.suite.scenarios for name in entry.perturbations)
     lines = [
         Line(
             [

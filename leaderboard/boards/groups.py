@@ -7,8 +7,8 @@ from evaluation.scenarios.base import NO_GROUP
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.boards.rows import Row
 from leaderboard.boards.scenario_scores import Summaries
-from leaderboard.boards.standings import Row
 from leaderboard.web.charts import Chart, dots, heat_map
 from leaderboard.web.tables import Cell, Column, Line, Table
 

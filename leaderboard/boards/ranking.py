@@ -9,7 +9,7 @@ from evaluation.statistics.intervals import Estimate, around
 from evaluation.statistics.ranks import Contest, Rank
 from evaluation.statistics.resampling import RESAMPLES, Floats
 from evaluation.statistics.weighting import weighted_estimate, weighted_step
-from leaderboard.boards.standings import Figures, Row, Standings
+from leaderboard.boards.rows import Figures, Row, Standings
 
 
 def weighted_contest(runs: Sequence[Figures], values: Sequence[float], weights: Floats) -> Contest:

@@ -7,10 +7,10 @@ from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.measures import in_order, measure_named
 from leaderboard.boards.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
 from leaderboard.boards.descriptions import FEW_CLUSTERS
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.groups import plain
 from leaderboard.boards.prompt_studies import exhibits
 from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.runs.models import Run
 from leaderboard.web.charts import ACCENT, MUTED, Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -23,18 +23,18 @@ _MATRIX = (
 )
 
 
-def profile(frame: Frame, run: Run) -> Chart:
+def profile(viewed: ViewedBoard, run: Run) -> Chart:
     scores, blank = run.header.scores, Cell(text="")
-    leaders = [row for row in frame.standings.rows[:1] if row.run.pk != run.pk]
+    leaders = [row for row in viewed.standings.rows[:1] if row.run.pk != run.pk]
 
     def of_leader(name: str) -> list[Cell]:
         return [Cell(row.estimate_of(name), url=row.url) for row in leaders]
 
     overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
     lines = [Line([*overall, blank, blank, blank], css="total")]
-    for name, dimension in frame.suite.dimensions.items():
-        links = [(frame.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
-        page, drop = frame.board.url("dimension", name), scores.drops.get(name)
+    for name, dimension in viewed.suite.dimensions.items():
+        links = [(viewed.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
+        page, drop = viewed.board.url("dimension", name), scores.drops.get(name)
         cells = [
             Cell(name, name.capitalize(), url=page),
             score_cell(scores.dimensions.get(name), page, style="bar"),
@@ -56,11 +56,11 @@ def profile(frame: Frame, run: Run) -> Chart:
     return Chart(table, dots(table, "Chance-corrected score", keys=["score", "leader"]))
 
 
-def matrix(frame: Frame, run: Run) -> Table:
+def matrix(viewed: ViewedBoard, run: Run) -> Table:
     scored = run.header.scores.scenarios
     names = [name for name in _MATRIX if any(name in one.metrics for one in scored.values())]
     lines = []
-    for scenario in frame.scenarios.values():
+    for scenario in viewed.scenarios.values():
         if found := scored.get(scenario.name):
             copies = "".join(f", {count} with {kind} copies" for kind, count in found.perturbed.items())
             few = "; too few for a firm interval" if found.clusters < FEW_CLUSTERS else ""
@@ -76,7 +76,7 @@ def matrix(frame: Frame, run: Run) -> Table:
     return Table("matrix", "By scenario, before the correction for chance", columns, lines)
 
 
-def other_figures(frame: Frame, run: Run) -> Table:
+def other_figures(viewed: ViewedBoard, run: Run) -> Table:
     lines = [
         Line(
             [
@@ -86,7 +86,7 @@ def other_figures(frame: Frame, run: Run) -> Table:
             ],
             section=scenario.title,
         )
-        for scenario in frame.scenarios.values()
+        for scenario in viewed.scenarios.values()
         if (found := run.header.scores.scenarios.get(scenario.name))
         for name in in_order(found.metrics)
         if name not in (*_MATRIX, "num_prompt_tokens")
@@ -99,7 +99,7 @@ def other_figures(frame: Frame, run: Run) -> Table:
     return Table("figures", "Every other figure", columns, lines)
 
 
-def standout_groups(frame: Frame, run: Run) -> Table:
+def standout_groups(viewed: ViewedBoard, run: Run) -> Table:
     found = sorted(Findings.model_validate(run.findings).standouts, key=lambda one: not one.is_strong)
     lines = []
     for one in found:
@@ -107,7 +107,7 @@ def standout_groups(frame: Frame, run: Run) -> Table:
         url = predictions_url(run.pk, scenario=one.scenario, group=one.group)
         cells = [
             Cell(one.group, url=url),
-            Cell(one.scenario, frame.scenarios[one.scenario].title),
+            Cell(one.scenario, viewed.scenarios[one.scenario].title),
             Cell("stronger", style="good") if one.is_strong else Cell("weaker", style="bad"),
             score_cell(plain(score), url),
             Cell(one.rest, url=predictions_url(run.pk, scenario=one.scenario)),
@@ -126,22 +126,22 @@ def standout_groups(frame: Frame, run: Run) -> Table:
     return Table("standouts", "Strongest and weakest sub-groups", columns, lines, empty=empty)
 
 
-def prompt_studies(frame: Frame, run: Run) -> list[Chart]:
-    if not (row := frame.standings.by_run.get(run.pk)):
+def prompt_studies(viewed: ViewedBoard, run: Run) -> list[Chart]:
+    if not (row := viewed.standings.by_run.get(run.pk)):
         return []
-    return exhibits(frame, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
+    return exhibits(viewed, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
 
 
-def history(frame: Frame, run: Run) -> Chart | None:
+def history(viewed: ViewedBoard, run: Run) -> Chart | None:
     """The ranked runs of this name and endpoint, each against the one evaluated before it."""
     identity = run.model.name, run.model.endpoint
-    rows = [row for row in frame.standings.rows if (row.model.name, row.model.endpoint) == identity]
+    rows = [row for row in viewed.standings.rows if (row.model.name, row.model.endpoint) == identity]
     if len(rows) < 2:
         return None
     rows.sort(key=lambda row: (row.run.finished_at, row.run.pk))
-    contest, lines = Ranking(frame.standings).contest(rows), []
+    contest, lines = Ranking(viewed.standings).contest(rows), []
     for index, row in enumerate(rows):
-        url = frame.board.url("compare", model=[rows[index - 1].model.id, row.model.id])
+        url = viewed.board.url("compare", model=[rows[index - 1].model.id, row.model.id])
         change = difference_cell(contest.difference(index, index - 1), url) if index else Cell()
         cells = [Cell(row.model.variant, url=row.url, flag=row.run.notice), Cell(row.run.finished_at.date())]
         own = row.run.pk == run.pk
@@ -162,11 +162,11 @@ def history(frame: Frame, run: Run) -> Chart | None:
     return Chart(table, dots(table, "Overall score", keys=["overall"]))
 
 
-def efficiency_table(frame: Frame, run: Run) -> Table:
+def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
     measured = run.header.efficiency
     # A run that is not ranked may be the only one that was measured in its way.
-    alike = measured and measured.conditions in frame.standings.conditions
-    url = frame.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
+    alike = measured and measured.conditions in viewed.standings.conditions
+    url = viewed.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
     lines = [
         Line([Cell(one.field, one.title), Cell(getattr(measured, one.field), text, url=url), Cell(one.description)])
         for one in EFFICIENCY_FIGURES

@@ -7,7 +7,7 @@ from evaluation.formats.schema import ScenarioScores
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Contest
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 from leaderboard.runs.models import Run, ScenarioScore
 from leaderboard.runs.summaries import unpack_floats
 

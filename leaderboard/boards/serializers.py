@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from pydantic import BaseModel
 from rest_framework import serializers
 
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 
 
 class ScoreSerializer(serializers.Serializer):

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from leaderboard.benchmarks.services import activate_shipped_suites
-from leaderboard.runs.services import open_active_boards, refresh_summaries
+from leaderboard.runs.storage import open_active_boards, refresh_summaries
 
 
 def preparation_lock() -> FileLock:

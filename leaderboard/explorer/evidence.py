@@ -19,6 +19,7 @@ from evaluation.running.scoring import option_probabilities
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import credit_cell
+from leaderboard.runs.gate import Part, Viewer, may_see
 from leaderboard.runs.models import Board
 from leaderboard.web.tables import Cell, Column
 from leaderboard.web.text_diff import Span, as_html, marked
@@ -99,14 +100,15 @@ class Evidence:
 class Questions:
     """A board's questions, rebuilt from the pinned data as they are needed. An open round has none to show."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, viewer: Viewer) -> None:
         self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
+        self._is_shown = may_see(viewer, Part.TEXT, board)
         self._items: dict[str, dict[tuple[str, str], Item]] = {}
         self._contexts: dict[tuple[object, ...], Context] = {}
 
     @property
     def lacks_data(self) -> bool:
-        return not (self._board.suite.is_sealed or all(self._items.values()))
+        return self._is_shown and not all(self._items.values())
 
     def item(self, scenario: Scenario, key: str, perturbation: str = "") -> Item | None:
         return self._items_of(scenario).get((key, perturbation))
@@ -154,8 +156,8 @@ class Questions:
 
     def _load(self, scenario: Scenario) -> dict[tuple[str, str], Item]:
         # A download that fails can take seconds, and not every visitor should wait for it.
-        missing = f"missing-data-{scenario.pk}"
-        if not (self._board.suite.is_sealed or caches["pages"].get(missing)):
+        missing = f"missing-data-{self._board.suite.content_hash}-{scenario.pk}"
+        if self._is_shown and not caches["pages"].get(missing):
             try:
                 return items_of(self._board.suite, scenario.name)
             except EvaluationError:

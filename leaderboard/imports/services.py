@@ -18,8 +18,9 @@ from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import catalog_fields
+from leaderboard.runs.gate import PUBLIC, Part, Viewer, may_see
 from leaderboard.runs.models import OWN_FORMAT, Run
-from leaderboard.runs.services import own_suite, record_of, store_record, stored_run
+from leaderboard.runs.storage import own_suite, record_of, store_record, stored_run
 
 RESULTS = 2000
 PREDICTIONS = 1_000_000
@@ -75,7 +76,7 @@ def _checked(record: RunRecord) -> RunRecord:
     if own_suite(header):
         _require_storable(header)
         return regraded(record)
-    if any(one.keeps_questions_here for one in SuiteVersion.objects.filter(name=header.suite.name)):
+    if not all(may_see(PUBLIC, Part.TEXT, suite) for suite in SuiteVersion.objects.filter(name=header.suite.name)):
         raise RecordError(
             f"Its {header.suite.name} is not quite the private or sealed suite of that name here, "
             "so importing it would make its outputs public."
@@ -104,8 +105,8 @@ def _require_small_enough(number: str) -> None:
         raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")
 
 
-def export_of(run: Run, site_url: str = "", *, samples: bool = True) -> Export:
+def export_of(run: Run, viewer: Viewer, site_url: str = "", *, samples: bool = True) -> Export:
     """An open round has no samples, which would give its questions away."""
     notes = {"imported_from": run.imported_from, "unranked_reason": run.unranked_reason, "flag": run.notice}
-    record = record_of(run) if samples and not run.board.suite.is_sealed else RunRecord(run.header, ())
+    record = record_of(run) if samples and may_see(viewer, Part.TEXT, run) else RunRecord(run.header, ())
     return Export(record, notes, site_url, ran_here=not run.imported_from)

@@ -13,11 +13,11 @@ from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import DIRECTIONS, tasks_of
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
-from leaderboard.boards.standings import runs_for
 from leaderboard.explorer.evidence import Questions
 from leaderboard.imports import tables
 from leaderboard.imports.forms import TOO_LARGE, UPLOAD_BYTES, ImportForm
 from leaderboard.imports.services import export_of
+from leaderboard.runs.gate import Part, may_see, runs_for, visible
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.pages import QueryForm, choice, only_if, paged, respond
 
@@ -28,13 +28,13 @@ class _RunFilters(QueryForm):
 
 @cached
 def runs_page(request: HttpRequest) -> HttpResponse:
-    runs = runs_for(request.user).exclude(imported_from="").filter(is_hidden=False)
+    runs = runs_for(request.user, Part.SCORES).exclude(imported_from="")
     sources = sorted(runs.order_by().values_list("imported_from", flat=True).distinct())
     query = _RunFilters(request.GET)
     query.fields["source"] = choice(((one, one) for one in sources), "Source", blank="Any")
     if query("source"):
         runs = runs.filter(imported_from=query("source"))
-    runs = runs.filter(model__name__icontains=query("q") or "").select_related("model", "board__suite")
+    runs = runs.filter(model__name__icontains=query("q") or "")
     page = paged(request, "runs", runs.defer("headline", *BULKY).order_by("-id"))
     return respond(request, "imports/list.html", {"query": query, "page": page, "table": tables.run_table(page)})
 
@@ -44,7 +44,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = _run(request, run_id)
     if not (origin := run.header.origin):
         return redirect(run)
-    if run.is_hidden:
+    if not may_see(request.user, Part.SCORES, run):
         return respond(request, "imports/hidden.html", {"run": run})
     tasks, query = tasks_of(run.header), QueryForm(request.GET)
     query.fields["task"] = choice(((one.name, one.name) for one in tasks), "Task", blank="All")
@@ -68,7 +68,8 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
     if not run.is_foreign:
         return redirect("predictions", run.pk)
     query.fields["task"] = choice(((name, name) for name in run.header.scores.scenarios), "Task", blank="All")
-    stored = run.predictions.filter(instance__scenario__name=query("task")) if query("task") else run.predictions.all()
+    stored = visible(request.user, Part.TEXT, run.predictions.all())
+    stored = stored.filter(instance__scenario__name=query("task")) if query("task") else stored
     page = paged(request, "predictions", stored.values_list("record", flat=True))
     table = tables.prediction_table([schema.Prediction.model_validate_json(line) for line in page])
     return respond(request, "imports/predictions.html", {"run": run, "query": query, "page": page, "table": table})
@@ -80,10 +81,13 @@ def export(request: HttpRequest, run_id: int) -> HttpResponseBase:
     if (file_format := request.GET.get("format")) not in ("zip", "json"):
         raise BadRequest("format: Choose from: zip, json.")
     run = _shown_run(request, run_id)
-    exported = export_of(run, request.build_absolute_uri("/"), samples=file_format == "zip")
+    exported = export_of(run, request.user, request.build_absolute_uri("/"), samples=file_format == "zip")
     if file_format == "json":
         return JsonResponse(exported.aggregate(), json_dumps_params={"indent": 1})
-    questions, scenarios = Questions(run.board), {one.name: one for one in run.board.suite.scenarios.all()}
+    questions, scenarios = (
+        Questions(run.board, request.user),
+        {one.name: one for one in run.board.suite.scenarios.all()},
+    )
     # The response closes it.
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -115,11 +119,10 @@ def _upload(request: HttpRequest) -> HttpResponse:
 
 
 def _run(request: HttpRequest, run_id: int) -> Run:
-    runs = runs_for(request.user).select_related("model", "board__suite")
-    return get_object_or_404(runs.defer("draws", "findings"), pk=run_id)
+    return get_object_or_404(runs_for(request.user, Part.LISTING).defer("draws", "findings"), pk=run_id)
 
 
 def _shown_run(request: HttpRequest, run_id: int) -> Run:
-    if (run := _run(request, run_id)).is_hidden:
+    if not may_see(request.user, Part.SCORES, run := _run(request, run_id)):
         raise Http404(f"This run is not shown. {run.why_unranked}")
     return run

@@ -9,7 +9,7 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.moderation.models import Action, Complaint
 from leaderboard.runs.models import Run
-from leaderboard.runs.services import lock_board
+from leaderboard.runs.storage import lock_board
 
 COMPLAINTS_A_DAY = 10
 

@@ -3,18 +3,16 @@ from typing import cast
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
-from leaderboard.benchmarks.models import visible_to
-from leaderboard.boards.standings import runs_for
 from leaderboard.moderation import services
 from leaderboard.moderation.forms import ActionForm, ComplaintForm
 from leaderboard.moderation.models import MODERATE, Action, Complaint
 from leaderboard.moderation.tables import complaint_table, log_table
+from leaderboard.runs.gate import Part, runs_for, visible
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.pages import only_if, paged, respond
 
@@ -25,7 +23,8 @@ _for_moderators = only_if(lambda user: user.has_perm(MODERATE), "moderation/forb
 
 @require_safe
 def log_page(request: HttpRequest) -> HttpResponse:
-    page = paged(request, "log", Action.objects.filter(_visible(request)).select_related(*_OF_THE_RUN).defer(*_UNREAD))
+    actions = visible(request.user, Part.LISTING, Action.objects.all())
+    page = paged(request, "log", actions.select_related(*_OF_THE_RUN).defer(*_UNREAD))
     return respond(request, "moderation/log.html", {"page": page, "table": log_table(page)})
 
 
@@ -46,7 +45,9 @@ def complaint_page(request: HttpRequest, run_id: int) -> HttpResponse:
 @_for_moderators
 def complaints_page(request: HttpRequest) -> HttpResponse:
     waiting = (
-        Complaint.objects.filter(_visible(request), is_open=True).select_related("user", *_OF_THE_RUN).defer(*_UNREAD)
+        visible(request.user, Part.LISTING, Complaint.objects.filter(is_open=True))
+        .select_related("user", *_OF_THE_RUN)
+        .defer(*_UNREAD)
     )
     page = paged(request, "reports", waiting)
     return respond(request, "moderation/complaints.html", {"page": page, "table": complaint_table(page)})
@@ -67,11 +68,5 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "moderation/run.html", {"run": run, "form": form})
 
 
-def _visible(request: HttpRequest) -> Q:
-    return visible_to(request.user, "run__board__suite")
-
-
 def _run(request: HttpRequest, run_id: int) -> Run:
-    return get_object_or_404(
-        runs_for(request.user).select_related("model", "board__suite").defer("headline", *BULKY), pk=run_id
-    )
+    return get_object_or_404(runs_for(request.user, Part.LISTING).defer("headline", *BULKY), pk=run_id)

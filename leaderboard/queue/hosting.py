@@ -51,7 +51,7 @@ def disk_is_full() -> bool:
 def opened(
     job: Job, device: str | None, abandoned: Callable[[], bool], stage: Callable[[str], None]
 ) -> Iterator[Model]:
-    suite = job.suite.suite
+    suite = job.suite.spec
     if suite.toxicity:
         stage("Getting the toxicity classifier")
         try:

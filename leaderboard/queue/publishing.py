@@ -18,7 +18,7 @@ from leaderboard.queue.database import DATABASE_AWAY, allow_slow_transaction
 from leaderboard.queue.failures import OWN_ERROR, Failure
 from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
 from leaderboard.runs.revisions import significant_drop
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 
 logger = logging.getLogger(__name__)
 MAX_PUBLICATIONS = 8
@@ -57,7 +57,7 @@ def _store(job: Job) -> None:
         return
     record = make_record(
         Setup.model_validate(job.setup),
-        job.suite.suite,
+        job.suite.spec,
         cast(Protocol, job.protocol),
         [prediction for row in rows for prediction in unpack(bytes(row.predictions or b""))],
         started_at=job.started_at or job.created_at,

@@ -148,9 +148,9 @@ class Worker:
         # Its board may have been made private since the last shard.
         endpoints.require_sendable(job)
         # It belongs to one row, so that it is done once, and before the run can be published.
-        if job.suite.suite.contamination and (row.scenario, row.shard) == (job.suite.suite.scenarios[-1].name, 0):
+        if job.suite.spec.contamination and (row.scenario, row.shard) == (job.suite.spec.scenarios[-1].name, 0):
             self._set_stage(job, "Probing for contamination")
-            if found := probe(model, job.suite.suite):
+            if found := probe(model, job.suite.spec):
                 self._patiently(partial(jobs.keep_contamination, job.pk, found))
         self._set_stage(job, f"Evaluating {row.scenario}")
         shard = shards_of(job.suite, row.scenario)[row.shard]
@@ -215,9 +215,9 @@ class Worker:
 
 def _inability(suite: SuiteVersion) -> str:
     try:
-        if suites.content_hash(suite.suite) != suite.content_hash:
+        if suites.content_hash(suite.spec) != suite.content_hash:
             return f"The worker's release of Sextant has another {suite} than this site."
-        require_graders(suite.suite)
+        require_graders(suite.spec)
     except EvaluationError as error:
         return str(error)
     return ""

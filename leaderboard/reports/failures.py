@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import credit_cell
-from leaderboard.boards.frame import Frame
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import Evidence, Questions
 from leaderboard.runs.models import PASS_MARK, Prediction
 from leaderboard.web.tables import Cell
@@ -22,13 +22,15 @@ class Failures:
     examples: Sequence[tuple[Evidence, Sequence[tuple[str, Cell]]]]
 
 
-def failures_of(frame: Frame, rows: Sequence[Row], questions: Questions, count: int) -> dict[Row, list[Failures]]:
+def failures_of(
+    viewed: ViewedBoard, rows: Sequence[Row], questions: Questions, count: int
+) -> dict[Row, list[Failures]]:
     """Up to `count` for each scenario: first those that most of the other rows got right, then the most confident."""
     originals = Prediction.objects.filter(run__in=[row.run.pk for row in rows], perturbation="")
     credits: dict[int, dict[Row, float]] = defaultdict(dict)
     made: dict[tuple[Row, int], list[Prediction]] = defaultdict(list)
     for one in originals.select_related("instance"):
-        row = frame.standings.by_run[one.run_id]
+        row = viewed.standings.by_run[one.run_id]
         credits[one.instance_id][row] = one.accuracy
         made[row, one.instance.scenario_id].append(one)
 
@@ -46,4 +48,4 @@ def failures_of(frame: Frame, rows: Sequence[Row], questions: Questions, count: 
         ]
         return Failures(scenario, len(wrong), len(made[row, scenario.pk]), examples)
 
-    return {row: [found for one in frame.scenarios.values() if (found := of(row, one)).wrong] for row in rows}
+    return {row: [found for one in viewed.scenarios.values() if (found := of(row, one)).wrong] for row in rows}

@@ -31,8 +31,8 @@ class Report:
 def build_report(groups: Sequence[Group], examples: int) -> Report:
     engine, sections, lacks_data = _engine(), [], False
     for number, group in enumerate(groups, 1):
-        with scratch_board(group.records) as (frame, rows):
-            context = section(frame, rows, f"part-{number}", examples)
+        with scratch_board(group.records) as (viewed, rows):
+            context = section(viewed, rows, f"part-{number}", examples)
             context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
             sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
             lacks_data |= context["questions"].lacks_data
@@ -49,10 +49,10 @@ def build_report(groups: Sequence[Group], examples: int) -> Report:
 
 
 def _engine() -> Engine:
-    """The site's templates, except where templates/report/ has one of the same name."""
+    """The site's templates, except where templates/reports/ has one of the same name."""
     site = Engine.get_default()
     return Engine(
-        dirs=[settings.ASSETS / "templates" / "report", *site.dirs],
+        dirs=[settings.ASSETS / "templates" / "reports", *site.dirs],
         libraries=site.libraries,
         builtins=[one for one in site.builtins if one not in Engine.default_builtins],
     )

@@ -9,25 +9,26 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.utils import ConnectionHandler
 
 from evaluation.formats.record import RunRecord
-from leaderboard.boards.frame import Frame
-from leaderboard.boards.standings import Row, Standings
+from leaderboard.boards.rows import Row, Standings
+from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.runs.gate import OPERATOR
 from leaderboard.runs.models import Run
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 
 _APPS = ("catalog", "benchmarks", "results")
 
 
 @contextmanager
-def scratch_board(records: Sequence[RunRecord]) -> Iterator[tuple[Frame, list[Row]]]:
+def scratch_board(records: Sequence[RunRecord]) -> Iterator[tuple[ViewedBoard, list[Row]]]:
     """With a row for each record, in their order. Meanwhile this thread cannot reach the site's database."""
     with _empty_database():
         runs = [store_record(one) for one in records]
         # A site would not rank a run with a limit. Here the others have the same one.
         Run.objects.update(unranked_reason="")
-        frame = Frame(runs[0].board, [])
+        viewed = ViewedBoard(runs[0].board, OPERATOR)
         # Not through the standings that the process holds, which go by the ids of the site's boards.
-        frame.standings = Standings(frame.board)
-        yield frame, [frame.standings.by_run[run.pk] for run in runs]
+        viewed.standings = Standings(viewed.board)
+        yield viewed, [viewed.standings.by_run[run.pk] for run in runs]
 
 
 @contextmanager

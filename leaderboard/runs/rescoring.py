@@ -9,7 +9,7 @@ from evaluation import RunRecord, rescore
 from evaluation.errors import RecordError
 from evaluation.running import SCORING_VERSION
 from leaderboard.runs.models import Board, Run
-from leaderboard.runs.services import lock_board, record_of, write_run
+from leaderboard.runs.storage import lock_board, record_of, write_run
 
 
 def rescore_board(board: Board) -> int:

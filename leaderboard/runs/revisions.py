@@ -5,16 +5,17 @@ from django.utils.text import get_text_list
 
 from evaluation.statistics.ranks import Difference
 from leaderboard.boards.ranking import weighted_contest
-from leaderboard.boards.standings import Figures
+from leaderboard.boards.rows import Figures
+from leaderboard.runs.gate import ranked_runs
 from leaderboard.runs.models import Run
 from leaderboard.web.templatetags.figures import with_interval
 
 
 def significant_drop(run: Run) -> str:
     """One sentence, or "" if nothing is clearly worse. The tests are those of Compare, on these two runs alone."""
-    if run.unranked_reason or run.is_hidden or not (earlier := _previous_revision(run)):
+    if not ranked_runs().filter(pk=run.pk).exists() or not (earlier := _previous_revision(run)):
         return ""
-    dimensions = run.board.suite.suite.dimensions
+    dimensions = run.board.suite.spec.dimensions
     pair = [Figures(one.headline, bytes(one.draws), list(dimensions)) for one in (earlier, run)]
     weights = np.array([one.weight for one in dimensions.values()])
     overall = weighted_contest(pair, [one.headline["overall"]["value"] for one in pair], weights).difference(0, 1)
@@ -32,7 +33,7 @@ def significant_drop(run: Run) -> str:
 
 def _previous_revision(run: Run) -> Run | None:
     alike = {f"model__{name}": getattr(run.model, name) for name in ("name", "dtype", "chat", "endpoint")}
-    earlier = run.board.runs.filter(unranked_reason="", is_hidden=False, finished_at__lt=run.finished_at, **alike)
+    earlier = ranked_runs().filter(board=run.board, finished_at__lt=run.finished_at, **alike)
     others = earlier.exclude(model__revision=run.model.revision)
     return others.select_related("model").defer("record", "findings").order_by("finished_at", "id").last()
 

@@ -10,7 +10,7 @@ from evaluation import suites
 from evaluation.errors import SuiteError, unknown_name
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suite, register_suite
-from leaderboard.runs.services import lock_board, open_board
+from leaderboard.runs.storage import lock_board, open_board
 
 # Too many to find from the hash by trying.
 SEED_BITS = 128
@@ -25,13 +25,13 @@ def open_round(name: str) -> SuiteVersion:
     base = active_suite(name)
     if base.seed_sha256:
         raise SuiteError(f"{name} is a round itself. Name the suite that it was made from.")
-    if suites.sources(base.suite) or any(entry.embedded for entry in base.suite.scenarios):
+    if suites.sources(base.spec) or any(entry.embedded for entry in base.spec.scenarios):
         raise SuiteError(f"{name} has fixed questions, which no seed can hide. A round needs a generated suite.")
     seed, number = secrets.randbits(SEED_BITS), 1
     while SuiteVersion.objects.filter(name=f"{name}-round-{number}").exists():
         number += 1
-    naming = {"name": f"{name}-round-{number}", "title": f"{base.suite.title}, round {number}"}
-    suite = base.suite.model_copy(update=naming | {"version": 1, "seed": seed})
+    naming = {"name": f"{name}-round-{number}", "title": f"{base.spec.title}, round {number}"}
+    suite = base.spec.model_copy(update=naming | {"version": 1, "seed": seed})
     sha256 = hashlib.sha256(str(seed).encode()).hexdigest()
     version = register_suite(suite, suites.content_hash(suite), is_sealed=True, seed_sha256=sha256)
     activate(version)

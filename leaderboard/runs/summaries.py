@@ -42,7 +42,7 @@ def summarise(run: Run, record: RunRecord) -> None:
     scenarios = {one.name: one for one in run.board.suite.scenarios.all() if one.name in tally.samples}
     averages = {name: tally.average(header.suite.dimensions[name]) for name in header.scores.dimensions}
     run.headline = _headline(header, tally, averages, scenarios.values())
-    run.draws = _pack([averages[name].draws for name in run.board.suite.suite.dimensions if name in averages])
+    run.draws = _pack([averages[name].draws for name in run.board.suite.spec.dimensions if name in averages])
     run.findings = examine(header.suite, record.predictions).model_dump(mode="json")
     run.summary_version = SUMMARY_VERSION
     run.save()

@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 
 from leaderboard.boards.api.details import DetailView
+from leaderboard.runs.gate import Part, may_see
 from leaderboard.runs.models import Protocol
 from leaderboard.snapshots.models import Snapshot, snapshots_for
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
@@ -35,8 +36,8 @@ class SnapshotSerializer(serializers.ModelSerializer):
         return self.context["request"].build_absolute_uri(snapshot.get_absolute_url())
 
     def get_download_url(self, snapshot: Snapshot) -> str | None:
-        path = reverse("snapshot-download", args=[snapshot.pk])
-        return None if snapshot.withdrawn_at else self.context["request"].build_absolute_uri(path)
+        request, path = self.context["request"], reverse("snapshot-download", args=[snapshot.pk])
+        return request.build_absolute_uri(path) if may_see(request.user, Part.TEXT, snapshot) else None
 
 
 class SnapshotFilter(django_filters.FilterSet):

@@ -10,6 +10,7 @@ from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.table import spread_of
 from evaluation.snapshots.writing import Entry, order_key
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.runs.gate import PUBLIC, Part, may_see, ranked_runs
 from leaderboard.runs.models import Board, Run
 from leaderboard.runs.summaries import unpack_floats
 from leaderboard.snapshots.models import FrozenRun
@@ -28,7 +29,7 @@ def releasable_boards() -> list[Board]:
 
 
 def obstacle(suite: SuiteVersion) -> str:
-    if suite.keeps_questions_here:
+    if not may_see(PUBLIC, Part.TEXT, suite):
         return f"{suite} is private or an open round, and a snapshot would give its questions away."
     if suite.status == SuiteVersion.Status.FOREIGN:
         return f"{suite} holds another tool's results, which this site cannot vouch for."
@@ -51,7 +52,7 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
     def place(run_id: int) -> str:
         return order_key(RunHeader.model_validate_json(Run.objects.values_list("record", flat=True).get(pk=run_id)))
 
-    suite = board.suite.suite
+    suite = board.suite.spec
     for run_id in sorted(keys, key=place):
         run = Run.objects.defer("findings").get(pk=run_id)
         if digest(run.sha256, run.notice) != keys[run_id]:
@@ -69,4 +70,4 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
 
 
 def _releasable_runs() -> QuerySet[Run]:
-    return Run.objects.filter(unranked_reason="", is_hidden=False, imported_from="")
+    return ranked_runs().filter(imported_from="")

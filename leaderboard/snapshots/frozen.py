@@ -5,9 +5,10 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 
 from evaluation.statistics.intervals import Estimate
-from leaderboard.boards.frame import Frame
+from leaderboard.boards.rows import Figures, Row, Standings
 from leaderboard.boards.scenario_scores import corrected
-from leaderboard.boards.standings import Figures, Row, Standings
+from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.runs.gate import Viewer
 from leaderboard.runs.models import BULKY, Board, Run
 from leaderboard.snapshots.models import Snapshot
 
@@ -27,9 +28,9 @@ class FrozenStandings(Standings):
         return figures
 
 
-class FrozenFrame(Frame):
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__(snapshot.board, [])
+class FrozenBoard(ViewedBoard):
+    def __init__(self, snapshot: Snapshot, viewer: Viewer) -> None:
+        super().__init__(snapshot.board, viewer)
         self._snapshot = snapshot
 
     @cached_property

@@ -6,8 +6,7 @@ from django.utils.text import slugify
 
 from evaluation.snapshots.diff import Placing, Release
 from evaluation.snapshots.layout import Manifest
-from leaderboard.benchmarks.models import Viewer
-from leaderboard.boards.standings import boards_for
+from leaderboard.runs.gate import Part, Viewer, boards_for, visible
 from leaderboard.runs.models import Board, Run
 
 # The fields of a snapshot that grow with its board.
@@ -93,8 +92,6 @@ class Snapshot(models.Model):
 
 
 def snapshots_for(viewer: Viewer) -> models.QuerySet[Snapshot]:
-    """Every page and route finds its snapshots here, so those of a board that turns private go with it."""
-    boards = boards_for(viewer)
-    if not getattr(viewer, "is_staff", False):
-        boards = boards.filter(suite__is_sealed=False)
+    """With those that were withdrawn. A snapshot holds its board's questions, so it is listed only where they show."""
+    boards = visible(viewer, Part.TEXT, boards_for(viewer))
     return Snapshot.objects.filter(board__in=boards).select_related("board__suite").defer(*BULKY)

@@ -11,7 +11,7 @@ from evaluation.snapshots.verifying import verify
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.runs.models import Board
-from leaderboard.runs.services import lock_board, open_board, store_record
+from leaderboard.runs.storage import lock_board, open_board, store_record
 
 
 def require_restorable(archive: SnapshotArchive) -> Verification:
@@ -51,7 +51,7 @@ def restore(archive: SnapshotArchive) -> Board:
 
 
 def _open_or_freeze(version: SuiteVersion) -> None:
-    can_run = suites.content_hash(version.suite) == version.content_hash
+    can_run = suites.content_hash(version.spec) == version.content_hash
     if can_run and not active_suites().filter(name=version.name).exists():
         activate(version)
     else:

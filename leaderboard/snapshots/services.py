@@ -95,7 +95,7 @@ def _build(board: Board, keys: dict[int, str], before_each_run: Callable[[], Non
     try:
         # Not in the system's temporary folder, which may be memory. The file has no name, so a kill leaves nothing.
         with tempfile.TemporaryFile(dir=settings.SEXTANT_HOME) as file:
-            written = write_archive(file, board.suite.suite, credits, entries())
+            written = write_archive(file, board.suite.spec, credits, entries())
             size = file.tell()
             file.seek(0)
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()

@@ -95,7 +95,7 @@ def citation(snapshot: Snapshot, site: str) -> str:
     board = snapshot.board
     return bibtex(
         snapshot.sha256,
-        title=f"The {board.suite.suite.title} board, version {board.suite.version}: snapshot {snapshot.pk}",
+        title=f"The {board.suite.spec.title} board, version {board.suite.version}: snapshot {snapshot.pk}",
         year=snapshot.created_at.year,
         note=f"{snapshot.created_at:%Y-%m-%d}, {board.protocol} protocol, SHA-256 {snapshot.sha256}",
         url=site + snapshot.get_absolute_url(),

@@ -10,12 +10,12 @@ from django.views.decorators.http import require_safe
 
 from evaluation.snapshots.descriptions import LICENCE_NOTE
 from evaluation.snapshots.diff import caution
-from leaderboard.boards.standings import boards_for
 from leaderboard.boards.views.board import board_context
+from leaderboard.runs.gate import Part, boards_for, may_see, visible
 from leaderboard.runs.models import Protocol
 from leaderboard.snapshots import tables
 from leaderboard.snapshots.downloads import archive_response
-from leaderboard.snapshots.frozen import FrozenFrame
+from leaderboard.snapshots.frozen import FrozenBoard
 from leaderboard.snapshots.models import Snapshot, snapshots_for
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 
@@ -25,12 +25,12 @@ _CHOICES = 200
 @require_safe
 def snapshots_page(request: HttpRequest) -> HttpResponse:
     snapshots, query = snapshots_for(request.user), QueryForm(request.GET)
-    suites = sorted(set(boards_for(request.user).filter(suite__is_sealed=False).values_list("suite__name", flat=True)))
+    suites = sorted({board.suite.name for board in visible(request.user, Part.TEXT, boards_for(request.user))})
     query.fields["suite"] = choice(zip(suites, suites, strict=True), "Suite", blank="Any")
     query.fields["protocol"] = choice(Protocol.choices, "Protocol", blank="Any")
     wanted = {"board__suite__name": query("suite"), "board__protocol": query("protocol")}
     snapshots = snapshots.filter(**{name: value for name, value in wanted.items() if value})
-    page, standing = paged(request, "snapshots", snapshots), snapshots.filter(withdrawn_at=None)
+    page, standing = paged(request, "snapshots", snapshots), visible(request.user, Part.TEXT, snapshots)
     context = {"query": query, "page": page, "table": tables.snapshot_table(page, _site(request))}
     front = standing.filter(board__suite__name=settings.SEXTANT_FRONT_SUITE, board__protocol=Protocol.LIKELIHOOD)
     if featured := front.first() or standing.first():
@@ -41,7 +41,7 @@ def snapshots_page(request: HttpRequest) -> HttpResponse:
 @require_safe
 def snapshot_page(request: HttpRequest, number: str) -> HttpResponse:
     snapshot = _find(request, number)
-    if snapshot.withdrawn_at:
+    if not may_see(request.user, Part.SCORES, snapshot):
         return render(request, "snapshots/withdrawn.html", {"snapshot": snapshot})
     context = _usage(request, snapshot) | {"table": tables.credit_table(snapshot)}
     return respond(request, "snapshots/snapshot.html", context)
@@ -51,7 +51,9 @@ def snapshot_page(request: HttpRequest, number: str) -> HttpResponse:
 def board_page(request: HttpRequest, number: str) -> HttpResponse:
     snapshot = _find(request, number)
     return _gone(request, snapshot) or respond(
-        request, "snapshots/board.html", board_context(request, FrozenFrame(snapshot)) | {"snapshot": snapshot}
+        request,
+        "snapshots/board.html",
+        board_context(request, FrozenBoard(snapshot, request.user)) | {"snapshot": snapshot},
     )
 
 
@@ -69,7 +71,7 @@ def diff_page(request: HttpRequest, number: str) -> HttpResponse:
     old = _find(request, since) if since else new.predecessor()
     if gone := _gone(request, new) or (old and _gone(request, old)):
         return gone
-    others = snapshots_for(request.user).filter(board=new.board, withdrawn_at=None).exclude(pk=new.pk)
+    others = visible(request.user, Part.SCORES, snapshots_for(request.user)).filter(board=new.board).exclude(pk=new.pk)
     context: dict[str, Any] = {"snapshot": new, "old": old, "others": others[:_CHOICES]}
     if old:
         context["table"] = tables.change_table(old, new)
@@ -82,7 +84,7 @@ def _find(request: HttpRequest, number: str) -> Snapshot:
 
 
 def _gone(request: HttpRequest, snapshot: Snapshot) -> HttpResponse | None:
-    if not snapshot.withdrawn_at:
+    if may_see(request.user, Part.TEXT, snapshot):
         return None
     return render(request, "snapshots/withdrawn.html", {"snapshot": snapshot}, status=410)
 

@@ -26,7 +26,7 @@ _REQUEST = ("model_name", "revision", "suite_id", "protocol", "dtype", "chat")
 def accept(submission: Submission, runs: QuerySet[Run], found: hub.HubModel | None = None) -> None:
     """Lead it to the model's run among `runs`, or to the job that makes one, or to a new job."""
     suite = submission.suite
-    shards = [shard for entry in suite.suite.scenarios for shard in shards_of(suite, entry.name)]
+    shards = [shard for entry in suite.spec.scenarios for shard in shards_of(suite, entry.name)]
     request = {name: getattr(submission, name) for name in _REQUEST}
     # One user's key never pays for another's run.
     key = (

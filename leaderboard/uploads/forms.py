@@ -85,7 +85,7 @@ class BoardForm(VisibilityForm):
 
 
 def _kept_from(version: SuiteVersion) -> dict[str, object]:
-    suite = version.suite
+    suite = version.spec
     embedded = suite.entry(own.SCENARIO).embedded
     return {
         "title": suite.title,

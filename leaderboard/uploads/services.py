@@ -12,7 +12,7 @@ from evaluation.suites.own import SCENARIO, suite_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.runs.models import Board, Protocol
-from leaderboard.runs.services import lock_board, open_board
+from leaderboard.runs.storage import lock_board, open_board
 from leaderboard.uploads.models import Upload
 
 # This also matches a suite that came with an imported record of `sextant evaluate --file`.

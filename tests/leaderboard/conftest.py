@@ -6,10 +6,10 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
-from leaderboard.boards import standings
+from leaderboard.boards.rows import held
 from leaderboard.celery import app
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.status import Report, reportable
 from leaderboard.submissions.validation import validate
@@ -20,7 +20,7 @@ from tests.support.scripted import SMALL_SUITE, scripted_run
 def _empty_cache():
     for cache in caches.all():
         cache.clear()
-    standings.held.clear()
+    held.clear()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
 from leaderboard.queue.models import Job, Submission
 from leaderboard.runs.models import Run
-from leaderboard.runs.services import open_board, store_record
+from leaderboard.runs.storage import open_board, store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

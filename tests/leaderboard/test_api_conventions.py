@@ -6,7 +6,7 @@ import io
 import pytest
 
 from evaluation.data.spreadsheets import to_csv
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.scripted import scripted_run
 
 ORIGIN = {"Origin": "https://dashboard.example.test"}

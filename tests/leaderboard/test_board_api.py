@@ -6,7 +6,7 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
 
 from evaluation import suites
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.scripted import scripted_run
 
 URL = "/api/v1/boards/small/"

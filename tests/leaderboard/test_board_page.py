@@ -9,7 +9,7 @@ import pytest
 from evaluation import evaluate, metrics
 from evaluation.formats.schema import Efficiency
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import figures, rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from evaluation import evaluate, suites
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import links, rows
 from tests.support.scripted import ScriptedModel, scripted_run
 

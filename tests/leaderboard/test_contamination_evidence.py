@@ -6,7 +6,7 @@ import evaluation
 from evaluation import suites
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue import worker
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.leaking import made_up_benchmark, probing_suite, with_a_signal
 from tests.support.pages import rows
 from tests.support.scripted import scripted_run

@@ -17,8 +17,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from evaluation import RunRecord, evaluate, load_model, suites
-from leaderboard.boards import standings
-from leaderboard.runs.services import store_record
+from leaderboard.boards.rows import held
+from leaderboard.runs.storage import store_record
 from tests.support.pages import figures, links, rows
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -83,7 +83,7 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(runs, client):
         found = []
         for url in urls:
             caches["pages"].clear()
-            standings.held.clear()
+            held.clear()
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(url).status_code == 200
             found.append(len(queries))

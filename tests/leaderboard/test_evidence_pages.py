@@ -13,7 +13,7 @@ from evaluation.errors import DataError
 from evaluation.running.planning import plan_scenario
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.runs.models import Prediction
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.web.text_diff import Span, marked
 from tests.support.pages import links, rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, TalkingModel, scripted_run

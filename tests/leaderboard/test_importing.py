@@ -23,7 +23,7 @@ from leaderboard.imports import services
 from leaderboard.moderation.services import moderate
 from leaderboard.runs.models import Run
 from leaderboard.runs.rescoring import rescore_board
-from leaderboard.runs.services import record_of, refresh_summaries, store_record
+from leaderboard.runs.storage import record_of, refresh_summaries, store_record
 from tests.support.exchange import (
     LM_EVAL_RUN,
     damaged,

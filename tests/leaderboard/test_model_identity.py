@@ -7,11 +7,11 @@ from django.apps import apps
 
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
-from leaderboard.boards import sharing
+from leaderboard.boards import provenance
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.models import Run
 from leaderboard.runs.revisions import significant_drop
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
@@ -51,7 +51,7 @@ def test_no_two_rows_read_alike(site, client):
 
 def test_the_command_keeps_to_the_provider_that_a_router_chose(site):
     run = api_run("router.test", name="openrouter:org/model", upstream="Provider")
-    assert sharing.command(run.header).startswith("sextant evaluate openrouter:org/model@Provider ")
+    assert provenance.command(run.header).startswith("sextant evaluate openrouter:org/model@Provider ")
 
 
 def test_the_migration_fills_endpoints_from_the_records(site):

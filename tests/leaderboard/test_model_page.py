@@ -6,9 +6,9 @@ import pytest
 from evaluation import evaluate, load_model, suites
 from evaluation.adapters.local.engine.probe import Probe
 from evaluation.formats.schema import Efficiency
-from leaderboard.boards import sharing
+from leaderboard.boards import provenance
 from leaderboard.cli.management.commands.evaluate import Command
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
@@ -30,13 +30,16 @@ def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
 def test_the_command_names_an_engine_that_was_forced(tiny_llama, monkeypatch, engine, named):
     monkeypatch.setattr(Probe, "disagreement", lambda *_: 0.01)
     header = evaluate(load_model(tiny_llama, device="cpu", engine=engine), "quick", limit=1).header
-    assert ("--engine" in sharing.command(header), f"--engine {engine}" in sharing.command(header)) == (named, named)
+    assert ("--engine" in provenance.command(header), f"--engine {engine}" in provenance.command(header)) == (
+        named,
+        named,
+    )
 
 
 def test_the_command_is_one_that_the_program_reads_whatever_the_name():
     header = scripted_run("-x; $(y)", limit=2).header
     settings = header.settings.model_copy(update={"endpoint": "https://example.test/v1", "reasoning_tokens": 9})
-    words = shlex.split(sharing.command(header.model_copy(update={"settings": settings, "protocol": "generated"})))
+    words = shlex.split(provenance.command(header.model_copy(update={"settings": settings, "protocol": "generated"})))
     read = Command().create_parser("sextant", "evaluate").parse_args(words[2:])
     assert (read.model, read.base_url, read.reasoning_tokens, read.protocol, read.limit) == (
         *("-x; $(y)", "https://example.test/v1", 9, "generated", 2),
@@ -81,7 +84,7 @@ def test_the_badge_is_an_svg_with_the_score_its_interval_and_the_rank(runs, clie
 
 
 def test_a_citation_escapes_tex(site):
-    citation = sharing.citation(store_record(scripted_run(r"a_b/\input{c}%")), "https://example.test/")
+    citation = provenance.citation(store_record(scripted_run(r"a_b/\input{c}%")), "https://example.test/")
     assert r"title = {a\_b/\textbackslash{}input\{c\}\% on the Small suite, version 1}" in citation
 
 

@@ -12,7 +12,7 @@ from django.utils.html import escape
 from leaderboard.accounts.models import User
 from leaderboard.moderation import services
 from leaderboard.moderation.models import Action, Complaint
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import rows
 from tests.support.scripted import scripted_run
 

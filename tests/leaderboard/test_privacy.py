@@ -14,7 +14,7 @@ from leaderboard.moderation.services import file_complaint, moderate
 from leaderboard.queue import leases, worker
 from leaderboard.queue.endpoints import KEPT_HERE
 from leaderboard.queue.models import Submission, Watch
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions import mail
 from leaderboard.submissions.forms import SubmissionForm
@@ -51,9 +51,9 @@ def world(site, user, submit, fake_hub, tiny_llama):
     """A board that was public while it got one of everything, and is now private. That is the harder case."""
     private, public = make_board(PRIVATE, MARKER), make_board(PUBLIC, "horse")
     user.user_permissions.add(Permission.objects.get(codename="moderate"))
-    shared, other = (store_record(scripted_run(name, 1, public.suite)) for name in ("org/shared", "org/other"))
+    shared, other = (store_record(scripted_run(name, 1, public.spec)) for name in ("org/shared", "org/other"))
     runs = [
-        store_record(scripted_run(name, 0.4, private.suite, wrong=f" {MARKER} output", revision=revision * 40))
+        store_record(scripted_run(name, 0.4, private.spec, wrong=f" {MARKER} output", revision=revision * 40))
         for name, revision in [(f"org/{MARKER}", "a"), ("org/shared", "a"), ("org/shared", "b")]
     ]
     moderate(user, runs[0], "flag", f"A {MARKER} notice")

@@ -3,7 +3,7 @@
 import pytest
 
 from evaluation import evaluate, suites
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import rows
 from tests.support.promptable import PROMPT_SUITE, promptable_run
 from tests.support.scripted import ScriptedModel

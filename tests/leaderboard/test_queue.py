@@ -14,7 +14,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.queue import fleet, leases, scheduling, worker
 from leaderboard.queue.models import Job, Submission, WorkerReport
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.submissions import backfill
 from leaderboard.submissions.validation import validate
 from tests.support.fake_hub import COMMIT
@@ -46,7 +46,7 @@ def loaded(monkeypatch):
 
     @contextmanager
     def opened(job, *_):
-        models.append(ScriptedModel(job.suite.suite, name=job.model_name, revision=job.revision))
+        models.append(ScriptedModel(job.suite.spec, name=job.model_name, revision=job.revision))
         yield models[-1]
 
     monkeypatch.setattr(worker, "opened", opened)

@@ -12,7 +12,7 @@ from leaderboard.queue import jobs, leases, publishing
 from leaderboard.queue.models import WorkRow
 from leaderboard.runs.models import Board, Run
 from leaderboard.runs.rescoring import record_of, rescore_board
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 

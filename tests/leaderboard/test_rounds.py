@@ -18,7 +18,7 @@ from leaderboard.queue import worker
 from leaderboard.queue.endpoints import KEPT_HERE
 from leaderboard.queue.models import LogLine
 from leaderboard.runs.rounds import close_round, open_round
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions.forms import SubmissionForm
 from tests.support import routes
@@ -41,12 +41,12 @@ def opened(site):
 
 
 def questions(version):
-    return [item.instance for shard in plan(version.suite) for item in shard.items]
+    return [item.instance for shard in plan(version.spec) for item in shard.items]
 
 
 def secrets_of(version):
     """The seed, and the sentence of each question that is least likely to be in another by luck."""
-    return [str(version.suite.seed), *(max(one.text.splitlines(), key=len) for one in questions(version)), ECHO]
+    return [str(version.spec.seed), *(max(one.text.splitlines(), key=len) for one in questions(version)), ECHO]
 
 
 def text_of(response):
@@ -58,7 +58,7 @@ def text_of(response):
 
 
 def test_no_route_gives_an_open_round_away_even_to_staff_and_closing_publishes_it(opened, submit):
-    suite, secrets = opened.suite, secrets_of(opened)
+    suite, secrets = opened.spec, secrets_of(opened)
     finish(report := submit(suite=ROUND))
     run = store_record(evaluate(ScriptedModel(suite, lambda item: False, wrong=ECHO), suite))
     rival, prediction = report().submission.job.run, run.predictions.first()
@@ -109,7 +109,7 @@ def test_each_round_has_its_own_questions(opened):
     second = open_round("sums")
     assert second.name == "sums-round-2"
     assert not {one.text for one in questions(opened)} & {one.text for one in questions(second)}
-    assert SuiteVersion.objects.get(pk=opened.pk).suite.seed == opened.suite.seed > 2**64
+    assert SuiteVersion.objects.get(pk=opened.pk).spec.seed == opened.spec.seed > 2**64
 
 
 def test_an_open_round_takes_no_endpoint_and_a_closed_one_nothing(opened, user, settings):
@@ -149,7 +149,7 @@ def test_the_command_tells_the_seed_only_after_closing(site):
     opening = said("open")
     version = SuiteVersion.objects.get(name="dynamic-round-1")
     assert version.seed_sha256 in opening
-    assert str(version.suite.seed) not in opening + said("list")
+    assert str(version.spec.seed) not in opening + said("list")
     with pytest.raises(SuiteError, match="Did you mean 'dynamic-round-1'"):
         said("close", "dynamic-round-2")
-    assert str(version.suite.seed) in said("close", "dynamic-round-1")
+    assert str(version.spec.seed) in said("close", "dynamic-round-1")

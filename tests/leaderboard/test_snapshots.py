@@ -23,11 +23,11 @@ from evaluation.running.runner import scored_fields
 from evaluation.snapshots.layout import SnapshotError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.boards import standings
+from leaderboard.boards.rows import held
 from leaderboard.moderation.services import moderate
 from leaderboard.runs import rescoring
 from leaderboard.runs.models import Run
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.snapshots import downloads, services
 from leaderboard.snapshots.models import Piece, Snapshot
 from leaderboard.snapshots.schedule import release_due
@@ -276,7 +276,7 @@ def test_slow_downloads_leave_threads_for_pages(snapshot, rf, monkeypatch):
 
 def test_restoring_on_an_empty_site_gives_the_same_board_and_the_same_bytes(db, records, client, tmp_path):
     def board_rows():
-        standings.held.clear()
+        held.clear()
         return client.get("/api/v1/boards/small/?format=csv").text
 
     with transaction.atomic():

@@ -8,9 +8,9 @@ from evaluation.errors import SuiteError
 from evaluation.formats import schema
 from evaluation.running import rescoring
 from evaluation.running.planning import plan_scenario
-from leaderboard.boards.standings import find_board, standings_of
+from leaderboard.boards.rows import find_board, standings_of
 from leaderboard.runs.models import Board, Prediction, Run
-from leaderboard.runs.services import load_fixtures, refresh_summaries, store_record
+from leaderboard.runs.storage import load_fixtures, refresh_summaries, store_record
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.json"))

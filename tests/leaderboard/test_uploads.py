@@ -11,7 +11,7 @@ from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.queue.models import Submission
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.submissions import backfill
 from leaderboard.uploads.models import Upload
 from tests.support.pages import rows
@@ -71,7 +71,7 @@ def test_a_model_submitted_to_a_new_board_is_ranked_there(staff, submit, admin_u
 def test_every_page_of_an_uploaded_board_works_and_its_text_stays_text(staff, client, content):
     assert "<img src=x" not in staff.get(send(staff, content, "<img src=x>.csv").url).text
     make(staff, content, visibility="public", title="<img src=x>")
-    suite = SuiteVersion.objects.get(name=NAME).suite
+    suite = SuiteVersion.objects.get(name=NAME).spec
     run, other = (store_record(scripted_run(f"org/{skill}", skill, suite)) for skill in (1, 0))
     board = run.board
     for url in (

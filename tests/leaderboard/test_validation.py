@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.queue.models import Job, Submission, WorkRow
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.submissions.validation import validate
 from tests.support.fake_hub import COMMIT
 from tests.support.scripted import scripted_run

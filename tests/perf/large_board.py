@@ -11,7 +11,7 @@ from django.db import connection
 from evaluation import RunRecord
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.models import Run
-from leaderboard.runs.services import store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.runs.summaries import unpack_floats
 
 

@@ -34,7 +34,7 @@ def measure(board):
     from django.urls import path
 
     from leaderboard import urls
-    from leaderboard.runs.services import lock_board
+    from leaderboard.runs.storage import lock_board
     from leaderboard.wsgi import application
 
     urls.urlpatterns.insert(0, path("empty/", lambda request: HttpResponse()))

@@ -21,7 +21,7 @@ def complete(lease, model=MODEL, seconds=1):
 
 def finish(report, knows=lambda item: True):
     job = report().submission.job
-    model = ScriptedModel(job.suite.suite, knows, name=job.model_name, revision=job.revision)
+    model = ScriptedModel(job.suite.spec, knows, name=job.model_name, revision=job.revision)
     while lease := leases.claim_from(job.pk, "worker"):
         complete(lease, model)
     publishing.publish(job.pk)

@@ -9,12 +9,12 @@ from rest_framework import generics, renderers, serializers
 from rest_framework.request import Request
 
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking_table.filters import ModelFilters
 from leaderboard.boards.ranking_table.presets import PRESETS
 from leaderboard.boards.ranking_table.query import BoardQuery
 from leaderboard.boards.serializers import BoardRowSerializer
-from leaderboard.boards.standings import boards_for
+from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.runs.gate import boards_for
 from leaderboard.runs.models import Board, Protocol
 from leaderboard.web.api import Pagination, require_valid
 from leaderboard.web.api_formats import CsvFormat
@@ -105,15 +105,15 @@ class BoardRows(generics.GenericAPIView):
         responses={(200, "application/json"): BoardRowSerializer(many=True), (200, "text/csv"): OpenApiTypes.STR},
     )
     def get(self, request: Request, suite: str) -> Any:
-        frame = Frame.named(request, suite)
-        require_valid(query := BoardQuery(frame, request.query_params))
+        viewed = ViewedBoard.named(request, suite)
+        require_valid(query := BoardQuery(viewed, request.query_params))
         if request.accepted_renderer.format == "csv":
-            board = frame.board
+            board = viewed.board
             return csv_response(
                 query.table(query.rows), f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}"
             )
         page = self.paginate_queryset([row for row in query.rows if row.position is not None]) or []
         context = {"ranking": query.ranking, "ranks": query.ranking.ranks(page)}
         response = self.get_paginated_response(BoardRowSerializer(page, many=True, context=context).data)
-        response.data["baselines"] = BoardRowSerializer(frame.standings.baselines, many=True, context=context).data
+        response.data["baselines"] = BoardRowSerializer(viewed.standings.baselines, many=True, context=context).data
         return response

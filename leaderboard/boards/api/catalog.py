@@ -4,9 +4,9 @@ from django.urls import reverse
 from rest_framework import generics, serializers
 
 from leaderboard.boards.api.details import DetailView
-from leaderboard.boards.api.runs import shown_runs
 from leaderboard.boards.ranking_table.filters import SizeField
 from leaderboard.catalog.models import LanguageModel
+from leaderboard.runs.gate import Part, runs_for
 
 
 class LanguageModelSerializer(serializers.ModelSerializer):
@@ -44,7 +44,7 @@ class LanguageModelFilters(django_filters.FilterSet):
 
     def run_on(self, models: QuerySet[LanguageModel], _: str, suite: str) -> QuerySet[LanguageModel]:
         return models.filter(
-            Exists(shown_runs(self.request.user).filter(model=OuterRef("pk"), board__suite__name=suite))
+            Exists(runs_for(self.request.user, Part.SCORES).filter(model=OuterRef("pk"), board__suite__name=suite))
         )
 
 
@@ -54,7 +54,9 @@ class _Models(generics.GenericAPIView):
 
     def get_queryset(self) -> QuerySet[LanguageModel]:
         # Even the name of a model that was run only on a private suite is private.
-        return LanguageModel.objects.filter(Exists(shown_runs(self.request.user).filter(model=OuterRef("pk"))))
+        return LanguageModel.objects.filter(
+            Exists(runs_for(self.request.user, Part.SCORES).filter(model=OuterRef("pk")))
+        )
 
 
 class ModelList(_Models, generics.ListAPIView):

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 from evaluation.statistics.ranks import Difference
 from leaderboard.boards.api.boards import BOARD_PARAMETERS
 from leaderboard.boards.cells import verdict
-from leaderboard.boards.choosing import MOST_MODELS, ModelChoice
-from leaderboard.boards.comparison import Comparison
-from leaderboard.boards.frame import Frame
+from leaderboard.boards.comparison_tables import Comparison
+from leaderboard.boards.model_choice import MOST_MODELS, ModelChoice
+from leaderboard.boards.rows import Row
 from leaderboard.boards.serializers import ScoreSerializer
-from leaderboard.boards.standings import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.api import require_valid
 
 
@@ -63,11 +63,11 @@ class Compare(views.APIView):
         responses=ComparisonSerializer,
     )
     def get(self, request: Request, suite: str) -> Response:
-        frame = Frame.named(request, suite)
-        require_valid(query := ModelChoice(frame, request.query_params))
+        viewed = ViewedBoard.named(request, suite)
+        require_valid(query := ModelChoice(viewed, request.query_params))
         if len(rows := query("model")) < 2:
             raise exceptions.ValidationError({"model": [f"Name 2 to {MOST_MODELS} models, as in ?model=A&model=B."]})
-        comparison = Comparison(frame, rows)
+        comparison = Comparison(viewed, rows)
         found = {
             "reference": _named(comparison.reference),
             "differences": [_named(row) | _differences(comparison, row) for row in rows[1:]],

@@ -5,16 +5,11 @@ from rest_framework import generics, serializers
 
 from evaluation.formats import schema
 from evaluation.formats.contamination import Contamination
-from leaderboard.benchmarks.models import Viewer
 from leaderboard.boards.api.details import DetailView
 from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
-from leaderboard.boards.standings import runs_for
+from leaderboard.runs.gate import Part, may_see, runs_for
 from leaderboard.runs.models import BULKY, Protocol, Run
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
-
-
-def shown_runs(viewer: Viewer) -> QuerySet[Run]:
-    return runs_for(viewer).filter(is_hidden=False).select_related("model", "board__suite")
 
 
 class RunSerializer(serializers.Serializer):
@@ -67,9 +62,10 @@ class RunDetailSerializer(RunSerializer):
     predictions_url = serializers.SerializerMethodField(help_text="Null while its suite is sealed.")
 
     def get_predictions_url(self, run: Run) -> str | None:
-        if run.board.suite.is_sealed:
+        request = self.context["request"]
+        if not may_see(request.user, Part.TEXT, run):
             return None
-        return self.context["request"].build_absolute_uri(reverse("api-predictions", args=[run.pk]))
+        return request.build_absolute_uri(reverse("api-predictions", args=[run.pk]))
 
 
 class RunFilters(django_filters.FilterSet):
@@ -93,7 +89,7 @@ class RunList(generics.ListAPIView):
     filterset_class = RunFilters
 
     def get_queryset(self) -> QuerySet[Run]:
-        return shown_runs(self.request.user).defer(*BULKY, "board__suite__definition")
+        return runs_for(self.request.user, Part.SCORES).defer(*BULKY, "board__suite__definition")
 
 
 class RunDetail(DetailView):
@@ -103,4 +99,4 @@ class RunDetail(DetailView):
     serializer_class = RunDetailSerializer
 
     def get_queryset(self) -> QuerySet[Run]:
-        return shown_runs(self.request.user).defer("draws", "findings")
+        return runs_for(self.request.user, Part.SCORES).defer("draws", "findings")

@@ -4,8 +4,9 @@ import django_filters
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
-from leaderboard.benchmarks.models import Scenario, SuiteVersion, visible_to
+from leaderboard.benchmarks.models import Scenario, SuiteVersion
 from leaderboard.boards.api.details import DetailView
+from leaderboard.runs.gate import Part, visible
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 
 
@@ -57,7 +58,7 @@ class _Scenarios(generics.GenericAPIView):
     serializer_class = ScenarioSerializer
 
     def get_queryset(self) -> QuerySet[Scenario]:
-        return Scenario.objects.filter(visible_to(self.request.user, "suite")).select_related("suite")
+        return visible(self.request.user, Part.LISTING, Scenario.objects.select_related("suite"))
 
 
 class ScenarioList(_Scenarios, generics.ListAPIView):

@@ -6,7 +6,7 @@ from evaluation.analysis.findings.prompts import PromptScore
 from evaluation.formats.schema import Search
 from leaderboard.boards.cells import MODEL, model_cell
 from leaderboard.boards.prompt_studies.study import Study
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -53,7 +53,7 @@ def _line(study: Study, row: Row, score: PromptScore, search: Search) -> Line:
     cells = [
         model_cell(row),
         Cell(
-            score.name, study.title(score.name), study.frame.scenarios[score.scenario].title, extras=(score.scenario,)
+            score.name, study.title(score.name), study.viewed.scenarios[score.scenario].title, extras=(score.scenario,)
         ),
         Cell(search.instruction, note=unchanged, was=search.original, extras=(search.original,)),
         Cell(f"{search.score_before:.2f} to {search.score_after:.2f}"),

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from evaluation import perturbations
 from evaluation.analysis.findings.prompts import PromptScore
 from leaderboard.boards.cells import Palette, predictions_url
-from leaderboard.boards.frame import Frame
+from leaderboard.boards.rows import Row
 from leaderboard.boards.scenario_scores import Found
-from leaderboard.boards.standings import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 
 class Study:
-    def __init__(self, frame: Frame, kind: str, scenario: str, found: Found, palette: Palette) -> None:
-        self.frame, self.kind, self.scenario, self.palette = frame, kind, scenario, palette
+    def __init__(self, viewed: ViewedBoard, kind: str, scenario: str, found: Found, palette: Palette) -> None:
+        self.viewed, self.kind, self.scenario, self.palette = viewed, kind, scenario, palette
         # With each scenario's own, and the mean over them.
         self.every = {row: [one for one in found[row].prompts if one.kind == kind] for row in palette.rows}
         self.scores = {

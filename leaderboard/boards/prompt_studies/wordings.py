@@ -6,7 +6,7 @@ from statistics import fmean
 
 from leaderboard.boards.cells import MODEL, model_cell
 from leaderboard.boards.prompt_studies.study import Study
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Table
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking_table.columns import BoardColumn
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.charts import Chart, dots, heat_map, pareto_front, scatter
 from leaderboard.web.tables import Cell, Column, Table
 
@@ -22,16 +22,16 @@ def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) ->
     return Chart(table, dots(table, f"{score.column.title} score"), note)
 
 
-def scenario_heat_map(frame: Frame, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
-    shown, scenarios = rows[:CHART_ROWS], frame.scenarios.values()
-    scores, lines = frame.scenario_scores(shown, raw=raw), []
+def scenario_heat_map(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
+    shown, scenarios = rows[:CHART_ROWS], viewed.scenarios.values()
+    scores, lines = viewed.scenario_scores(shown, raw=raw), []
     for row in shown:
         cells = [
             score_cell(scores[row.run.pk, one.pk], predictions_url(row.run.pk, scenario=one.name)) for one in scenarios
         ]
         lines.append(palette.line(row, [model_cell(row), *cells]))
     headings = [
-        Column(one.name, one.title, kind="score", url=frame.board.url("scenario", one.name)) for one in scenarios
+        Column(one.name, one.title, kind="score", url=viewed.board.url("scenario", one.name)) for one in scenarios
     ]
     table = Table("scenarios", "Models by scenario", [MODEL, *headings], lines)
     scale = "Raw scores, so chance differs from column to column." if raw else "0 is chance and 1 is perfect."

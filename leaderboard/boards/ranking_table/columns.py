@@ -11,9 +11,9 @@ from evaluation.analysis.dimensions import describe
 from evaluation.running.measures import MEASURES
 from evaluation.suites import Suite
 from leaderboard.boards.cells import MODEL, pickable_model_cell, score_cell
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking import Ranking
-from leaderboard.boards.standings import Row, Standings
+from leaderboard.boards.rows import Row, Standings
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column
 from leaderboard.web.templatetags.figures import parameters
 
@@ -68,11 +68,11 @@ def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColu
     )
 
 
-def category_columns(frame: Frame, *, raw: bool) -> list[BoardColumn]:
+def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
     part = "raw_categories" if raw else "categories"
 
     def column(name: str) -> BoardColumn:
-        titles = ", ".join(one.title for one in frame.scenarios.values() if one.category == name)
+        titles = ", ".join(one.title for one in viewed.scenarios.values() if one.category == name)
         slug = slugify(name)
         return BoardColumn(
             Column(f"category_{slug.replace('-', '_')}", name, f"The mean score on {titles}.", "score"),
@@ -80,7 +80,7 @@ def category_columns(frame: Frame, *, raw: bool) -> list[BoardColumn]:
             lambda row: score_cell(row.estimate(part, name), f"{row.url}#matrix-{slug}"),
         )
 
-    return [column(name) for name in dict.fromkeys(one.category for one in frame.scenarios.values())]
+    return [column(name) for name in dict.fromkeys(one.category for one in viewed.scenarios.values())]
 
 
 def efficiency_column(

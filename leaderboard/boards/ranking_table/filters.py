@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
 from leaderboard.web.pages import QueryForm, choice
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}

@@ -8,13 +8,13 @@ from django import forms
 from django.http import QueryDict
 
 from leaderboard.boards.cells import NO_RUNS, RANK, Palette, rank_cell
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.ranking_table import columns
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.ranking_table.filters import ModelFilters
 from leaderboard.boards.ranking_table.presets import Preset, presets_for
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import choice
 from leaderboard.web.tables import Column, Table
 
@@ -27,17 +27,17 @@ class BoardQuery(ModelFilters):
     view = choice([("dimensions", "Dimensions"), ("categories", "Categories")])
     scale = choice([("corrected", "Chance-corrected"), ("raw", "Raw")])
 
-    def __init__(self, frame: Frame, parameters: QueryDict) -> None:
+    def __init__(self, viewed: ViewedBoard, parameters: QueryDict) -> None:
         data = parameters.copy()
         data.setlist("columns", [key for keys in data.getlist("columns") for key in keys.split(",") if key])
         super().__init__(data)
-        self.frame, self.presets = frame, presets_for(frame.suite.dimensions)
+        self.viewed, self.presets = viewed, presets_for(viewed.suite.dimensions)
         self.is_raw, self.by_category = data.get("scale") == "raw", data.get("view") == "categories"
         self._dimensions = [
-            columns.dimension_column(frame.suite, one, raw=self.is_raw) for one in frame.suite.dimensions
+            columns.dimension_column(viewed.suite, one, raw=self.is_raw) for one in viewed.suite.dimensions
         ]
-        self._scores = columns.category_columns(frame, raw=self.is_raw) if self.by_category else self._dimensions
-        self._facts = columns.fact_columns(frame.standings)
+        self._scores = columns.category_columns(viewed, raw=self.is_raw) if self.by_category else self._dimensions
+        self._facts = columns.fact_columns(viewed.standings)
 
         optional = _options([*self._scores, *self._facts])
         sorts = ["model", "overall", *dict(optional)]
@@ -51,7 +51,7 @@ class BoardQuery(ModelFilters):
             "y": choice(scores, "Score"),
             "x": choice([*((key, dict(optional)[key]) for key in _AXIS_FACTS), *scores], "Against"),
         }
-        for name in frame.suite.dimensions:
+        for name in viewed.suite.dimensions:
             self.fields[WEIGHT_PREFIX + name] = forms.FloatField(required=False, min_value=0, max_value=1000)
 
     def clean(self) -> None:
@@ -65,7 +65,7 @@ class BoardQuery(ModelFilters):
     def problems(self) -> list[str]:
         # A misspelt weight would otherwise change the ranking without a word.
         unknown = [name for name in self.data if name.startswith(WEIGHT_PREFIX) and name not in self.fields]
-        dimensions = ", ".join(self.frame.suite.dimensions)
+        dimensions = ", ".join(self.viewed.suite.dimensions)
         return [*super().problems, *(f"{name[:40]}: This board's dimensions are {dimensions}." for name in unknown[:3])]
 
     @cached_property
@@ -76,7 +76,7 @@ class BoardQuery(ModelFilters):
     @cached_property
     def ranking(self) -> Ranking:
         preset = self.chosen_preset
-        return Ranking(self.frame.standings, preset.weights if preset else self._given_weights())
+        return Ranking(self.viewed.standings, preset.weights if preset else self._given_weights())
 
     @cached_property
     def offered(self) -> dict[str, BoardColumn]:
@@ -104,7 +104,7 @@ class BoardQuery(ModelFilters):
     @cached_property
     def rows(self) -> list[Row]:
         """Filtered and sorted. The baselines are there unless a filter is."""
-        standings = self.frame.standings
+        standings = self.viewed.standings
         rows = self.apply(standings.rows) if self.active else [*standings.rows, *standings.baselines]
         values = dict(zip(rows, map(self.sorted_column.value, rows), strict=True))
         known = sorted((row for row in rows if values[row] is not None), key=values.__getitem__, reverse=self.descends)
@@ -114,7 +114,7 @@ class BoardQuery(ModelFilters):
         ranks, palette = self.ranking.ranks(rows), Palette(rows)
         return Table(
             "board",
-            f"{self.frame.suite.title} board",
+            f"{self.viewed.suite.title} board",
             [replace(RANK, url=self._sort_url("-overall")), *map(self._heading, self.shown)],
             [palette.line(row, [rank_cell(ranks.get(row)), *(one.cell(row) for one in self.shown)]) for row in rows],
             css="ranking dense" if len(self.shown) > 10 else "ranking",
@@ -140,7 +140,7 @@ class BoardQuery(ModelFilters):
         return f"?{parameters.urlencode()}"
 
     def _given_weights(self) -> dict[str, float]:
-        weights = {name: self.cleaned_data.get(WEIGHT_PREFIX + name) for name in self.frame.suite.dimensions}
+        weights = {name: self.cleaned_data.get(WEIGHT_PREFIX + name) for name in self.viewed.suite.dimensions}
         return {name: weight for name, weight in weights.items() if weight is not None}
 
 

@@ -6,10 +6,11 @@ from django.http import HttpRequest, HttpResponse
 
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, Palette, model_extras
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking_table.charts import interval_chart, scenario_heat_map, trade_off
 from leaderboard.boards.ranking_table.query import WEIGHT_PREFIX, BoardQuery
-from leaderboard.boards.standings import Row
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.runs.gate import ranked_runs
 from leaderboard.runs.models import BULKY, Board
 from leaderboard.web.pages import exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -19,20 +20,20 @@ UNRANKED_SHOWN = 20
 
 @cached
 def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
-    frame = Frame.named(request, suite or settings.SEXTANT_FRONT_SUITE, "board")
-    context = board_context(request, frame) | {"unranked": _unranked(request, frame.board)}
-    return respond(request, "results/board.html", context)
+    viewed = ViewedBoard.named(request, suite or settings.SEXTANT_FRONT_SUITE, "board")
+    context = board_context(request, viewed) | {"unranked": _unranked(request, viewed.board)}
+    return respond(request, "boards/board.html", context)
 
 
-def board_context(request: HttpRequest, frame: Frame) -> dict[str, Any]:
-    """The table, controls and charts of the frame's standings."""
-    query = BoardQuery(frame, request.GET)
+def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
+    """The table, controls and charts of the viewed's standings."""
+    query = BoardQuery(viewed, request.GET)
     page = paged(request, "board", query.rows)
     weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
     # So that a shared link keeps its meaning when a newer version becomes active.
-    pinned = {"version": str(frame.suite.version), "protocol": frame.board.protocol}
+    pinned = {"version": str(viewed.suite.version), "protocol": viewed.board.protocol}
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "query": query,
         "page": page,
         "table": query.table(page),
@@ -41,7 +42,7 @@ def board_context(request: HttpRequest, frame: Frame) -> dict[str, Any]:
         "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
         "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
         "official_url": _address(request, weighting),
-        "suggestions": {f"{name}s": frame.standings.commonest(name) for name in ("licence", "organisation")},
+        "suggestions": {f"{name}s": viewed.standings.commonest(name) for name in ("licence", "organisation")},
     }
     if page and not exports(request, "board"):
         context |= _charts(query, list(page))
@@ -56,13 +57,13 @@ def _charts(query: BoardQuery, shown: list[Row]) -> dict[str, Any]:
     return {
         "intervals": interval_chart(shown, by if by.column.kind == "score" else query.offered["overall"], palette),
         "trade_off": trade_off("trade-off", title, (across, up), query.rows, shown, palette),
-        "heat_map": scenario_heat_map(query.frame, shown, palette, raw=query.is_raw),
+        "heat_map": scenario_heat_map(query.viewed, shown, palette, raw=query.is_raw),
         "over_time": trade_off("over-time", f"{up.column.title} over time", dated, query.rows, shown, palette),
     }
 
 
 def _weights(query: BoardQuery) -> list[tuple[str, str, int]]:
-    shares = zip(query.frame.suite.dimensions, query.ranking.weights, strict=True)
+    shares = zip(query.viewed.suite.dimensions, query.ranking.weights, strict=True)
     return [(WEIGHT_PREFIX + name, name.capitalize(), round(100 * share)) for name, share in shares]
 
 
@@ -80,7 +81,9 @@ def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:
 
 
 def _unranked(request: HttpRequest, board: Board) -> Table:
-    runs = board.runs.exclude(unranked_reason="", is_hidden=False).select_related("model").defer("headline", *BULKY)
+    runs = (
+        board.runs.exclude(pk__in=ranked_runs().filter(board=board)).select_related("model").defer("headline", *BULKY)
+    )
     lines = [
         Line(
             [

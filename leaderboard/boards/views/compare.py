@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard.boards.caching import cached
-from leaderboard.boards.choosing import MOST_MODELS, ModelChoice
-from leaderboard.boards.comparison import Comparison
-from leaderboard.boards.frame import Frame
-from leaderboard.boards.standings import Row
+from leaderboard.boards.comparison_tables import Comparison
+from leaderboard.boards.model_choice import MOST_MODELS, ModelChoice
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import respond
 
 SUGGESTIONS = 200
@@ -12,17 +12,17 @@ SUGGESTIONS = 200
 
 @cached
 def compare_page(request: HttpRequest, suite: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "compare")
-    query = ModelChoice(frame, request.GET)
+    viewed = ViewedBoard.named(request, suite, "compare")
+    query = ModelChoice(viewed, request.GET)
     rows: list[Row] = query("model")
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "query": query,
         "slots": [*(row.label for row in rows), *[""] * (MOST_MODELS - len(rows))],
-        "suggestions": [row.label for row in (*frame.standings.rows[:SUGGESTIONS], *frame.standings.baselines)],
-        "top": frame.board.url("compare", model=[row.model.id for row in frame.standings.rows[:2]]),
+        "suggestions": [row.label for row in (*viewed.standings.rows[:SUGGESTIONS], *viewed.standings.baselines)],
+        "top": viewed.board.url("compare", model=[row.model.id for row in viewed.standings.rows[:2]]),
     }
     if len(rows) > 1:
-        comparison = Comparison(frame, rows)
+        comparison = Comparison(viewed, rows)
         context |= {"comparison": comparison, "charts": [comparison.by_dimension(), comparison.by_scenario()]}
-    return respond(request, "results/compare.html", context)
+    return respond(request, "boards/compare.html", context)

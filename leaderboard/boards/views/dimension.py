@@ -17,39 +17,39 @@ from leaderboard.boards.cells import (
 )
 from leaderboard.boards.descriptions import dimension_table, recipe
 from leaderboard.boards.dimension_charts import charts_for, copies_read, scenarios_read
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.prompt_studies import exhibits
 from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.ranking_table.charts import CHART_ROWS, interval_chart
 from leaderboard.boards.ranking_table.columns import dimension_column
+from leaderboard.boards.rows import Row
 from leaderboard.boards.scenario_scores import Summaries, corrected, findings_of, summaries_of
-from leaderboard.boards.standings import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import paged, respond
 from leaderboard.web.tables import Cell, Column, Table
 
 
 @cached
 def dimensions_page(request: HttpRequest, suite: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "dimensions")
-    return respond(request, "results/dimensions.html", {"frame": frame, "table": dimension_table(frame)})
+    viewed = ViewedBoard.named(request, suite, "dimensions")
+    return respond(request, "boards/dimensions.html", {"viewed": viewed, "table": dimension_table(viewed)})
 
 
 @cached
 def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "dimensions")
-    if not (dimension := frame.suite.dimensions.get(name)):
-        raise Http404(f"{frame.board.suite} has no such dimension. It has: {', '.join(frame.suite.dimensions)}.")
-    ranking, score = Ranking(frame.standings, {name: 1}), dimension_column(frame.suite, name)
-    page = paged(request, "ranking", sorted(frame.standings.by_run.values(), key=score.value, reverse=True))
+    viewed = ViewedBoard.named(request, suite, "dimensions")
+    if not (dimension := viewed.suite.dimensions.get(name)):
+        raise Http404(f"{viewed.board.suite} has no such dimension. It has: {', '.join(viewed.suite.dimensions)}.")
+    ranking, score = Ranking(viewed.standings, {name: 1}), dimension_column(viewed.suite, name)
+    page = paged(request, "ranking", sorted(viewed.standings.by_run.values(), key=score.value, reverse=True))
     rows = list(page)
     ranks, palette = ranking.ranks(rows), Palette(rows)
-    summaries = summaries_of(rows, [frame.scenarios[one] for one in scenarios_read(frame, name)])
-    parts = [(metric, frame.scenarios[one]) for metric, one in dimension.parts]
+    summaries = summaries_of(rows, [viewed.scenarios[one] for one in scenarios_read(viewed, name)])
+    parts = [(metric, viewed.scenarios[one]) for metric, one in dimension.parts]
     columns = [
         RANK,
         MODEL,
         replace(score.column, css="overall kept", order="descending"),
-        *(_part_column(frame, *part, names_measure=len(dimension.metrics) > 1) for part in parts),
+        *(_part_column(viewed, *part, names_measure=len(dimension.metrics) > 1) for part in parts),
     ]
     lines = [
         palette.line(
@@ -66,29 +66,29 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     css = "ranking dense" if len(columns) > 10 else "ranking"
     found = findings_of(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
     charts = [
-        *exhibits(frame, copies_read(frame, name), found, palette),
-        *charts_for(frame, name, found, summaries, palette),
+        *exhibits(viewed, copies_read(viewed, name), found, palette),
+        *charts_for(viewed, name, found, summaries, palette),
     ]
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "name": name,
         "dimension": dimension,
         "meaning": score.column.explanation,
-        "recipe": recipe(frame, name),
+        "recipe": recipe(viewed, name),
         "page": page,
         "table": Table("ranking", f"Ranking by {name}", columns, lines, css, NO_RUNS),
         "charts": [*charts, interval_chart(rows, score, palette)] if rows else [],
     }
-    return respond(request, "results/dimension.html", context)
+    return respond(request, "boards/dimension.html", context)
 
 
-def _part_column(frame: Frame, metric: str, scenario: Scenario, *, names_measure: bool) -> Column:
+def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_measure: bool) -> Column:
     measure = MEASURES[metric]
     title = f"{scenario.title}, {measure.title.lower()}" if names_measure and metric != "accuracy" else scenario.title
     scale = "Here 0 is chance, and less is worse than chance."
     explanation = f"{scenario.description} {'' if metric == 'accuracy' else measure.description} {scale}"
     return Column(
-        f"{scenario.name}_{metric}", title, explanation, "score", url=frame.board.url("scenario", scenario.name)
+        f"{scenario.name}_{metric}", title, explanation, "score", url=viewed.board.url("scenario", scenario.name)
     )
 
 

@@ -6,10 +6,10 @@ from evaluation.adapters import speed_workload
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, Palette, pickable_model_cell
 from leaderboard.boards.descriptions import EFFICIENCY
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.ranking_table.charts import trade_off
 from leaderboard.boards.ranking_table.columns import efficiency_column, overall_column
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Table
 
@@ -19,8 +19,8 @@ _NONE = "No ranked run here was timed. Every submitted model is, as it loads."
 
 @cached
 def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "dimensions")
-    standings = frame.standings
+    viewed = ViewedBoard.named(request, suite, "dimensions")
+    standings = viewed.standings
     query = QueryForm(request.GET)
     query.fields["conditions"] = choice(((one, one) for one in standings.conditions), "Measured under")
     figures = {
@@ -46,7 +46,7 @@ def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
     columns = [_PLACE, MODEL, replace(speed.column, css="kept", order="descending"), *(one.column for one in shown[1:])]
     seconds = replace(latency, column=replace(latency.column, title="Seconds to the first token"))
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "query": query,
         "name": "efficiency",
         "meaning": EFFICIENCY,
@@ -58,4 +58,4 @@ def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
         if timed
         else [],
     }
-    return respond(request, "results/efficiency.html", context)
+    return respond(request, "boards/efficiency.html", context)

@@ -3,14 +3,14 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from evaluation.statistics.ranks import Rank
-from leaderboard.boards import run_tables, sharing
+from leaderboard.boards import provenance, run_tables
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import rank_range
 from leaderboard.boards.contamination import evidence_table
-from leaderboard.boards.frame import Frame
 from leaderboard.boards.ranking import Ranking
-from leaderboard.boards.standings import boards_for
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.catalog.models import LanguageModel
+from leaderboard.runs.gate import Part, boards_for, may_see
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.pages import respond
 from leaderboard.web.templatetags.figures import bounds, score
@@ -24,53 +24,53 @@ _PIXELS_A_CHARACTER = 6.4
 def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     runs, run = _runs(request, model_id)
     model = run.model
-    frame, url = Frame.around(request, run), request.build_absolute_uri(run.get_absolute_url())
+    viewed, url = ViewedBoard(run.board, request.user), request.build_absolute_uri(run.get_absolute_url())
     tabs = [(_title(one), one.get_absolute_url(), one == run) for one in runs]
-    heading = {"frame": frame, "model": model, "run": run, "run_tabs": tabs}
-    if run.is_hidden:
-        return respond(request, "results/hidden.html", heading)
+    heading = {"viewed": viewed, "model": model, "run": run, "run_tabs": tabs}
+    if not may_see(request.user, Part.SCORES, run):
+        return respond(request, "boards/hidden.html", heading)
     namesakes = LanguageModel.objects.filter(
         name=model.name, endpoint=model.endpoint, runs__board__in=boards_for(request.user)
     )
-    rivals = [row.model.id for row in frame.standings.rows[:2] if row.model.id != model.id]
+    rivals = [row.model.id for row in viewed.standings.rows[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
     probed = next((one for one in (run, *runs) if _was_probed(one, run)), None)
     context = {
         **heading,
         "header": run.header,
-        "rank": _rank(frame, run),
-        "profile": run_tables.profile(frame, run),
-        "matrix": run_tables.matrix(frame, run),
-        "figures": run_tables.other_figures(frame, run),
-        "standouts": run_tables.standout_groups(frame, run),
-        "studies": run_tables.prompt_studies(frame, run),
+        "rank": _rank(viewed, run),
+        "profile": run_tables.profile(viewed, run),
+        "matrix": run_tables.matrix(viewed, run),
+        "figures": run_tables.other_figures(viewed, run),
+        "standouts": run_tables.standout_groups(viewed, run),
+        "studies": run_tables.prompt_studies(viewed, run),
         "probed_run": probed,
         "contamination": probed and evidence_table(probed.header),
-        "history": run_tables.history(frame, run),
-        "efficiency": run_tables.efficiency_table(frame, run),
+        "history": run_tables.history(viewed, run),
+        "efficiency": run_tables.efficiency_table(viewed, run),
         "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
-        "compare_url": frame.board.url("compare", model=[model.id, *rivals[:1]]),
-        "command": sharing.command(run.header),
-        "is_shipped": sharing.is_shipped(run.header),
-        "citation": sharing.citation(run, url),
+        "compare_url": viewed.board.url("compare", model=[model.id, *rivals[:1]]),
+        "command": provenance.command(run.header),
+        "is_shipped": provenance.is_shipped(run.header),
+        "citation": provenance.citation(run, url),
         "badge_url": badge,
         "badge_markdown": f"[![Sextant]({request.build_absolute_uri(badge)})]({url})",
     }
-    return respond(request, "results/model.html", context)
+    return respond(request, "boards/model.html", context)
 
 
 @cached
 def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     _, run = _runs(request, model_id)
-    frame, overall = Frame(run.board, []), run.header.scores.overall
+    viewed, overall = ViewedBoard(run.board, request.user), run.header.scores.overall
     label, result = f"Sextant {run.board.suite}", "not ranked"
-    if overall and (rank := _rank(frame, run)):
-        result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(frame.standings.rows)}"
-    if run.notice and not run.is_hidden:
+    if overall and (rank := _rank(viewed, run)):
+        result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.rows)}"
+    if run.notice and may_see(request.user, Part.SCORES, run):
         result += ", flagged"
     left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
     context = {"label": label, "result": result, "left": left, "right": right, "width": left + right + 24}
-    return render(None, "results/badge.svg", context, content_type="image/svg+xml")
+    return render(None, "boards/badge.svg", context, content_type="image/svg+xml")
 
 
 def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
@@ -82,7 +82,7 @@ def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
         key=lambda run: (
             bool(run.unranked_reason),
             run.is_hidden,
-            -len(run.board.suite.suite.scenarios),
+            -len(run.board.suite.spec.scenarios),
             -run.board.suite.version,
             run.board.protocol != "likelihood",
         ),
@@ -96,14 +96,14 @@ def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
 def _was_probed(run: Run, shown: Run) -> bool:
     """Another run's evidence is borrowed only if it is ranked: anyone could have written an imported one."""
     speaks_for_model = run == shown or not run.why_unranked
-    return bool(run.board.suite.suite.contamination) and speaks_for_model and not shown.model.is_baseline
+    return bool(run.board.suite.spec.contamination) and speaks_for_model and not shown.model.is_baseline
 
 
-def _rank(frame: Frame, run: Run) -> Rank | None:
-    row = frame.standings.by_run.get(run.pk)
-    return Ranking(frame.standings).ranks([row]).get(row) if row else None
+def _rank(viewed: ViewedBoard, run: Run) -> Rank | None:
+    row = viewed.standings.by_run.get(run.pk)
+    return Ranking(viewed.standings).ranks([row]).get(row) if row else None
 
 
 def _title(run: Run) -> str:
-    title = f"{run.board.suite.suite.title} v{run.board.suite.version}, {run.board.protocol}"
+    title = f"{run.board.suite.spec.title} v{run.board.suite.version}, {run.board.protocol}"
     return f"{title} (not ranked)" if run.why_unranked else title

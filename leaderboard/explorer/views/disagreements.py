@@ -10,9 +10,9 @@ from evaluation.formats import schema
 from evaluation.running.measures import MEASURES
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import credit_cell
-from leaderboard.boards.choosing import ModelChoice
-from leaderboard.boards.frame import Frame
-from leaderboard.boards.standings import Row
+from leaderboard.boards.model_choice import ModelChoice
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.answers import answer_cell
 from leaderboard.explorer.evidence import QUESTION, Questions
 from leaderboard.explorer.views.sealed import sealed_page
@@ -26,20 +26,20 @@ ROWS_A_PAGE = 25
 
 @cached
 def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "compare")
-    if frame.board.suite.is_sealed:
-        return sealed_page(request, frame)
-    query = ModelChoice(frame, request.GET)
+    viewed = ViewedBoard.named(request, suite, "compare")
+    if not viewed.shows_text:
+        return sealed_page(request, viewed)
+    query = ModelChoice(viewed, request.GET)
     query.fields |= {
-        "dimension": choice(((name, name.capitalize()) for name in frame.suite.dimensions), "Dimension", blank="All"),
-        "scenario": choice(((name, one.title) for name, one in frame.scenarios.items()), "Scenario", blank="All"),
+        "dimension": choice(((name, name.capitalize()) for name in viewed.suite.dimensions), "Dimension", blank="All"),
+        "scenario": choice(((name, one.title) for name, one in viewed.scenarios.items()), "Scenario", blank="All"),
     }
     rows: list[Row] = query("model")
     if len(rows) < 2:
         raise BadRequest(" ".join(["Give `model` two to five times.", *query.problems]))
     theirs = Prediction.objects.filter(run__in=[row.run.pk for row in rows])
     disputed = (
-        theirs.filter(_scope(frame, query("dimension"), query("scenario")))
+        theirs.filter(_scope(viewed, query("dimension"), query("scenario")))
         .values("instance", "perturbation")
         .annotate(high=Max("accuracy"), low=Min("accuracy"))
         .filter(high__gt=F("low"))
@@ -50,49 +50,49 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
     stored = theirs.filter(instance__in={instance for instance, _ in page})
     for instance, perturbation, run_id, record in stored.values_list("instance", "perturbation", "run", "record"):
         records[instance, perturbation][run_id] = record
-    questions = Questions(frame.board)
+    questions = Questions(viewed.board, viewed.viewer)
     columns = [
         Column("instance", "Instance", extras=("scenario", "perturbation")),
         *QUESTION,
         *(Column(row.model.id, row.label, extras=(f"{row.model.id}_credit",), css="prose") for row in rows),
     ]
-    lines = [_line(frame, rows, records[one], questions) for one in page]
+    lines = [_line(viewed, rows, records[one], questions) for one in page]
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "query": query,
         "rows": rows,
-        "compare_url": frame.board.url("compare", model=[row.model.id for row in rows]),
+        "compare_url": viewed.board.url("compare", model=[row.model.id for row in rows]),
         "page": page,
         "questions": questions,
-        "table": Table("disagreements", "Disagreements", columns, lines, empty=_why_none(frame, query)),
+        "table": Table("disagreements", "Disagreements", columns, lines, empty=_why_none(viewed, query)),
     }
-    return respond(request, "results/disagreements.html", context)
+    return respond(request, "explorer/disagreements.html", context)
 
 
-def _why_none(frame: Frame, query: ModelChoice) -> str:
+def _why_none(viewed: ViewedBoard, query: ModelChoice) -> str:
     dimension, scenario = query("dimension"), query("scenario")
-    if dimension and scenario and scenario not in frame.suite.dimensions[dimension].scenarios:
-        return f"{frame.scenarios[scenario].title} does not count in {dimension}. Set one of the two to All."
+    if dimension and scenario and scenario not in viewed.suite.dimensions[dimension].scenarios:
+        return f"{viewed.scenarios[scenario].title} does not count in {dimension}. Set one of the two to All."
     return "They earn the same on all these questions."
 
 
-def _scope(frame: Frame, dimension: str | None, scenario: str | None) -> Q:
+def _scope(viewed: ViewedBoard, dimension: str | None, scenario: str | None) -> Q:
     """The originals, and the copies too where the dimension is made of them."""
-    scope = Q(instance__scenario=frame.scenarios[scenario]) if scenario else Q()
+    scope = Q(instance__scenario=viewed.scenarios[scenario]) if scenario else Q()
     if not dimension:
         return scope & Q(perturbation="")
-    chosen = frame.suite.dimensions[dimension]
+    chosen = viewed.suite.dimensions[dimension]
     kinds = {MEASURES[metric].copies for metric in chosen.metrics}
     copies = {
-        name for one in frame.suite.scenarios for name in one.perturbations if perturbations.get(name).kind in kinds
+        name for one in viewed.suite.scenarios for name in one.perturbations if perturbations.get(name).kind in kinds
     }
     return scope & Q(instance__scenario__name__in=chosen.scenarios, perturbation__in=["", *copies])
 
 
-def _line(frame: Frame, rows: list[Row], records: dict[int, str], questions: Questions) -> Line:
+def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questions: Questions) -> Line:
     predictions = [schema.Prediction.model_validate_json(records[row.run.pk]) for row in rows]
     scenario, key, copy = (
-        frame.scenarios[predictions[0].scenario],
+        viewed.scenarios[predictions[0].scenario],
         predictions[0].instance_id,
         predictions[0].perturbation or "",
     )

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, credit_cell, model_cell, predictions_url
-from leaderboard.boards.choosing import ModelChoice
-from leaderboard.boards.frame import Frame
+from leaderboard.boards.model_choice import ModelChoice
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.answers import answer_cell, reading_cell
 from leaderboard.explorer.evidence import Questions
 from leaderboard.explorer.views.sealed import sealed_page
@@ -29,14 +29,14 @@ _COLUMNS = (
 
 @cached
 def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> HttpResponse:
-    frame = Frame.named(request, suite, "scenarios")
-    if frame.board.suite.is_sealed:
-        return sealed_page(request, frame)
-    scenario, questions = frame.scenario(name), Questions(frame.board)
+    viewed = ViewedBoard.named(request, suite, "scenarios")
+    if not viewed.shows_text:
+        return sealed_page(request, viewed)
+    scenario, questions = viewed.scenario(name), Questions(viewed.board, viewed.viewer)
     instance = get_object_or_404(scenario.instances, key=key)
-    everyone = frame.standings.by_run
+    everyone = viewed.standings.by_run
     copies = instance.predictions.filter(run=next(iter(everyone), None)).values_list("perturbation", flat=True)
-    query = ModelChoice(frame, request.GET)
+    query = ModelChoice(viewed, request.GET)
     query.fields["copy"] = choice((one, one) for one in copies if one)
     copy = query("copy") or ""
     page = paged(request, "answers", query("model") or list(everyone.values()))
@@ -64,10 +64,10 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         instance.predictions.filter(perturbation=copy, accuracy__gt=PASS_MARK).order_by().values_list("run", flat=True)
     )
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "query": query,
         "scenario": scenario,
-        "scenario_url": frame.board.url("scenario", name),
+        "scenario_url": viewed.board.url("scenario", name),
         "instance": instance,
         "copy": copy,
         "varies": varies,
@@ -77,4 +77,4 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         "page": page,
         "table": Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS),
     }
-    return respond(request, "results/instance.html", context)
+    return respond(request, "explorer/instance.html", context)

@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404
 from evaluation.items import ASK_FOR_CONFIDENCE
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
-from leaderboard.boards.frame import Frame
-from leaderboard.boards.standings import boards_for
+from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import Evidence, Questions
 from leaderboard.explorer.outcomes import OUTCOMES, RIGHT, WRONG
 from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.runs.gate import Part, boards_for, may_see
 from leaderboard.runs.models import Prediction, Run
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -26,13 +26,13 @@ class PredictionFilters(QueryForm):
     show = choice(((name, title) for name, (title, _) in OUTCOMES.items()), "Outcome", blank="Any")
     instance = forms.CharField(required=False, max_length=200)
 
-    def __init__(self, request: HttpRequest, frame: Frame, run: Run) -> None:
+    def __init__(self, request: HttpRequest, viewed: ViewedBoard, run: Run) -> None:
         super().__init__(request.GET)
         scored = run.header.scores.scenarios
-        titles = [(name, one.title) for name, one in frame.scenarios.items() if name in scored]
-        self.scenario = frame.scenarios.get(request.GET.get("scenario", ""))
+        titles = [(name, one.title) for name, one in viewed.scenarios.items() if name in scored]
+        self.scenario = viewed.scenarios.get(request.GET.get("scenario", ""))
         self.found = self.scenario and scored.get(self.scenario.name)
-        entries = [frame.suite.entry(self.scenario.name)] if self.scenario else frame.suite.scenarios
+        entries = [viewed.suite.entry(self.scenario.name)] if self.scenario else viewed.suite.scenarios
         copies = dict.fromkeys(name for entry in entries for name in entry.perturbations)
         self.fields |= {
             "scenario": choice(titles, "Scenario", blank="All"),
@@ -66,18 +66,18 @@ class PredictionFilters(QueryForm):
 def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
     runs = Run.objects.filter(board__in=boards_for(request.user)).select_related("model", "board__suite")
     run = get_object_or_404(runs.defer("draws", "findings"), pk=run_id)
-    if run.is_hidden:
+    if not may_see(request.user, Part.SCORES, run):
         raise Http404(f"This run's predictions are not shown. {run.why_unranked}")
-    frame, questions = Frame.around(request, run), Questions(run.board)
-    if frame.board.suite.is_sealed:
-        return sealed_page(request, frame)
-    query = PredictionFilters(request, frame, run)
+    viewed, questions = ViewedBoard(run.board, request.user), Questions(run.board, request.user)
+    if not viewed.shows_text:
+        return sealed_page(request, viewed)
+    query = PredictionFilters(request, viewed, run)
     # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
     matches = sorted(query.apply(run).order_by().values_list("id", "instance_id"))
     page = paged(request, "predictions", [instance for _, instance in matches], INSTANCES_A_PAGE)
-    families = _families(frame, run, list(page), questions, query("copy"))
+    families = _families(viewed, run, list(page), questions, query("copy"))
     context = {
-        "frame": frame,
+        "viewed": viewed,
         "run": run,
         "query": query,
         "scenario": query.scenario,
@@ -89,11 +89,13 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "confidence_question": ASK_FOR_CONFIDENCE.question,
         "table": _table(families if exports(request, "predictions") else []),
     }
-    return respond(request, "results/predictions.html", context)
+    return respond(request, "explorer/predictions.html", context)
 
 
-def _families(frame: Frame, run: Run, instances: list[int], questions: Questions, copy: str | None) -> list[Family]:
-    scenarios, members = {one.pk: one for one in frame.scenarios.values()}, defaultdict(list)
+def _families(
+    viewed: ViewedBoard, run: Run, instances: list[int], questions: Questions, copy: str | None
+) -> list[Family]:
+    scenarios, members = {one.pk: one for one in viewed.scenarios.values()}, defaultdict(list)
     stored = run.predictions.filter(Q(perturbation__in=["", copy]) if copy else Q(), instance__in=instances)
     for scenario_id, key, record in stored.values_list("instance__scenario", "instance__key", "record"):
         members[scenarios[scenario_id], key].append(

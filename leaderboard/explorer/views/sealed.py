@@ -1,9 +1,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from leaderboard.boards.frame import Frame
+from leaderboard.boards.viewed_board import ViewedBoard
 
 
-def sealed_page(request: HttpRequest, frame: Frame) -> HttpResponse:
+def sealed_page(request: HttpRequest, viewed: ViewedBoard) -> HttpResponse:
     """In place of a page that would show an open round's questions, or a model's answers to them."""
-    return render(request, "results/sealed.html", {"frame": frame}, status=403)
+    return render(request, "explorer/sealed.html", {"viewed": viewed}, status=403)

@@ -9,6 +9,7 @@ from evaluation.formats.record import RunRecord
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.imports.services import export_of
+from leaderboard.runs.gate import OPERATOR, Part, may_see
 from leaderboard.runs.models import Run
 
 
@@ -39,11 +40,11 @@ class Command(SextantCommand):
     def _stored(self, run_id: str) -> Export:
         if len(run_id) > 18 or not (run := Run.objects.filter(pk=int(run_id)).first()):
             raise CommandError(f"This site has no run {run_id}. For a folder of that name, write ./{run_id}.")
-        if run.is_hidden:
+        if not may_see(OPERATOR, Part.SCORES, run):
             raise CommandError(f"Run {run_id} is not exported. {run.why_unranked}")
-        if run.board.suite.is_sealed:
+        if not may_see(OPERATOR, Part.TEXT, run):
             self.stderr.write(f"The round of run {run_id} is open, so its samples are left out.")
-        return export_of(run)
+        return export_of(run, OPERATOR)
 
 
 def _recorded(path: Path) -> Export:

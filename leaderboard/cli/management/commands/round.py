@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
+from leaderboard.runs.gate import OPERATOR, Part, may_see
 from leaderboard.runs.rounds import close_round, open_round, rounds
 
 
@@ -26,5 +27,5 @@ class Command(SextantCommand):
 
 
 def _described(version: SuiteVersion) -> str:
-    state = "open" if version.is_sealed else f"closed. Its seed is {version.suite.seed}"
+    state = f"closed. Its seed is {version.spec.seed}" if may_see(OPERATOR, Part.TEXT, version) else "open"
     return f"{version.name} is {state}. The seed's SHA-256 is {version.seed_sha256}."

@@ -10,7 +10,7 @@ from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.cli.fetching import fetch_in_background
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor, warn_if_unsandboxed, worker_children
-from leaderboard.runs.services import load_fixtures
+from leaderboard.runs.storage import load_fixtures
 from leaderboard.snapshots.schedule import release_until
 
 

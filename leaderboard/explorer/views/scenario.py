@@ -1,0 +1,112 @@
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+
+from evaluation.perturbations.base import PROMPT_KINDS
+from evaluation.running.measures import measure_named
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.caching import cached
+from leaderboard.boards.cells import MODEL, NO_RUNS, RANK, Palette, measure_cell, pickable_model_cell, rank_cell
+from leaderboard.boards.difficulty import scenario_by_level
+from leaderboard.boards.groups import group_heat_map
+from leaderboard.boards.prompt_studies import exhibits
+from leaderboard.boards.ranking_table.charts import CHART_ROWS
+from leaderboard.boards.rows import Row
+from leaderboard.boards.scenario_scores import Summaries, contests_of, findings_of, summaries_of
+from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.explorer.evidence import QUESTION, Questions
+from leaderboard.runs.gate import OPERATOR, Part, visible
+from leaderboard.runs.models import PASS_MARK, Prediction
+from leaderboard.web.pages import exports, paged, respond
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+FAILURES_SHOWN = 20
+_FIGURES_SHOWN = 7
+
+
+@cached
+def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
+    viewed = ViewedBoard.named(request, suite, "scenarios")
+    scenario, questions = viewed.scenario(name), Questions(viewed.board, viewed.viewer)
+    ordered = sorted(viewed.standings.by_run.values(), key=lambda row: -row.headline["scenarios"][name])
+    page = paged(request, "ranking", ordered)
+    rows = list(page)
+    summaries, palette = summaries_of(rows, [scenario]), Palette(rows)
+    failed, failures = _failures(request, viewed, scenario, questions)
+    kinds = [kind for kind in PROMPT_KINDS if any(kind in one.perturbed for one in summaries.values())]
+    charts = [
+        scenario_by_level(scenario, summaries, palette),
+        group_heat_map(scenario, rows[:CHART_ROWS], summaries, palette),
+        *(exhibits(viewed, kinds, findings_of(palette.rows), palette, name) if kinds else ()),
+    ]
+    context = {
+        "viewed": viewed,
+        "scenario": scenario,
+        "page": page,
+        "table": _ranking(viewed, scenario, rows, summaries, palette),
+        "charts": [chart for chart in charts if chart],
+        "failures": failures,
+        "failed": failed,
+        "found": next(iter(summaries.values()), None),
+        "example": questions.example(scenario),
+        "questions": questions,
+        "dimensions": [
+            (key, viewed.board.url("dimension", key))
+            for key, one in viewed.suite.dimensions.items()
+            if name in one.scenarios
+        ],
+    }
+    return respond(request, "explorer/scenario.html", context)
+
+
+def _ranking(
+    viewed: ViewedBoard, scenario: Scenario, rows: Sequence[Row], summaries: Summaries, palette: Palette
+) -> Table:
+    ranked = {row: row.position for row in rows if row.position is not None}
+    ranks = {}
+    if ranked:
+        clusters = {scenario: summaries[rows[0], scenario].clusters}
+        found = contests_of(viewed.standings.rows, clusters)[scenario].ranks(list(ranked.values()))
+        ranks = dict(zip(ranked, found, strict=True))
+    measured = (name for row in rows for name, one in summaries[row, scenario].metrics.items() if one.low is not None)
+    names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
+    score, *others = (
+        Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names
+    )
+    lines = []
+    for row in rows:
+        first, *rest = (measure_cell(row.run.pk, scenario.name, name, summaries[row, scenario]) for name in names)
+        lines.append(
+            palette.line(row, [rank_cell(ranks.get(row)), pickable_model_cell(row), replace(first, style="bar"), *rest])
+        )
+    columns = [RANK, MODEL, replace(score, css="overall kept", order="descending"), *others]
+    return Table("ranking", f"Ranking on {scenario.title}", columns, lines, "ranking", NO_RUNS)
+
+
+def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, questions: Questions) -> tuple[int, Table]:
+    """How many instances no ranked model gets right, and the first of them."""
+    columns = [Column("instance", "Instance"), Column("group", "Sub-group"), *QUESTION]
+    table = Table("failures", "Questions that every model fails", columns, [], empty="They are secret for now.")
+    if not viewed.shows_text:
+        return 0, table
+    ranked = viewed.standings.rows
+    right = Prediction.objects.filter(
+        instance=OuterRef("pk"),
+        perturbation="",
+        accuracy__gt=PASS_MARK,
+        run__board=viewed.board,
+        run__unranked_reason="",
+    ).exclude(run__in=[row.run.pk for row in viewed.standings.baselines])
+    right = visible(OPERATOR, Part.SCORES, right)
+    # As a value and not as a filter, so that the database stops at each instance's first right answer.
+    failed = (
+        [one for one in scenario.instances.annotate(is_solved=Exists(right)) if not one.is_solved] if ranked else []
+    )
+    lines = [
+        Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
+        for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
+    ]
+    empty = "Every question was answered rightly by at least one ranked model." if ranked else NO_RUNS
+    return len(failed), replace(table, lines=lines, empty=empty)
