@@ -18,8 +18,9 @@ from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import catalog_fields
+from leaderboard.runs.gate import PUBLIC, Part, Viewer, may_see
 from leaderboard.runs.models import OWN_FORMAT, Run
-from leaderboard.runs.services import own_suite, record_of, store_record, stored_run
+from leaderboard.runs.storage import own_suite, record_of, store_record, stored_run
 
 RESULTS = 2000
 PREDICTIONS = 1_000_000
@@ -27,37 +28,36 @@ PREDICTIONS = 1_000_000
 
 @dataclass
 class Outcome:
-    # Each with whether it is new to the site.
+    # Each run is paired with whether it is new to the site.
     runs: list[tuple[Run, bool]] = field(default_factory=list)
-    # JSON files that hold no results.
+    # These are the JSON files that hold no results.
     skipped: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         new = sum(is_new for _, is_new in self.runs)
         old, skipped = len(self.runs) - new, len(self.skipped)
-        sentences = [
-            f"Imported {new:,} run{pluralize(new)}.",
-            old and f"{old:,} {pluralize(old, 'was,were')} already here.",
-            skipped
-            and f"Skipped {skipped:,} JSON file{pluralize(skipped)} with no results, such as {self.skipped[0]}.",
-        ]
-        return " ".join(one for one in sentences if one)
+        text = f"Imported {new:,} run{pluralize(new)}."
+        if old:
+            text += f" {old:,} {pluralize(old, 'was,were')} already here."
+        if skipped:
+            text += f" Skipped {skipped:,} JSON file{pluralize(skipped)} with no results, such as {self.skipped[0]}."
+        return text
 
 
 def import_results(results: Iterable[ResultFile], source: str) -> Outcome:
     """Everything is read and checked first, so that the database is locked only while it is written to."""
-    outcome, ready, predictions = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
-    for found in results:
-        if not found.record:
-            outcome.skipped.append(found.name)
+    outcome, ready, prediction_count = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
+    for result in results:
+        if not result.record:
+            outcome.skipped.append(result.name)
             continue
-        predictions += len(found.record.predictions)
-        for count, limit, what in (len(ready) + 1, RESULTS, "results"), (predictions, PREDICTIONS, "predictions"):
+        prediction_count += len(result.record.predictions)
+        for count, limit, what in (len(ready) + 1, RESULTS, "results"), (prediction_count, PREDICTIONS, "predictions"):
             if count > limit:
                 raise RecordError(f"{source} holds more than the limit of {limit:,} {what}. Import it in parts.")
-        with blaming(found.name):
-            record = _checked(found.record) if found.is_own else found.record
-        ready.append((found.name, record.header, pack(record.predictions)))
+        with blaming(result.name):
+            record = _checked(result.record) if result.is_own else result.record
+        ready.append((result.name, record.header, pack(record.predictions)))
     if not ready:
         raise RecordError(f"{source} holds no results that can be imported. {KNOWN}")
     with transaction.atomic():
@@ -76,7 +76,7 @@ def _checked(record: RunRecord) -> RunRecord:
     if own_suite(header):
         _require_storable(header)
         return regraded(record)
-    if any(one.keeps_questions_here for one in SuiteVersion.objects.filter(name=header.suite.name)):
+    if not all(may_see(PUBLIC, Part.TEXT, suite) for suite in SuiteVersion.objects.filter(name=header.suite.name)):
         raise RecordError(
             f"Its {header.suite.name} is not quite the private or sealed suite of that name here, "
             "so importing it would make its outputs public."
@@ -89,7 +89,7 @@ def _require_storable(header: RunHeader) -> None:
     text = header.model_dump_json(exclude={"suite"})
     if r"\u0000" in text:
         raise RecordError("Its header holds a NUL character.")
-    json.loads(text, parse_int=_require_modest, parse_float=_require_modest)
+    json.loads(text, parse_int=_require_small_enough, parse_float=_require_small_enough)
     try:
         LanguageModel(**catalog_fields(header)).clean_fields(exclude=["id"])
         urlsplit(header.settings.endpoint or "")
@@ -100,13 +100,13 @@ def _require_storable(header: RunHeader) -> None:
         raise RecordError("Its endpoint is not a URL.") from error
 
 
-def _require_modest(number: str) -> None:
+def _require_small_enough(number: str) -> None:
     if abs(float(number)) >= 2**63:
         raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")
 
 
-def export_of(run: Run, site_url: str = "", *, samples: bool = True) -> Export:
+def export_of(run: Run, viewer: Viewer, site_url: str = "", *, samples: bool = True) -> Export:
     """An open round has no samples, which would give its questions away."""
     notes = {"imported_from": run.imported_from, "unranked_reason": run.unranked_reason, "flag": run.notice}
-    record = record_of(run) if samples and not run.board.suite.is_sealed else RunRecord(run.header, ())
+    record = record_of(run) if samples and may_see(viewer, Part.TEXT, run) else RunRecord(run.header, ())
     return Export(record, notes, site_url, ran_here=not run.imported_from)

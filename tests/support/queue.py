@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from evaluation.running.runner import run_shard
 from leaderboard.benchmarks.items import shards_of
-from leaderboard.submissions import jobs, leases, publishing
-from leaderboard.submissions.models import WorkRow
+from leaderboard.queue import jobs, leases, publishing
+from leaderboard.queue.models import WorkRow
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 
 MODEL = ScriptedModel(SMALL_SUITE)
@@ -21,7 +21,7 @@ def complete(lease, model=MODEL, seconds=1):
 
 def finish(report, knows=lambda item: True):
     job = report().submission.job
-    model = ScriptedModel(job.suite.suite, knows, name=job.model_name, revision=job.revision)
+    model = ScriptedModel(job.suite.spec, knows, name=job.model_name, revision=job.revision)
     while lease := leases.claim_from(job.pk, "worker"):
         complete(lease, model)
     publishing.publish(job.pk)

@@ -10,7 +10,7 @@ from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.cli.fetching import fetch_in_background
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor, warn_if_unsandboxed, worker_children
-from leaderboard.runs.services import load_fixtures
+from leaderboard.runs.storage import load_fixtures
 from leaderboard.snapshots.schedule import release_until
 
 
@@ -30,7 +30,7 @@ class Command(SextantCommand):
         workers = [["intake"]] if no_worker else worker_children(device)
         address = Address.reserve(host, port)
         self._prepare()
-        # For links in mail, which the sweeper in this process needs too. It is http, so it switches nothing on.
+        # Links in mail need the site's address. This default is http, so it switches on no https setting.
         settings.SEXTANT_URL = settings.SEXTANT_URL or address.url.rstrip("/")
         environment = {
             "SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names]),
