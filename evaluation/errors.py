@@ -34,6 +34,15 @@ class TransientError(EvaluationError):
     """A failure that may pass, such as an outage. Its work is retried, never scored."""
 
 
+class RateLimitedError(TransientError):
+    """A provider asks for a longer wait than the caller allows. Nothing is wrong, and nobody is to blame."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        # Seconds until it is worth trying again.
+        self.retry_after = retry_after
+
+
 class EvaluatorCrashError(EvaluationError):
     """The evaluator subprocess died or hung. The model may be the cause, so retries are limited."""
 

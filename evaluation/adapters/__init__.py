@@ -12,6 +12,7 @@ from evaluation.adapters.base import Model
 from evaluation.adapters.baselines import BaselineBackend
 from evaluation.adapters.local_backend import LocalBackend
 from evaluation.adapters.options import ModelSpec
+from evaluation.formats.schema import ReasoningEffort
 from evaluation.registry import Registry
 
 __all__ = ["API", "LOCAL", "Backend", "ModelSpec", "Needs", "backend_for", "load_model"]
@@ -53,6 +54,7 @@ def load_model(
     dtype: str | None = None,
     chat: bool | None = None,
     engine: str | None = None,
+    reasoning: ReasoningEffort = "auto",
     reasoning_tokens: int = 0,
     efficiency: bool = False,
     price_per_hour: float | None = None,
@@ -73,6 +75,7 @@ def load_model(
         dtype=dtype,
         chat=chat,
         engine=engine,
+        reasoning=reasoning,
         reasoning_tokens=reasoning_tokens,
         efficiency=efficiency,
         price_per_hour=price_per_hour,

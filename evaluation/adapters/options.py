@@ -4,12 +4,14 @@ import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from evaluation.errors import ModelError
+from evaluation.formats.schema import ReasoningEffort
 
 DTYPES = ("float32", "bfloat16", "float16")
 ENGINES = ("fast", "plain")
+REASONING_EFFORTS = get_args(ReasoningEffort)
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 256
 DEFAULT_TIMEOUT = 300.0
@@ -29,7 +31,8 @@ class ModelSpec:
     dtype: str | None = None
     chat: bool | None = None
     engine: str | None = None
-    # This is added to every output budget of a suite. With none, a chat template is asked not to think.
+    reasoning: ReasoningEffort = "auto"
+    # This is added to every output budget. With none, a model that thinks gets room as it needs it.
     reasoning_tokens: int = 0
     # Whether to measure the model's speed as it is opened.
     efficiency: bool = False
@@ -47,6 +50,9 @@ class ModelSpec:
         object.__setattr__(self, "dtype", _one_of(DTYPES, "dtype", self.dtype))
         object.__setattr__(self, "engine", _one_of(ENGINES, "engine", self.engine))
         object.__setattr__(self, "device", parse_device(self.device))
+        object.__setattr__(self, "reasoning", _one_of(REASONING_EFFORTS, "reasoning", self.reasoning) or "auto")
+        if self.reasoning == "off" and self.reasoning_tokens:
+            raise ModelError("Reasoning tokens are room to think, so they cannot be given with reasoning off.")
         if self.concurrency is not None and not 1 <= self.concurrency <= MAX_CONCURRENCY:
             raise ModelError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}, not {self.concurrency}.")
         amounts = {name: getattr(self, name) for name in ("reasoning_tokens", "price_per_hour", "timeout")}

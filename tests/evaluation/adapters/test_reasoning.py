@@ -1,8 +1,9 @@
 import pytest
 
 from evaluation import answers
-from evaluation.adapters import reasoning
+from evaluation.adapters import load_model, reasoning
 from evaluation.adapters.base import Generation
+from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
 
 THOUGHT = "A question about fruit."
@@ -88,3 +89,12 @@ def test_the_reasoning_fields_are_not_stored_at_their_defaults():
     turn = Turn(prompt_hash="p", request_hash="r", examples=0, finish_reason="stop")
     assert not {"reasoning", "reasoning_tokens"} & set(turn.model_dump())
     assert not {"reasoning", "thinks"} & set(Settings().model_dump())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"reasoning": "hard"}, "Choose from: auto, off"), ({"reasoning": "off", "reasoning_tokens": 9}, "reasoning off")],
+)
+def test_a_reasoning_setting_that_makes_no_sense_is_refused(options, message):
+    with pytest.raises(ModelError, match=message):
+        load_model("baseline:random", **options)

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 import evaluation
-from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES
+from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES, REASONING_EFFORTS
 from evaluation.data.questions import read_file
 from evaluation.errors import TransientError
 from evaluation.formats.record import require_free
@@ -23,7 +23,7 @@ from leaderboard.cli.base import SextantCommand, add_device_argument, positive_i
 from leaderboard.cli.display import print_result, progress_bar
 
 _MODEL_OPTIONS = (
-    *("revision", "device", "dtype", "chat", "engine", "reasoning_tokens", "price_per_hour"),
+    *("revision", "device", "dtype", "chat", "engine", "reasoning", "reasoning_tokens", "price_per_hour"),
     *("base_url", "price", "concurrency", "timeout"),
 )
 _RESUME = "What was done is saved: run the same command to go on."
@@ -54,7 +54,10 @@ class Command(SextantCommand):
         )
         parser.add_argument("--chat", action=switch, help="use the chat template (default: if there is one)")
         parser.add_argument(
-            "--reasoning-tokens", type=int, default=0, metavar="N", help="room to think before each answer"
+            "--reasoning", choices=REASONING_EFFORTS, default="auto", help="how hard to think (default: as it would)"
+        )
+        parser.add_argument(
+            "--reasoning-tokens", type=int, default=0, metavar="N", help="fixed room to think before each answer"
         )
         parser.add_argument("--efficiency", action=switch, help="run the speed probe (default: with a whole suite)")
 
