@@ -12,7 +12,7 @@ from evaluation.adapters.api.providers import find_endpoint
 from evaluation.adapters.backend import Host, Needs, Pinned, SubmittableBackend
 from evaluation.adapters.base import Model
 from evaluation.adapters.options import API_OPTIONS, ModelSpec
-from evaluation.errors import ModelError, TransientError
+from evaluation.errors import ModelError, RateLimitedError, TransientError
 
 # How long a submitted endpoint has for its first reply.
 GREETING_SECONDS = 30
@@ -40,12 +40,14 @@ class ApiBackend(SubmittableBackend):
         return replace(spec, name=name, base_url=base_url)
 
     def pin(self, spec: ModelSpec, host: Host) -> Pinned:
-        """Send one small request, so that a wrong address or key is found now."""
+        """Send a few small requests, so that a wrong address or key is found now."""
         deadline = time.monotonic() + GREETING_SECONDS
         impatient = replace(host, abandoned=lambda: time.monotonic() > deadline)
         try:
             with self.open_submitted(replace(spec, timeout=GREETING_SECONDS), impatient) as model:
                 setup = model.setup
+        except RateLimitedError:
+            raise
         except TransientError as error:
             raise ModelError(f"The endpoint does not answer. {error}") from error
         name, upstream = str(spec.name), setup.settings.upstream
@@ -54,7 +56,9 @@ class ApiBackend(SubmittableBackend):
             name = f"{name}@{upstream}"[:_NAME_LENGTH]
             pinned_model = setup.model.model_copy(update={"name": f"{setup.model.name}@{upstream}"})
             setup = setup.model_copy(update={"model": pinned_model})
-        return Pinned(replace(spec, name=name, revision=setup.model.revision, chat=setup.settings.chat), setup)
+        listing = {"served_model": setup.settings.served_model}
+        pinned = replace(spec, name=name, revision=setup.model.revision, chat=setup.settings.chat, listing=listing)
+        return Pinned(pinned, setup)
 
     @contextmanager
     def open_submitted(self, spec: ModelSpec, host: Host) -> Iterator[Model]:

@@ -37,13 +37,13 @@ def ran_out_thinking(reply: Generation, allowance: int) -> bool:
     """Whether reasoning took all of the budget, or so much that the answer was cut short of its own share."""
     if reply.finish_reason != "length":
         return False
-    marked_up, answer = split_reasoning(reply.raw_text, reply.reasoning_opened)
+    _, answer = split_reasoning(reply.raw_text, reply.reasoning_opened)
     # Some providers hide the reasoning, so a reply with no text at all was spent on it too.
     if not answer:
         return True
     if reply.reasoning_tokens:
         return reply.reasoning_tokens > allowance
-    characters = len(reply.reasoning or marked_up)
+    characters = len(reply.reasoning) + len(reply.raw_text) - len(answer)
     return (reply.output_tokens or 0) * characters / (characters + len(answer)) > allowance
 
 

@@ -74,7 +74,9 @@ class Settings(_Part):
     endpoint: str | None = None
     upstream: str | None = None
     served_model: str | None = None
-    # Decoding settings that the endpoint refused.
+    # What the server calls its own build and configuration, if that is the same in every reply.
+    served_fingerprint: str | None = Field(default=None, exclude_if=is_unset)
+    # Settings that the endpoint refused. With "system", system text opened the user's message instead.
     omitted: tuple[str, ...] = ()
     price: Price | None = None
 

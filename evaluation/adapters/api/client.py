@@ -1,111 +1,189 @@
-"""One request at a time to an endpoint, in the form that the endpoint was found to accept."""
+"""One prompt at a time to an endpoint, with room to think, until there is a reply that is the model's own."""
 
-import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from evaluation import answers
-from evaluation.adapters.api.anthropic import AnthropicDialect
-from evaluation.adapters.api.dialect import Dialect, Reply
+from evaluation.adapters import reasoning
+from evaluation.adapters.api.dialect import Dialect, Reply, RequestForm, token_count
+from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.api.guard import AddressGuard
-from evaluation.adapters.api.openai import OpenAIDialect
 from evaluation.adapters.api.providers import Endpoint
-from evaluation.adapters.api.redaction import hide_key_in_answer
-from evaluation.adapters.api.transport import RefusedRequestError, Transport
+from evaluation.adapters.api.redaction import hide_key_in_answer, label
+from evaluation.adapters.api.transport import ATTEMPTS, Transport
+from evaluation.adapters.base import Generation
 from evaluation.errors import ModelError
-from evaluation.messages import Context
+from evaluation.formats.schema import Settings
+from evaluation.messages import Context, Message
 
-# A mistyped address should be reported in seconds.
-FIRST_CONTACT_ATTEMPTS = 3
-_MOST_CHARACTERS_A_TOKEN = 7
+# Some providers refuse a smaller budget.
+SAFE_BUDGET = 16
+_SHRINKAGE = 0.75
 _LONGEST_TOKEN, _ALWAYS_KEPT = 32, 8192
-_TOO_LONG = re.compile(
-    r"context.{0,12}(length|window|size)|(prompt|input) is too long|max(imum|_)? ?model.len", re.IGNORECASE
-)
-
-
-def is_too_long(refusal: RefusedRequestError) -> bool:
-    return refusal.status == 413 or (refusal.status in (400, 422) and bool(_TOO_LONG.search(refusal.detail)))
+_NAME_LENGTH = 200
 
 
 class Client:
     def __init__(
-        self, endpoint: Endpoint, timeout: float, guard: AddressGuard | None, abandoned: Callable[[], bool]
+        self,
+        endpoint: Endpoint,
+        timeout: float,
+        guard: AddressGuard | None,
+        abandoned: Callable[[], bool],
+        patience: float,
     ) -> None:
-        self.endpoint = endpoint
-        self.dialect: Dialect = (AnthropicDialect if endpoint.kind == "anthropic" else OpenAIDialect)(endpoint)
+        self.endpoint, self._timeout = endpoint, timeout
         self.transport = Transport(
-            endpoint.base_url, self.dialect.headers, key=endpoint.key, timeout=timeout, guard=guard, abandoned=abandoned
+            endpoint.base_url, endpoint.headers, key=endpoint.key, guard=guard, abandoned=abandoned, patience=patience
         )
-        # The settings that the endpoint refused, and that are therefore left out.
-        self.omitted: list[str] = []
-        self.sends_stops = True
+        self.dialect = _dialect_of(endpoint, self.transport)
+        self.form = RequestForm()
+        self.attempts = ATTEMPTS
+        # The first model that the endpoint names is the only one whose replies are taken.
+        self.served_model: str | None = None
+        self.last_response: Any = None
 
-    def negotiate(self, greeting: Context, max_tokens: int) -> dict[str, Any]:
-        """Send one small request, dropping each setting that the endpoint refuses, and return its reply.
+    def claim(self, response: Any, name: str) -> str | None:
+        """What a response says about who answered, fit for a record."""
+        claimed = getattr(response, name, None)
+        return (label(claimed, self.endpoint.key, _NAME_LENGTH) or None) if isinstance(claimed, str) else None
 
-        After this a refusal is final, so every request of a run has the same settings.
-        """
-        while True:
+    def write(
+        self, context: Context, max_tokens: int, least: int, stop: Sequence[str], settings: Settings
+    ) -> Generation:
+        """Ask again with more room for as long as reasoning crowds out the answer."""
+        allowance = reasoning.first_allowance(settings)
+        attempt, budget = self.write_within(context, max_tokens + allowance, least, stop)
+        reply = attempt
+        while budget >= max_tokens + allowance and (more := reasoning.next_allowance(settings, allowance, attempt)):
+            earlier, allowance = attempt, more
             try:
-                request = self.dialect.request(greeting, max_tokens, ["###"] if self.sends_stops else [])
-                body = self.transport.post(*request, attempts=FIRST_CONTACT_ATTEMPTS)
+                attempt, budget = self.write_within(context, max_tokens + allowance, budget + 1, stop)
             except RefusedRequestError as refusal:
-                if not self._give_way(refusal):
-                    raise
-                continue
-            # A server would apply stop strings inside the reasoning too.
-            if answers.strip_reasoning(text := self._read(body).text) != text or not text:
-                self.sends_stops = False
-            return body
-
-    def complete(self, context: Context, max_tokens: int, stop: Sequence[str]) -> Reply:
-        request = self.dialect.request(context, max_tokens, stop if self.sends_stops else ())
-        reply = self._read(self.transport.post(*request))
-        if self._was_cut(context, reply):
-            raise RefusedRequestError(self.endpoint.base_url, 413, "it cut the prompt to fit its window. Enlarge that.")
-        # No honest reply is this long, and an endpoint must not be able to fill the site's memory.
-        if len(reply.text) > (most := max(_ALWAYS_KEPT, max_tokens * _LONGEST_TOKEN)):
-            return Reply(reply.text[:most], "length", reply.input_tokens, reply.output_tokens)
+                if refusal.is_too_long or refusal.is_budget_too_large:
+                    break
+                raise
+            reply = reasoning.with_cost_of(reply, attempt)
+            # The server has a limit of its own, so a larger budget would only cost more.
+            if attempt.output_tokens and _size_of(attempt) <= _size_of(earlier):
+                break
         return reply
 
-    def _was_cut(self, context: Context, reply: Reply) -> bool:
-        """For a server that does so silently: it read far too few tokens, or exactly a window's worth."""
-        window, read = self.endpoint.provider.silent_window, reply.input_tokens
-        characters = len(context) if isinstance(context, str) else sum(len(message.text) for message in context)
-        if not (window and read) or characters < window:
-            return False
-        return read % window == 0 or characters > read * _MOST_CHARACTERS_A_TOKEN
+    def write_within(self, context: Context, budget: int, least: int, stop: Sequence[str]) -> tuple[Generation, int]:
+        """The reply, and the budget that the endpoint took. One that is too large shrinks, down to `least`."""
+        while True:
+            budget = max(budget, self.form.least_tokens)
+            try:
+                return self.write_once(context, budget, stop), budget
+            except RefusedRequestError as refusal:
+                if refusal.is_filtered:
+                    return Generation("", "", "filtered", prompt_tokens=0, output_tokens=0), budget
+                if refusal.is_budget_spent:
+                    return Generation("", "", "length", (), 0, budget, reasoning_tokens=budget), budget
+                if refusal.is_bad_request and budget < SAFE_BUDGET and not refusal.is_too_long:
+                    self.form.least_tokens = SAFE_BUDGET
+                elif (refusal.is_too_long or refusal.is_budget_too_large) and budget > max(
+                    least, self.form.least_tokens
+                ):
+                    budget = max(least, int(budget * _SHRINKAGE))
+                else:
+                    raise
 
-    def _read(self, body: dict[str, Any]) -> Reply:
-        try:
-            reply = self.dialect.reply(body)
-            # JSON can spell half a character, which no file can hold.
-            text = reply.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        except (AttributeError, LookupError, TypeError) as error:
+    def write_once(self, context: Context, max_tokens: int, stop: Sequence[str] = ()) -> Generation:
+        reply, form = self.ask(context, max_tokens, stop), self.form
+        text = reply.text.lstrip() if reply.reasoning else reply.text
+        opened = form.opens_reasoning and reply.finish_reason == "length"
+        answer = answers.strip_reasoning(text, opened=opened) if reply.finish_reason in ("stop", "length") else ""
+        # Always cut here too: the server may have been sent only some of the stop strings, or none.
+        kept = answers.cut_at_stop(answer or "", stop)
+        return Generation(
+            text=kept,
+            raw_text=text,
+            finish_reason="length" if answer is None else "stop" if kept != answer else reply.finish_reason,
+            prompt_tokens=reply.input_tokens,
+            input_tokens=_plus(reply.input_tokens, reply.discarded_input) if reply.discarded_input else None,
+            output_tokens=_plus(reply.output_tokens, reply.discarded_output),
+            reasoning_opened=opened,
+            reasoning=reply.reasoning,
+            reasoning_tokens=reply.reasoning_tokens,
+        )
+
+    def ask(self, context: Context, max_tokens: int, stop: Sequence[str] = (), **fields: Any) -> Reply:
+        """One request, repeated after any fault that may pass. `fields` are added to its body."""
+        form = self.form
+        sent = _without_system_role(context) if "system" in form.omitted else context
+        # The time limit is meant for an ordinary reply, and long reasoning gets as many times more.
+        seconds = self._timeout * max(1, max_tokens // reasoning.FIRST_ALLOWANCE)
+
+        def call() -> Reply:
+            try:
+                response = self.dialect.create(
+                    form, sent, max_tokens, stop if form.sends_stops else (), seconds, **fields
+                )
+                return self._trusted(self.dialect.read(response), max_tokens)
+            except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+                # The cause is dropped, since it may quote the reply.
+                raise ModelError(
+                    f"{self.endpoint.base_url} does not reply as an endpoint of the kind {self.endpoint.kind} does."
+                ) from None
+
+        usages: list[Any] = []
+        reply = self.transport.send(call, self.attempts, usages.append)
+        self._require_same_model(reply.response)
+        self.last_response = reply.response
+        return replace(
+            reply,
+            discarded_input=sum(token_count(usage, "prompt_tokens", "input_tokens") or 0 for usage in usages),
+            discarded_output=sum(token_count(usage, "completion_tokens", "output_tokens") or 0 for usage in usages),
+        )
+
+    def _trusted(self, reply: Reply, max_tokens: int) -> Reply:
+        # JSON can spell half a character, which no file can hold.
+        text, thoughts = (
+            hide_key_in_answer(part.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), self.endpoint.key)
+            for part in (reply.text, reply.reasoning)
+        )
+        if reply.finish_reason == "filtered":
+            # A filtered prompt with no counts was not charged for, and must not make the run's cost unknown.
+            reply = replace(reply, input_tokens=reply.input_tokens or 0, output_tokens=reply.output_tokens or 0)
+        # No honest reply is this long, and an endpoint must not be able to fill the site's memory.
+        most = max(_ALWAYS_KEPT, max_tokens * _LONGEST_TOKEN)
+        ending = "length" if len(text) > most else reply.finish_reason
+        return replace(reply, text=text[:most], reasoning=thoughts[:most], finish_reason=ending)
+
+    def _require_same_model(self, response: Any) -> None:
+        served = self.claim(response, "model")
+        self.served_model = self.served_model or served
+        if served and served != self.served_model:
             raise ModelError(
-                f"{self.endpoint.base_url} does not reply as a {self.endpoint.kind} endpoint does."
-            ) from error
-        text = hide_key_in_answer(text, self.endpoint.key)
-        return Reply(text, reply.finish_reason, reply.input_tokens, reply.output_tokens)
+                f"The model behind {self.endpoint.name} changed from {self.served_model} to {served}, and one score "
+                "cannot mix two models. Start again, with a name that is pinned to one version if there is one."
+            )
 
-    def _give_way(self, refusal: RefusedRequestError) -> bool:
-        # OpenRouter answers 404, and names no setting, when no provider supports them all.
-        unnamed = self.endpoint.kind == "openrouter" and refusal.status == 404 and "parameters" in refusal.detail
-        if refusal.status not in (400, 422) and not unnamed:
-            return False
-        dialect = self.dialect
-        if (
-            isinstance(dialect, OpenAIDialect)
-            and dialect.limit_field == "max_tokens"
-            and "max_completion_tokens" in refusal.detail
-        ):
-            dialect.limit_field = "max_completion_tokens"
-            return True
-        sent = [*(["stop"] if self.sends_stops else []), *reversed(dialect.decoding)]
-        if not (field := next((one for one in sent if unnamed or re.search(rf"\b{one}", refusal.detail)), None)):
-            return False
-        self.omitted.append(field)
-        self.sends_stops &= field != "stop"
-        dialect.decoding.pop(field, None)
-        return True
+
+def _dialect_of(endpoint: Endpoint, transport: Transport) -> Dialect:
+    # Each SDK takes seconds to import.
+    if endpoint.kind == "anthropic":
+        from evaluation.adapters.api.anthropic import AnthropicDialect
+
+        return AnthropicDialect(endpoint, transport.http_client)
+    from evaluation.adapters.api.openai import OpenAIDialect
+
+    return OpenAIDialect(endpoint, transport.http_client)
+
+
+def _without_system_role(context: Context) -> Context:
+    """The system text opens the user's message, as it does for a local template that has no such role."""
+    if isinstance(context, str) or len(context) < 2 or context[0].role != "system":
+        return context
+    system, first, *rest = context
+    return [Message(first.role, (f"{system.text}\n\n", *first.parts)), *rest]
+
+
+def _plus(count: int | None, more: int) -> int | None:
+    return None if count is None else count + more
+
+
+def _size_of(reply: Generation) -> tuple[int, int]:
+    return reply.output_tokens or 0, len(reply.reasoning) + len(reply.raw_text)

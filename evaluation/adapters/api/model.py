@@ -5,27 +5,25 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from evaluation import answers
-from evaluation.adapters.api import likelihoods
-from evaluation.adapters.api.client import Client, is_too_long
+from evaluation.adapters.api.client import SAFE_BUDGET, Client
+from evaluation.adapters.api.early_stop import EarlyStop
+from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.api.guard import AddressGuard
-from evaluation.adapters.api.openai import OpenAIDialect
+from evaluation.adapters.api.likelihoods import Scored
+from evaluation.adapters.api.ollama import WindowWatch
+from evaluation.adapters.api.probing import probe
 from evaluation.adapters.api.providers import Endpoint
-from evaluation.adapters.api.redaction import label
 from evaluation.adapters.api.speed import measure_endpoint
-from evaluation.adapters.api.transport import RefusedRequestError
+from evaluation.adapters.api.transport import PATIENCE_SECONDS
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
 from evaluation.adapters.hardware import library_versions
 from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, ModelSpec
 from evaluation.errors import ModelError
-from evaluation.formats.schema import ModelInfo, Price, Settings, Setup, Turn
+from evaluation.formats.schema import ModelInfo, Setup, Turn
 from evaluation.messages import Context, GivenContext, Message, context_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_GREETING = "Reply with the word ready."
-_GREETING_TOKENS = 16
-_NAME_LENGTH = 200
 
 
 class ApiModel:
@@ -36,11 +34,15 @@ class ApiModel:
         *,
         guard: AddressGuard | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        patience: float = PATIENCE_SECONDS,
+        served_model: str | None = None,
     ) -> None:
-        self._client = Client(endpoint, spec.timeout or DEFAULT_TIMEOUT, guard, abandoned)
-        self._concurrency, self._reasoning_tokens = spec.concurrency or DEFAULT_CONCURRENCY, spec.reasoning_tokens
+        """A rate limit of more than `patience` seconds is raised. `served_model` is the only one that may answer."""
+        self._client = Client(endpoint, spec.timeout or DEFAULT_TIMEOUT, guard, abandoned, patience)
+        self._client.served_model = served_model
+        self._concurrency = spec.concurrency or DEFAULT_CONCURRENCY
         try:
-            self._greet(endpoint, spec)
+            self._open(endpoint, spec)
         except BaseException:
             self.close()
             raise
@@ -49,108 +51,99 @@ class ApiModel:
         """End its connections, and any request that is in flight."""
         self._client.transport.close()
 
-    def _greet(self, endpoint: Endpoint, spec: ModelSpec) -> None:
-        client = self._client
-        # Only running text can be scored, so a model that can be is used without its chat template.
-        scores = not spec.chat and endpoint.provider.may_score and likelihoods.can_score(client)
-        self.chat = not scores if spec.chat is None else spec.chat
-        client.sends_stops = not spec.reasoning_tokens
-        first = client.negotiate(self._context(_GREETING), _GREETING_TOKENS + spec.reasoning_tokens)
-        served, provider = (
-            label(claim, endpoint.key, _NAME_LENGTH) if isinstance(claim, str) else ""
-            for claim in (first.get("model"), first.get("provider"))
-        )
-        upstream = None
-        if isinstance(client.dialect, OpenAIDialect) and endpoint.kind == "openrouter":
-            if not (client.dialect.upstream or provider):
-                raise ModelError("OpenRouter did not say which provider answered. Name one: openrouter:MODEL@PROVIDER.")
-            client.dialect.pin_upstream(provider)
-            upstream = client.dialect.upstream
+    def _open(self, endpoint: Endpoint, spec: ModelSpec) -> None:
+        self._findings = probe(self._client, spec)
+        settings = self._findings.settings
+        self.chat = settings.chat
+        # Strings go as they are to an endpoint that can score them, as they do to a local model.
+        self._wraps_strings = self.chat and (settings.thinks or not self._findings.text_reader)
+        self._window = WindowWatch(self._client) if self._findings.is_ollama else None
+        self._early_stop = EarlyStop(endpoint.name, settings)
         self.setup = Setup(
-            model=ModelInfo(
-                name=f"{endpoint.kind}:{endpoint.model}", revision=str(datetime.now(UTC).date()), source="api"
-            ),
-            settings=Settings(
-                chat=self.chat,
-                engine="api",
-                logprobs=scores,
-                reasoning_tokens=spec.reasoning_tokens,
-                endpoint=endpoint.base_url,
-                upstream=upstream,
-                served_model=served or None,
-                omitted=tuple(client.omitted),
-                price=Price(input=spec.price[0], output=spec.price[1]) if spec.price else None,
-            ),
+            model=ModelInfo(name=endpoint.name, revision=str(datetime.now(UTC).date()), source="api"),
+            settings=settings,
             libraries=library_versions(),
         )
         if spec.efficiency:
-            measured = measure_endpoint(self.generate, self.setup, self._concurrency)
+            measured = measure_endpoint(self.generate, self._write_one_token, self.setup, self._concurrency)
             self.setup = self.setup.model_copy(update={"efficiency": measured})
 
     def score(self, pairs: Iterable[tuple[GivenContext, str]]) -> list[Likelihood]:
         """The likelihood of each continuation after its context."""
 
-        def score_one(pair: tuple[GivenContext, str]) -> Likelihood:
-            [likelihood] = self._score(pair[0], [pair[1]]).likelihoods
+        def score_pair(pair: tuple[GivenContext, str]) -> Likelihood:
+            context = context_of(pair[0]) if self._findings.text_reader else self._context(pair[0])
+            [likelihood] = self._score(context, [pair[1]]).likelihoods
             if likelihood is None:
                 raise ModelError(f"The endpoint did not measure every token of {pair[1]!r}.")
             return likelihood
 
-        return self._map(score_one, list(pairs))
+        return self._map(score_pair, list(pairs))
 
     def generate(
         self, prompts: Iterable[GivenContext], max_tokens: int = 64, stop: Sequence[str] | None = None
     ) -> list[Generation]:
-        """Replies at temperature 0, where the endpoint allows that."""
+        """Replies at temperature 0, where the endpoint allows that. Room to think comes on top of `max_tokens`."""
         marks = check_decoding(max_tokens, stop)
         asked = [prompts] if isinstance(prompts, str) else list(prompts)
-        return self._map(lambda prompt: self._write(self._context(prompt), max_tokens, marks), asked)
+        return self._map(lambda prompt: self._write(self._context(prompt), max_tokens, max_tokens, marks), asked)
 
     def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
         """`keep` gets each turn as it arrives: it has been paid for, even if a later one fails."""
 
-        def respond_one(request: Request) -> Turn:
+        def respond_to(request: Request) -> Turn:
             turn = self._respond(request)
-            if keep:
+            # A reply that may yet stop the run is not saved, so it is asked again once the cause is mended.
+            if self._early_stop.vouches_for(turn, request.max_tokens) and keep:
                 keep(request, turn)
             return turn
 
-        return self._map(respond_one, requests)
+        return self._map(respond_to, requests)
 
     def _respond(self, request: Request) -> Turn:
         """The endpoint alone knows its window, so a prompt loses examples only when it is refused."""
         for examples, context in request.prompt.ever_shorter(chat=self.chat):
             try:
-                if not request.continuations:
-                    reply = self._write(context, request.max_tokens + self._reasoning_tokens, request.stop)
-                    return request.written(reply, chat=self.chat, examples=examples)
-                scored = self._score(context, request.continuations)
+                if request.continuations:
+                    return self._scored_turn(request, examples)
+                # Once no example is left, the budget shrinks to the room that the window leaves.
+                least = request.max_tokens if examples else min(request.max_tokens, SAFE_BUDGET)
+                reply = self._write(context, request.max_tokens, least, request.stop)
+                return request.written(reply, chat=self.chat, examples=examples)
             except RefusedRequestError as refusal:
-                if is_too_long(refusal):
-                    continue
-                raise
-            options = [option for option in scored.likelihoods if option]
-            turn = request.scored(
-                options if all(scored.likelihoods) else [], scored.context_tokens, chat=False, examples=examples
-            )
-            return turn.model_copy(update={"input_tokens": scored.input_tokens, "output_tokens": scored.output_tokens})
+                if refusal.is_filtered:
+                    nothing = {"prompt_tokens": 0, "output_tokens": 0}
+                    return request.turn(chat=self.chat, examples=examples, finish_reason="filtered", **nothing)
+                if not refusal.is_too_long:
+                    question = request.prompt.final.question
+                    raise ModelError(f"{refusal} (The question began {question[:60]!r}.)") from None
         return request.too_long(chat=self.chat)
 
-    def _score(self, context: GivenContext, continuations: Sequence[str]) -> likelihoods.Scored:
-        if not (self.setup.settings.logprobs and isinstance(context, str)):
-            raise ModelError(f"{self.setup.model.name} gives no log-probabilities here. Use the generated protocol.")
-        return likelihoods.score(self._client, context, continuations)
+    def _scored_turn(self, request: Request, examples: int) -> Turn:
+        context = request.context(chat=self._findings.chat_reader is not None, examples=examples)
+        scored = self._score(context, request.continuations)
+        options = [option for option in scored.likelihoods if option] if all(scored.likelihoods) else []
+        turn = request.scored(options, scored.context_tokens, chat=self.chat, examples=examples)
+        return turn.model_copy(update={"input_tokens": scored.input_tokens, "output_tokens": scored.output_tokens})
 
-    def _write(self, context: Context, max_tokens: int, stop: Sequence[str]) -> Generation:
-        reply = self._client.complete(context, max_tokens, stop)
-        answer = answers.strip_reasoning(reply.text) if reply.finish_reason in ("stop", "length") else ""
-        # Always cut here too: the server may have been sent only some of the stop strings, or none.
-        text = answers.cut_at_stop(answer or "", stop)
-        reason = "length" if answer is None else "stop" if text != answer else reply.finish_reason
-        return Generation(text, reply.text, reason, (), reply.input_tokens, reply.output_tokens)
+    def _score(self, context: Context, continuations: Sequence[str]) -> Scored:
+        reader = self._findings.text_reader if isinstance(context, str) else self._findings.chat_reader
+        if not reader:
+            raise ModelError(f"{self.setup.model.name} gives no log-probabilities here. Use the generated protocol.")
+        return reader.score(context, continuations)
+
+    def _write(self, context: Context, max_tokens: int, least: int, stop: Sequence[str]) -> Generation:
+        reply = self._client.write(context, max_tokens, least, stop, self.setup.settings)
+        if self._window and self._window.was_cut(context, reply.prompt_tokens):
+            address = self._client.endpoint.base_url
+            raise RefusedRequestError(address, 413, "it cut the prompt to fit its window. Enlarge that.")
+        return reply
+
+    def _write_one_token(self, prompt: str) -> Generation:
+        return self._client.write_once(self._context(prompt), 1)
 
     def _context(self, prompt: GivenContext) -> Context:
-        return [Message("user", (prompt,))] if self.chat and isinstance(prompt, str) else context_of(prompt)
+        return [Message("user", (prompt,))] if self._wraps_strings and isinstance(prompt, str) else context_of(prompt)
 
     def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Concurrently and in order. After a failure or Ctrl-C, no new request is sent."""
@@ -163,6 +156,7 @@ class ApiModel:
             finally:
                 winding_down.set()
                 pool.shutdown(cancel_futures=True)
+        winding_down.clear()
         if failure := next(filter(None, (future.exception() for future in done)), None):
             raise failure
         return [future.result() for future in futures]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from evaluation.adapters.api.transport import RefusedRequestError
+from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.base import Generation
 from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
 from evaluation.formats.schema import Efficiency, Setup
@@ -13,29 +13,34 @@ from evaluation.formats.usage import known_total
 Generate = Callable[[Sequence[str], int], list[Generation]]
 
 
-def measure_endpoint(generate: Generate, setup: Setup, concurrency: int) -> Efficiency:
+def measure_endpoint(
+    generate: Generate, write_one_token: Callable[[str], Generation], setup: Setup, concurrency: int
+) -> Efficiency:
     prompts = probe_prompts(2 * ALONE_RUNS + LOAD)
 
-    def timed(count: int, max_tokens: int) -> tuple[float, list[Generation]]:
+    def timed(count: int) -> tuple[float, list[Generation]]:
         asked, started = [prompts.pop() for _ in range(count)], time.perf_counter()
-        replies = generate(asked, max_tokens)
+        replies = generate(asked, OUTPUT_TOKENS)
         return time.perf_counter() - started, replies
 
+    def time_one_token() -> float:
+        started = time.perf_counter()
+        write_one_token(prompts.pop())
+        return time.perf_counter() - started
+
     try:
-        first_token = median(timed(1, 1)[0] for _ in range(ALONE_RUNS))
+        first_token = median(time_one_token() for _ in range(ALONE_RUNS))
     except RefusedRequestError:
         # Reasoning models refuse a budget that they cannot answer in.
         first_token = None
-    budget = OUTPUT_TOKENS + setup.settings.reasoning_tokens
     alone = [
         (reply.output_tokens - 1) / (seconds - first_token)
-        for seconds, [reply] in (timed(1, budget) for _ in range(ALONE_RUNS))
+        for seconds, [reply] in (timed(1) for _ in range(ALONE_RUNS))
         if first_token and seconds > first_token and reply.output_tokens and reply.output_tokens > 1
     ]
-    seconds, replies = timed(LOAD, budget)
-    read, written = (
-        known_total(getattr(one, field) for one in replies) for field in ("prompt_tokens", "output_tokens")
-    )
+    seconds, replies = timed(LOAD)
+    read = known_total(reply.input_tokens or reply.prompt_tokens for reply in replies)
+    written = known_total(reply.output_tokens for reply in replies)
     cost = setup.settings.price.of(read, written) if setup.settings.price else None
     return Efficiency(
         conditions=f"probe {PROBE_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from evaluation.adapters.api.guard import AddressGuard, parse_url
 from evaluation.adapters.api.model import ApiModel
-from evaluation.adapters.api.providers import PROVIDERS, Endpoint, make_endpoint, split_name
+from evaluation.adapters.api.providers import Endpoint, address_of, make_endpoint, split_name
 from evaluation.adapters.api.redaction import DISTINCTIVE_LENGTH
-from evaluation.adapters.options import ModelSpec
+from evaluation.adapters.options import DEFAULT_TIMEOUT, ModelSpec
 from evaluation.errors import ModelError
 
 # Room is left for the provider that a router adds.
@@ -18,13 +18,17 @@ def check_submitted(name: str, base_url: str, key: str, guard: AddressGuard) -> 
     if len(name) > MAX_NAME_LENGTH:
         raise ModelError(f"The model's name has more than {MAX_NAME_LENGTH} characters.")
     endpoint = _endpoint(name, base_url, key, guard)
-    return f"{endpoint.kind}:{endpoint.model}", endpoint.base_url
+    return endpoint.name, endpoint.base_url
 
 
 def connect(spec: ModelSpec, guard: AddressGuard, abandoned: Callable[[], bool]) -> ApiModel:
     """The caller closes the model. `abandoned` is called often, and from several threads."""
     endpoint = _endpoint(str(spec.name), spec.base_url or "", spec.api_key or "", guard)
-    return ApiModel(endpoint, spec, guard=guard, abandoned=abandoned)
+    # A run is spread over several connections, which must all reach the model that was pinned.
+    served_model = (spec.listing or {}).get("served_model")
+    # A worker has other jobs, so it is told of a long rate limit instead of waiting it out.
+    patience = (spec.timeout or DEFAULT_TIMEOUT) / 3
+    return ApiModel(endpoint, spec, guard=guard, abandoned=abandoned, patience=patience, served_model=served_model)
 
 
 def _endpoint(name: str, base_url: str, key: str, guard: AddressGuard) -> Endpoint:
@@ -34,6 +38,6 @@ def _endpoint(name: str, base_url: str, key: str, guard: AddressGuard) -> Endpoi
     if not name.strip().isprintable():
         raise ModelError("The model's name has a character that cannot be printed. Type it again.")
     kind, model = split_name(name)
-    url = base_url.strip() or PROVIDERS[kind].base_url
+    url = address_of(kind, base_url)
     guard.check_url(url)
     return make_endpoint(kind, model, str(parse_url(url)).rstrip("/"), key)

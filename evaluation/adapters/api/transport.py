@@ -1,67 +1,87 @@
-"""POST JSON to an endpoint, with back-off, and with limits on time and size."""
+"""The HTTP client that the SDKs are given, and the patience with which their calls are repeated."""
 
-import json
-import math
+import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
 import tenacity
 
+from evaluation.adapters.api.faults import DETAIL_LENGTH, PassingError, raise_for_fault
 from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.redaction import label
-from evaluation.adapters.api.wire import WATCH_SECONDS, Received, Wire
-from evaluation.errors import ModelError, TransientError
+from evaluation.adapters.api.wire import WATCH_SECONDS, Wire
+from evaluation.errors import EvaluationError, ModelError, RateLimitedError, TransientError
+
+logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 ATTEMPTS = 7
 FIRST_PAUSE_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 120.0
+# How long one request waits in all where the endpoint asks for that.
+PATIENCE_SECONDS = 3600.0
 MAX_RESPONSE_BYTES = 32 * 2**20
-_DETAIL_LENGTH = 300
-# Errors that arrive with status 200 and without a number of their own.
-_PASSING_ERROR_TYPES = ("overloaded_error", "rate_limit_error", "api_error", "server_error", "timeout_error")
+# An SDK takes far more time and memory for a JSON value than its few bytes suggest.
+_MAX_JSON_VALUES = 500_000
+# A stranger chooses how long to wait, and the wait ends up in dates.
+_LONGEST_RETRY_AFTER = 24 * 3600.0
+# The SDKs are given these in place of the real address and key.
+SDK_URL, SDK_KEY = "https://endpoint.invalid", "unused"
 
 
-class RefusedRequestError(ModelError):
-    """The endpoint will not take this request, however often it is sent."""
+class Transport(httpx2.BaseTransport):
+    """Takes only the path and the body of an SDK's request, and sends them with the endpoint's own headers.
 
-    def __init__(self, url: str, status: int, detail: str) -> None:
-        super().__init__(f"{url} refused the request ({status}): {detail}")
-        self.status, self.detail = status, detail
+    The SDKs read keys, addresses and headers from the environment. None of that can reach an endpoint.
+    """
 
-
-class _PassingError(Exception):
-    def __init__(self, cause: str, retry_after: float | None = None) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
-
-
-class Transport:
     def __init__(
         self,
         base_url: str,
         headers: Mapping[str, str],
         *,
         key: str | None,
-        timeout: float,
         guard: AddressGuard | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        patience: float = PATIENCE_SECONDS,
     ) -> None:
-        self._base_url, self._key, self._abandoned = base_url.rstrip("/"), key, abandoned
-        self._wire = Wire(headers, timeout, guard)
+        self._base_url, self._key, self._abandoned, self._patience = base_url.rstrip("/"), key, abandoned, patience
+        self._wire = Wire(headers, guard)
+        self.http_client = httpx2.Client(transport=self, trust_env=False)
         # One request's Retry-After holds for all threads, or the others would keep the limit tripped.
         self._quiet_until = 0.0
         # Set to make every request that is waiting for another try give up. Those in flight are paid for, and go on.
         self.winding_down = threading.Event()
 
-    def post(self, path: str, body: Mapping[str, Any], attempts: int = ATTEMPTS) -> dict[str, Any]:
-        url = self._base_url + path
+    def send(
+        self,
+        call: Callable[[], Result],
+        attempts: int = ATTEMPTS,
+        note_usage: Callable[[Any], None] = lambda usage: None,
+    ) -> Result:
+        """Repeat an SDK's call until it succeeds. `note_usage` is told what failed attempts were charged for."""
+        waited = 0.0
+
+        def attempt() -> Result:
+            nonlocal waited
+            while True:
+                try:
+                    return self._call_once(call)
+                except PassingError as fault:
+                    if fault.usage:
+                        note_usage(fault.usage)
+                    if fault.retry_after:
+                        waited += fault.retry_after
+                        self._hold_back(fault, fault.retry_after, can_wait=waited <= self._patience)
+                    # A rate limit that says when it ends uses up no attempt.
+                    if not (fault.retry_after and fault.status == 429):
+                        raise
+
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_PassingError),
+            retry=tenacity.retry_if_exception_type(PassingError),
             stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_when_event_set(self.winding_down),
             wait=tenacity.wait_exponential(FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS)
             + tenacity.wait_random(0, FIRST_PAUSE_SECONDS),
@@ -69,98 +89,60 @@ class Transport:
             reraise=True,
         )
         try:
-            return retrying(self._post_once, url, body)
-        except _PassingError as error:
-            raise TransientError(f"{url} failed {attempts} times, last with: {error}") from None
+            return retrying(attempt)
+        except PassingError as fault:
+            message = f"{self._base_url} failed {attempts} times, last with: {fault}"
+            is_limit = fault.status == 429
+        raise RateLimitedError(message, MAX_PAUSE_SECONDS) if is_limit else TransientError(message)
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        # Anthropic's SDK adds the version, which a base URL already has.
+        url = self._base_url + request.url.path.removeprefix("/v1")
+        seconds = request.extensions["timeout"]["read"]
+        try:
+            response, content = self._wire.post(url, request.read(), seconds, MAX_RESPONSE_BYTES, self.require_wanted)
+        except httpx2.HTTPError as error:
+            # It may quote what the endpoint sent.
+            raise PassingError(label(str(error), self._key, DETAIL_LENGTH) or type(error).__name__) from None
+        if content.count(b"{") + content.count(b",") > _MAX_JSON_VALUES:
+            raise ModelError(f"{url} sent more than {_MAX_JSON_VALUES:,} values in one reply.")
+        raise_for_fault(url, response, content, self._key)
+        # The endpoint's own headers stay behind, since the SDKs log them and they could hold the key.
+        return httpx2.Response(200, headers={"Content-Type": "application/json"}, content=content)
 
     def close(self) -> None:
         self._wire.close()
 
-    def _require_wanted(self) -> None:
+    def require_wanted(self) -> None:
         if self._wire.closed or self._abandoned():
             self.close()
             raise TransientError("The run was stopped.")
 
+    def _call_once(self, call: Callable[[], Result]) -> Result:
+        while (quiet := self._quiet_until - time.monotonic()) > 0 and not self.winding_down.is_set():
+            self._pause(quiet)
+        self.require_wanted()
+        if self.winding_down.is_set():
+            raise PassingError("the run was stopped")
+        try:
+            return call()
+        except Exception as error:
+            # An SDK may wrap whatever its HTTP client raises.
+            if isinstance(error.__cause__, EvaluationError | PassingError):
+                raise error.__cause__ from None
+            raise
+
+    def _hold_back(self, fault: PassingError, seconds: float, *, can_wait: bool) -> None:
+        seconds = min(seconds, _LONGEST_RETRY_AFTER)
+        message = f"{self._base_url} asks for a wait of {seconds:,.0f} seconds ({fault})."
+        if not can_wait:
+            raise (RateLimitedError(message, seconds) if fault.status == 429 else TransientError(message)) from None
+        resume = time.monotonic() + seconds
+        if resume > max(self._quiet_until, time.monotonic()) + MAX_PAUSE_SECONDS:
+            logger.warning("%s Waiting.", message)
+        self._quiet_until = max(self._quiet_until, resume)
+
     def _pause(self, seconds: float) -> None:
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0 and not self.winding_down.wait(min(left, WATCH_SECONDS)):
-            self._require_wanted()
-
-    def _post_once(self, url: str, body: Mapping[str, Any]) -> dict[str, Any]:
-        while (quiet := self._quiet_until - time.monotonic()) > 0 and not self.winding_down.is_set():
-            self._pause(quiet)
-        self._require_wanted()
-        if self.winding_down.is_set():
-            raise _PassingError("the run was stopped")
-        try:
-            return self._interpret(url, *self._exchange(url, body))
-        except _PassingError as error:
-            if error.retry_after is not None:
-                resume = time.monotonic() + min(error.retry_after, MAX_PAUSE_SECONDS)
-                self._quiet_until = max(self._quiet_until, resume)
-            raise
-
-    def _exchange(self, url: str, body: Mapping[str, Any]) -> Received:
-        try:
-            return self._wire.post(url, body, MAX_RESPONSE_BYTES, self._require_wanted)
-        except httpx2.HTTPError as error:
-            # It may quote what the endpoint sent.
-            cause = label(str(error), self._key, _DETAIL_LENGTH) or type(error).__name__
-        raise _PassingError(cause)
-
-    def _interpret(self, url: str, response: httpx2.Response, content: bytes) -> dict[str, Any]:
-        try:
-            reply = json.loads(content)
-        except (ValueError, RecursionError):
-            reply = None
-        status, error = response.status_code, _error_in(reply)
-        if response.is_redirect:
-            raise RefusedRequestError(
-                url, status, "it redirects, and redirects are not followed. Give the final address."
-            )
-        if response.is_success:
-            if not isinstance(reply, dict):
-                raise _PassingError("a reply that is not a JSON object")
-            if not error:
-                return reply
-            status = _status_of(error)
-        detail = error.get("message") if isinstance(error, dict) else error
-        if not (detail and isinstance(detail, str)):
-            # Written again, so that the endpoint's own escapes cannot disguise the key.
-            detail = json.dumps(detail or reply, ensure_ascii=False) if reply else content.decode(errors="replace")
-        text = label(detail, self._key, _DETAIL_LENGTH)
-        out_of_credit = isinstance(error, dict) and error.get("code") == "insufficient_quota"
-        if (status in (408, 429) or status >= 500) and not out_of_credit:
-            raise _PassingError(f"{status} {text}", _retry_after(response.headers.get("Retry-After")))
-        raise RefusedRequestError(url, status, text)
-
-
-def _error_in(reply: Any) -> Any:
-    if not isinstance(reply, dict):
-        return None
-    # OpenRouter reports a provider's failure inside the choice.
-    choices = reply.get("choices")
-    inner = choices[0].get("error") if isinstance(choices, list) and choices and isinstance(choices[0], dict) else None
-    return reply.get("error") or inner or (reply if reply.get("object") == "error" else None)
-
-
-def _status_of(error: Any) -> int:
-    if not isinstance(error, dict):
-        return 500
-    if isinstance(error.get("code"), int):
-        return error["code"]
-    return 500 if error.get("type") in (None, *_PASSING_ERROR_TYPES) else 400
-
-
-def _retry_after(header: str | None) -> float | None:
-    """Seconds, from either of the header's forms."""
-    if not header:
-        return None
-    try:
-        seconds = float(header)
-    except ValueError:
-        try:
-            seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-        except (ValueError, TypeError):
-            return None
-    return None if math.isnan(seconds) else max(0.0, seconds)
+            self.require_wanted()

@@ -24,11 +24,9 @@ Received = tuple[httpx2.Response, bytes]
 
 
 class Wire:
-    def __init__(self, headers: Mapping[str, str], timeout: float, guard: AddressGuard | None) -> None:
-        self._timeout = timeout
+    def __init__(self, headers: Mapping[str, str], guard: AddressGuard | None) -> None:
         self._client = httpx2.Client(
-            headers={**headers, "Accept-Encoding": "gzip"},
-            timeout=httpx2.Timeout(timeout, connect=CONNECT_SECONDS),
+            headers={**headers, "Content-Type": "application/json", "Accept-Encoding": "gzip"},
             limits=httpx2.Limits(max_connections=None),
             follow_redirects=False,
             # A proxy would resolve the name itself, out of the guard's sight.
@@ -40,18 +38,22 @@ class Wire:
         self._in_flight = 0
         self.closed = False
 
-    def post(self, url: str, body: Mapping[str, Any], max_bytes: int, check: Callable[[], None]) -> Received:
+    def post(self, url: str, body: bytes, seconds: float, max_bytes: int, check: Callable[[], None]) -> Received:
         """`check` is called while waiting, and gives up by raising.
 
         A look-up cannot be interrupted, and the client's timeout starts again with every byte, so the
         exchange has a thread that can be left behind.
         """
         outcome: Future[Received] = Future()
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + seconds
+
+        def require_time() -> None:
+            if time.monotonic() > deadline:
+                raise httpx2.ReadTimeout(f"no whole reply within {seconds:g} seconds")
 
         def exchange() -> None:
             try:
-                outcome.set_result(self._receive(url, body, max_bytes, deadline))
+                outcome.set_result(self._receive(url, body, seconds, max_bytes, require_time))
             except Exception as error:
                 outcome.set_exception(error)
             finally:
@@ -61,7 +63,7 @@ class Wire:
         threading.Thread(target=exchange, daemon=True).start()
         while not wait([outcome], WATCH_SECONDS).done:
             check()
-            self._require_time(deadline)
+            require_time()
         return outcome.result()
 
     def close(self) -> None:
@@ -69,13 +71,16 @@ class Wire:
         self._hang_up()
         self._count(0)
 
-    def _receive(self, url: str, body: Mapping[str, Any], max_bytes: int, deadline: float) -> Received:
-        received = bytearray()
-        with self._client.stream("POST", url, json=body, extensions={"trace": self._note_socket}) as response:
+    def _receive(
+        self, url: str, body: bytes, seconds: float, max_bytes: int, require_time: Callable[[], None]
+    ) -> Received:
+        received, timeout = bytearray(), httpx2.Timeout(seconds, connect=CONNECT_SECONDS)
+        extensions = {"trace": self._note_socket}
+        with self._client.stream("POST", url, content=body, timeout=timeout, extensions=extensions) as response:
             for chunk in response.iter_raw():
                 received += chunk
                 _require_size(url, len(received), max_bytes)
-                self._require_time(deadline)
+                require_time()
         if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "deflate"):
             return response, bytes(received)
         try:
@@ -84,10 +89,6 @@ class Wire:
             raise httpx2.DecodingError("a reply that cannot be decompressed") from error
         _require_size(url, len(content), max_bytes)
         return response, content
-
-    def _require_time(self, deadline: float) -> None:
-        if time.monotonic() > deadline:
-            raise httpx2.ReadTimeout(f"no whole reply within {self._timeout:g} seconds")
 
     def _note_socket(self, event: str, details: Mapping[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):

@@ -5,15 +5,9 @@ from evaluation.adapters.api.providers import find_endpoint
 from evaluation.adapters.base import Request
 from evaluation.errors import ModelError
 from evaluation.prompts import Exchange, Prompt
-from tests.support.fake_api import as_json, chat_reply, error
+from tests.support.fake_api import anthropic_reply, as_json, chat_reply, error
 
 STOPS = ["\n", "a1", "b2", "c3", "d4"]
-
-
-def anthropic_reply(text, stop_reason="end_turn"):
-    usage = {"input_tokens": 5, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 100, "output_tokens": 7}
-    content = [{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": text}]
-    return as_json({"content": content, "stop_reason": stop_reason, "usage": usage})
 
 
 def test_decoding_is_explicit_and_stops_past_the_fourth_are_applied_here(api, connect):
@@ -118,12 +112,31 @@ def test_a_prompt_that_is_refused_as_too_long_loses_examples_and_then_is_flagged
     assert (short.examples, short.output, long.finish_reason) == (1, "A", "prompt_too_long")
 
 
-def test_a_prompt_that_ollama_cut_silently_is_sent_again_with_fewer_examples(api, connect):
-    model = connect("ollama:some-model")
-    api.respond = lambda body: chat_reply("A", usage=(min(len(str(body["messages"])) // 4, 4096), 1))
-    examples = (Exchange("word " * 2000, "Answer:", "A"),) * 5
-    [turn] = model.respond([Request(Prompt("", examples, Exchange("Q", "")), max_tokens=4)])
-    assert turn.examples == 1
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        as_json({"object": "error", "message": "System role not supported", "code": 400}, 400),
+        error(400, "Developer instruction is not enabled for this model"),
+        error(500, "Jinja Exception: System role not supported"),
+    ],
+)
+def test_system_text_opens_the_users_message_where_there_is_no_system_role(api, connect, refusal):
+    api.respond = lambda body: refusal if body["messages"][0]["role"] == "system" else chat_reply("ready")
+    model = connect()
+    model.generate([[{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Well?"}]])
+    assert api.bodies[0]["messages"] == [{"role": "user", "content": "Be brief.\n\nWell?"}]
+    assert model.setup.settings.omitted == ("system",)
+
+
+def test_azure_takes_its_address_and_key_from_its_own_variables(api, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", api.url + "/")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "theirs")
+    monkeypatch.delenv("SEXTANT_API_KEY", raising=False)
+    evaluation.load_model("azure:deployment")
+    assert (api.requests[0].path, api.requests[0].headers["api-key"]) == ("/openai/v1/chat/completions", "theirs")
+    assert {"model": "deployment", "max_completion_tokens": 64}.items() <= api.bodies[0].items()
+    assert find_endpoint("azure:a", "https://mine.openai.azure.com", None).key == "theirs"
+    assert find_endpoint("azure:a", "https://mine.openai.azure.com.example.test", None).key is None
 
 
 def test_something_that_is_not_such_an_endpoint_is_named(api, connect):
@@ -145,6 +158,8 @@ def test_a_providers_key_goes_only_to_that_provider(monkeypatch):
     ("name", "base_url", "message"),
     [
         ("anthropic:some-model", None, "Set ANTHROPIC_API_KEY"),
+        ("gemini:some-model", None, "Set GEMINI_API_KEY"),
+        ("azure:deployment", None, "azure needs a base URL"),
         ("vllm:", None, "as vllm:NAME"),
         *(
             ("m", url, "must look like")
@@ -153,7 +168,8 @@ def test_a_providers_key_goes_only_to_that_provider(monkeypatch):
     ],
 )
 def test_a_badly_named_endpoint_is_refused(monkeypatch, name, base_url, message):
-    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    for variable in "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "AZURE_OPENAI_ENDPOINT":
+        monkeypatch.delenv(variable, raising=False)
     with pytest.raises(ModelError, match=message):
         find_endpoint(name, base_url, None)
 

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from evaluation.adapters.api.guard import AddressGuard, ForbiddenAddressError
-from evaluation.adapters.api.transport import Transport
+from evaluation.adapters.api.transport import SDK_URL, Transport
 from evaluation.errors import TransientError
 from tests.support.fake_api import FakeApi
 
@@ -29,9 +29,9 @@ def dialled(monkeypatch):
 
 
 def post(url, guard):
-    transport = Transport(url, {}, key=None, timeout=5, guard=guard)
+    transport = Transport(url, {}, key=None, guard=guard)
     try:
-        return transport.post("/chat/completions", {}, attempts=2)
+        return transport.send(lambda: transport.http_client.post(f"{SDK_URL}/chat/completions", json={}), 2).json()
     finally:
         transport.close()
 

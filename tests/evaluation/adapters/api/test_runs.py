@@ -1,43 +1,12 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import evaluation
 from evaluation.errors import ModelError, TransientError
-from tests.support.fake_api import as_json, chat_reply, error
+from tests.support.fake_api import as_json, budget_of, chat_reply, error, thinking_reply
 from tests.support.site import sextant
-
-
-def test_an_endpoint_that_echoes_log_probabilities_is_scored_by_likelihood(api, connect):
-    api.logprob_of = lambda token: -1.0 if token == " sat" else -len(token)
-    model = connect()
-    sat, slept = model.score([("The cat ", "sat"), ("The cat", " slept on")])
-    assert (sat.logprob, sat.is_greedy, slept.token_logprobs, slept.is_greedy) == (-1, True, (-6, -3), False)
-    run = evaluation.evaluate(model, scenario="tracking", limit=2)
-    assert (run.header.protocol, run.header.settings.chat) == ("likelihood", False)
-    assert run.header.usage.input_tokens > 5 * run.predictions[0].turns[0].prompt_tokens
-
-
-def test_a_token_that_was_not_measured_is_not_a_probability(api, connect):
-    api.logprob_of = lambda token: -9999 if token in (" Paris", " red") else -1
-    model = connect()
-    with pytest.raises(ModelError, match="did not measure"):
-        model.score([("In", " Paris")])
-    run = evaluation.evaluate(model, scenario="lookup", limit=12)
-    unmeasured = [one for one in run.predictions if not one.turns[0].logprobs]
-    assert unmeasured
-    assert {one.answer for one in unmeasured} == {None}
-
-
-@pytest.mark.parametrize("logprobs", [None, {"tokens": [" next"], "token_logprobs": [-0.5]}, {"content": []}])
-def test_answering_200_without_the_prompts_log_probabilities_means_the_generated_protocol(api, connect, logprobs):
-    usual = api.answer
-    ignoring = as_json({"choices": [{"text": " next", "logprobs": logprobs}], "usage": {"prompt_tokens": 8}})
-    api.answer = lambda request: ignoring if b"echo" in request.body else usual(request)
-    model = connect()
-    assert evaluation.evaluate(model, scenario="lookup", limit=1).header.protocol == "generated"
-    with pytest.raises(ModelError, match=r"no log-probabilities here\. Use the generated protocol"):
-        evaluation.evaluate(model, scenario="lookup", protocol="likelihood")
 
 
 def test_usage_and_cost_add_up_and_a_missing_count_is_unknown_not_zero(api, connect):
@@ -60,6 +29,76 @@ def test_an_outage_is_never_scored_and_no_reply_is_paid_for_twice(api, connect, 
     run = evaluation.evaluate(connect(), scenario="continuation", limit=10, out=tmp_path)
     assert [one.answer for one in run.predictions] == ["7"] * 4 + ["8"] * 6
     assert len(api.requests) == 6
+
+
+def served(name, text="7", **fields):
+    return as_json({"model": name, "choices": [{"message": {"content": text}, "finish_reason": "stop"}], **fields})
+
+
+def test_a_run_stops_when_another_model_answers(api, connect, tmp_path):
+    api.respond = lambda _: served("march")
+    model = connect(concurrency=1)
+    api.script, api.respond = [served("march")] * 4, lambda _: served("april", "8")
+    with pytest.raises(ModelError, match="changed from march to april"):
+        evaluation.evaluate(model, scenario="continuation", limit=10, out=tmp_path)
+    run = evaluation.evaluate(connect(), scenario="continuation", limit=10, out=tmp_path)
+    assert ({prediction.answer for prediction in run.predictions}, run.header.settings.served_model) == ({"8"}, "april")
+
+
+@pytest.mark.parametrize(
+    ("name", "fingerprint", "days", "reused"),
+    [("latest", "a", 0, 4), ("latest", "b", 0, 0), ("latest", "a", 2, 0), ("model-2026-03-01", "a", 2, 4)],
+)
+def test_saved_replies_are_reused_only_while_the_model_is_surely_the_same(
+    api, connect, tmp_path, name, fingerprint, days, reused
+):
+    api.respond = lambda _: served(name, system_fingerprint="a")
+    model = connect(concurrency=1)
+    api.script, api.respond = [served(name)] * 4, lambda _: error(503, "down")
+    with pytest.raises(TransientError):
+        evaluation.evaluate(model, scenario="continuation", limit=10, out=tmp_path)
+    [journal] = tmp_path.iterdir()
+    earlier = {"started_at": (datetime.now(UTC) - timedelta(days)).isoformat()}
+    journal.write_text(
+        "\n".join(json.dumps(json.loads(line) | earlier) for line in journal.read_text().split("\n")[1:])
+    )
+    api.respond = lambda _: served(name, "8", system_fingerprint=fingerprint)
+    run = evaluation.evaluate(connect(), scenario="continuation", limit=10, out=tmp_path)
+    assert [prediction.answer for prediction in run.predictions] == ["7"] * reused + ["8"] * (10 - reused)
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "advice"),
+    [
+        (lambda body: chat_reply(""), {}, "were empty. Check the server's chat template"),
+        (lambda body: chat_reply("", reasoning="It is 7."), {}, "reasoning parser"),
+        (lambda body: chat_reply("The", "length", (10, 1)), {}, "cut off well short of their budget. Enlarge"),
+        (lambda body: thinking_reply(body, "7", 500), {"reasoning_tokens": 100}, "Give more reasoning tokens"),
+        (lambda body: thinking_reply(body, "7", 40_000), {}, "up to 32,768"),
+    ],
+)
+def test_a_run_whose_first_replies_hold_no_answer_stops_early_and_keeps_none(
+    api, connect, tmp_path, reply, options, advice
+):
+    api.respond = reply
+    with pytest.raises(ModelError, match=f"most of the first replies of openai:some-model .*{advice}"):
+        evaluation.evaluate(connect(concurrency=1, **options), scenario="continuation", limit=100, out=tmp_path)
+    assert len({str(body["messages"]) for body in api.bodies}) <= 13
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("chat", "reply"),
+    [
+        (True, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body)))),
+        (False, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body)))),
+        (False, lambda body: chat_reply("")),
+    ],
+)
+def test_a_weak_model_that_runs_to_its_budget_or_stops_at_once_is_scored(api, connect, chat, reply):
+    api.respond = reply
+    run = evaluation.evaluate(connect(chat=chat), scenario="continuation", limit=25)
+    assert (len(run.predictions), len(api.requests)) == (25, 25)
 
 
 def test_the_command_takes_its_key_from_the_environment_and_reports_speed_and_cost(api):

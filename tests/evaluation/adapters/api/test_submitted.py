@@ -5,18 +5,20 @@ from contextlib import closing
 
 import pytest
 
+from evaluation.adapters import API
 from evaluation.adapters.api import submitted, transport
 from evaluation.adapters.api.guard import AddressGuard
+from evaluation.adapters.backend import Host
 from evaluation.adapters.options import ModelSpec
-from evaluation.errors import ModelError, TransientError
-from tests.support.fake_api import as_json, chat_reply, error
+from evaluation.errors import ModelError, RateLimitedError, TransientError
+from tests.support.fake_api import FakeApi, anthropic_reply, as_json, chat_reply, error
 
 KEY = 'sk-very/"secret'
 GUARD = AddressGuard(["127.0.0.1"], resolve=lambda _: [])
 
 
 def connect(api, key=KEY, name="some-model", abandoned=lambda: False):
-    spec = ModelSpec(name, base_url=api.url, api_key=key, chat=True, timeout=30)
+    spec = ModelSpec(name, base_url=api.url, api_key=key, chat=True, timeout=300)
     return closing(submitted.connect(spec, GUARD, abandoned))
 
 
@@ -38,6 +40,7 @@ def test_name_and_url_are_made_canonical(name, url, expected):
         ("a\0b", "", KEY, "cannot be printed"),
         ("a" * 151, "", KEY, "more than 150 characters"),
         ("openai:", "", KEY, "Give the model's name"),
+        ("azure:a", "", KEY, "needs a base URL"),
         ("ollama:a", "", KEY, "not public"),
         (KEY, "", KEY, "must not hold the API key"),
         ("a", "", KEY + "\nx", "cannot be sent"),
@@ -49,11 +52,51 @@ def test_a_bad_submission_is_refused_without_its_key(name, url, key, message):
     assert "secret" not in str(refusal.value)
 
 
-def test_the_operators_keys_are_never_sent(api, monkeypatch):
-    for variable in ("OPENAI_API_KEY", "SEXTANT_API_KEY"):
-        monkeypatch.setenv(variable, "sk-operator")
-    with connect(api, key=""):
-        assert "Authorization" not in api.requests[0].headers
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [("a", chat_reply("ready")), ("azure:a", chat_reply("ready")), ("anthropic:a", anthropic_reply("ready"))],
+)
+def test_nothing_of_the_operators_environment_is_sent(api, monkeypatch, name, reply):
+    secrets = """OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID SEXTANT_API_KEY ANTHROPIC_API_KEY
+        ANTHROPIC_AUTH_TOKEN AZURE_OPENAI_API_KEY"""
+    api.respond = lambda _: reply
+    with FakeApi() as elsewhere:
+        for variable in secrets.split():
+            monkeypatch.setenv(variable, "operator")
+        for variable in "OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS":
+            monkeypatch.setenv(variable, "Authorization: operator\nX-Api-Key: operator\nX-Gateway: operator")
+        for variable in "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "AZURE_OPENAI_ENDPOINT", "https_proxy", "http_proxy":
+            monkeypatch.setenv(variable, elsewhere.url)
+        with connect(api, key="", name=name):
+            sent = str([(request.headers.items(), request.body) for request in api.requests]).lower()
+    assert api.requests
+    assert not any(word in sent for word in ("operator", "authorization", "api-key"))
+    assert not elsewhere.requests
+
+
+def test_a_key_in_reasoning_or_in_a_header_reaches_no_record_and_no_log(api, caplog):
+    caplog.set_level("DEBUG", logger="anthropic")
+    status, _, body = anthropic_reply("ready", thinking=f"The key is {KEY}")
+    api.respond = lambda _: (status, {"request-id": KEY}, body)
+    with connect(api, name="anthropic:a") as model:
+        assert model.generate(["Hi"])[0].reasoning == "The key is [key]"
+    assert caplog.text
+    assert "secret" not in caplog.text
+
+
+def test_a_worker_is_told_of_a_long_rate_limit_at_once(api):
+    api.respond = lambda _: error(429, "later", Retry_After="900")
+    with pytest.raises(RateLimitedError) as limit:
+        API.pin(ModelSpec("a", base_url=api.url), Host(["127.0.0.1"]))
+    assert (limit.value.retry_after, len(api.requests)) == (900, 1)
+
+
+def test_a_later_connection_must_reach_the_model_that_was_pinned(api):
+    host = Host(["127.0.0.1"])
+    pinned = API.pin(ModelSpec("a", base_url=api.url), host).spec
+    api.respond = lambda _: as_json({"model": "another", "choices": [{"message": {"content": "ready"}}]})
+    with pytest.raises(ModelError, match="changed from served-2026 to another"), API.open_submitted(pinned, host):
+        pass
 
 
 def test_an_echoed_key_and_nul_reach_no_record(api):
@@ -75,13 +118,13 @@ def test_a_very_short_key_does_not_spoil_answers(api):
 
 def test_a_compressed_reply_is_read_but_only_up_to_the_cap(api, monkeypatch):
     monkeypatch.setattr(transport, "MAX_RESPONSE_BYTES", 5000)
-    replies = (chat_reply(text)[2] for text in ("ready", "x" * 10**6))
+    replies = (chat_reply(text)[2] for text in ("ready", "ready", "x" * 10**6))
     api.script = [(200, {"Content-Encoding": "gzip"}, gzip.compress(reply)) for reply in replies]
     with connect(api) as model, pytest.raises(ModelError, match="in one reply"):
         model.generate(["Hi"])
 
 
-@pytest.mark.parametrize("good_replies", [0, 1])
+@pytest.mark.parametrize("good_replies", [0, 1, 2])
 @pytest.mark.parametrize("stalls", [True, False])
 def test_an_abandoned_run_stops_while_the_endpoint_stalls_or_asks_for_patience(api, good_replies, stalls):
     asked, over = threading.Event(), threading.Event()

@@ -7,8 +7,8 @@ import pytest
 
 import evaluation
 from evaluation.adapters.api import transport
-from evaluation.errors import ModelError, TransientError
-from tests.support.fake_api import FakeApi, as_json, chat_reply, error
+from evaluation.errors import ModelError, RateLimitedError, TransientError
+from tests.support.fake_api import FakeApi, anthropic_reply, as_json, chat_reply, error
 from tests.support.loopback import free_port
 
 
@@ -27,6 +27,9 @@ def pauses(monkeypatch):
         *(error(status, "later") for status in (408, 429, 500, 502, 529)),
         as_json({"error": {"type": "overloaded_error", "message": "busy"}}),
         as_json({"choices": [{"error": {"code": 502, "message": "upstream"}, "message": {"content": "half"}}]}),
+        *(chat_reply("half", ending) for ending in ("error", "abort", "insufficient_system_resource")),
+        chat_reply("", None),
+        as_json({"choices": []}),
         (200, {}, b"<html>a proxy</html>"),
         (200, {"Content-Length": 500}, b'{"choices": ['),
     ],
@@ -49,7 +52,7 @@ def test_a_passing_fault_is_retried(api, connect, fault):
 def test_a_refusal_is_final(api, connect, fault):
     model = connect()
     api.script = [fault]
-    with pytest.raises(ModelError, match=r"refused the request \(4\d\d\): no"):
+    with pytest.raises(ModelError, match=r"refused the request \(4\d\d\): .*no"):
         model.generate(["Hi"])
     assert len(api.requests) == 1
 
@@ -64,13 +67,45 @@ def test_pauses_grow_with_jitter_and_then_the_failure_is_reported(api, connect, 
     assert any(pause % 1 for pause in pauses)
 
 
-@pytest.mark.parametrize(("header", "seconds"), [("17", 17), ("a date", 40), ("86400", 120), ("soon", 0), ("nan", 0)])
-def test_retry_after_is_honoured_up_to_a_cap(api, connect, pauses, header, seconds):
+@pytest.mark.parametrize(("header", "seconds"), [("17", 17), ("a date", 40), ("1800", 1800), ("soon", 0), ("nan", 0)])
+def test_retry_after_is_waited_out(api, connect, pauses, header, seconds):
     model = connect()
     date = format_datetime(datetime.now(UTC) + timedelta(seconds=40), usegmt=True)
     api.script = [error(429, "slow down", Retry_After=date if header == "a date" else header)]
     assert model.generate(["Hi"])[0].text == "ready"
     assert sum(pauses) == pytest.approx(seconds, abs=3)
+
+
+def test_a_rate_limit_that_says_when_it_ends_uses_up_no_attempt(api, connect, pauses):
+    model = connect("gemini:some-model")
+    api.script = [as_json([{"error": {"code": 429, "message": "quota", "details": [{"retryDelay": "50s"}]}}], 429)] * 20
+    assert (model.generate(["Hi"])[0].text, sum(pauses)) == ("ready", 1000)
+
+
+@pytest.mark.parametrize(("headers", "seconds"), [({"Retry_After": "7200"}, 7200), ({}, 120)])
+def test_a_rate_limit_that_is_too_long_to_wait_for_says_when_to_come_back(api, connect, pauses, headers, seconds):
+    model = connect()
+    api.respond = lambda _: error(429, "slow down", **headers)
+    with pytest.raises(RateLimitedError, match="slow down") as limit:
+        model.generate(["Hi"])
+    assert limit.value.retry_after == seconds
+
+
+def test_an_aborted_attempt_is_paid_for_but_not_kept(api, connect):
+    model = connect()
+    api.script = [chat_reply("half", "abort", usage=(10, 30))]
+    [reply] = model.generate(["Hi"])
+    assert (reply.text, reply.prompt_tokens, reply.input_tokens, reply.output_tokens) == ("ready", 10, 20, 32)
+
+
+def test_anthropics_faults_are_told_apart_too(api, connect):
+    api.respond = lambda _: anthropic_reply("ready")
+    model = connect("anthropic:some-model")
+    api.script = [error(529, "busy"), anthropic_reply("half", "pause_turn")]
+    assert (model.generate(["Hi"])[0].text, len(api.requests)) == ("ready", 3)
+    api.script = [error(401, "no")]
+    with pytest.raises(ModelError, match=r"refused the request \(401\): no"):
+        model.generate(["Hi"])
 
 
 def test_requests_run_at_once_and_come_back_in_order(api, connect):
@@ -96,6 +131,13 @@ def test_replies_are_limited_in_size(api, connect, monkeypatch):
         model.generate(["Hi"])
 
 
+def test_replies_are_limited_in_their_number_of_values(api, connect):
+    model = connect()
+    api.script = [as_json({"choices": [{}] * 300_000})]
+    with pytest.raises(ModelError, match="values in one reply"):
+        model.generate(["Hi"])
+
+
 def test_a_request_that_hangs_is_given_up_and_sent_again(api, connect):
     model = connect(timeout=0.5)
     api.respond = lambda _: chat_reply("ready") if len(api.requests) > 1 else (time.sleep(2), chat_reply("late"))[1]
@@ -103,7 +145,7 @@ def test_a_request_that_hangs_is_given_up_and_sent_again(api, connect):
 
 
 def test_nobody_at_the_address_is_one_line(api):
-    with pytest.raises(TransientError, match=r"127\.0\.0\.1:\d+/v1/completions failed 3 times"):
+    with pytest.raises(TransientError, match=r"127\.0\.0\.1:\d+/v1 failed 3 times"):
         evaluation.load_model("some-model", base_url=f"http://127.0.0.1:{free_port()}/v1")
 
 
