@@ -5,20 +5,22 @@ import json
 import logging
 import math
 import os
+import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
-from evaluation.adapters import hub
+from evaluation.adapters import hub, loadable, lora
 from evaluation.errors import ModelError, TransientError, first_line
 from evaluation.formats.schema import ModelInfo
 from evaluation.hashing import digest
 
 logger = logging.getLogger(__name__)
 
-# Keys through which a configuration can name code or other weights.
+# A configuration can name code or other weights through these keys.
 _UNSAFE_KEYS = (
     "attn_implementation",
     "experts_implementation",
@@ -33,13 +35,20 @@ _UNSAFE_KEYS = (
 
 @dataclass(frozen=True)
 class Checkpoint:
+    # This holds the whole network, which is the base if there is an adapter.
     folder: Path
     info: ModelInfo
+    adapter: Path | None = None
+
+    def files(self) -> list[Path]:
+        """All that a loader may read."""
+        return _files(self.folder, hub.MODEL_FILE) + (_files(self.adapter, hub.ADAPTER_FILE) if self.adapter else [])
 
     def safe_config(self) -> dict[str, Any]:
         """config.json without anything that names code, once the weights are known to be safetensors."""
-        if (self.folder / "adapter_config.json").exists():
-            raise ModelError(f"{self.info.name} is an adapter. Merge it into its base model first.")
+        # transformers would load such an adapter by itself, unchecked.
+        if (self.folder / lora.CONFIG).exists():
+            raise ModelError(f"{self.info.name} is an adapter and a whole model at once. Give each its own folder.")
         if (self.folder / "model.safetensors.index.json").exists():
             shards = self._read_json("model.safetensors.index.json").get("weight_map")
             for shard in set(map(str, shards.values())) if isinstance(shards, dict) else ["no shard"]:
@@ -54,13 +63,27 @@ class Checkpoint:
         except RecursionError as error:
             raise ModelError(f"config.json of {self.info.name} is nested too deeply.") from error
 
+    def stored_dtype(self) -> str | None:
+        return loadable.stored_dtype(self._weight_counts())
+
     def weight_bytes(self, dtype: str) -> int:
-        """What the weights take once loaded, from the files' headers."""
-        total = 0
+        """What the weights take once they are loaded."""
+        return self._weight_counts().total() * (4 if dtype == "float32" else 2)
+
+    def _weight_counts(self) -> Counter[str]:
+        """How many weights are stored in each dtype, from the files' headers."""
+        counts: Counter[str] = Counter()
         for file in self.folder.glob("model*.safetensors"):
-            with safe_open(file, "numpy") as tensors:
-                total += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
-        return total * (4 if dtype == "float32" else 2)
+            try:
+                with safe_open(file, "numpy") as tensors:
+                    for name in tensors.keys():  # noqa: SIM118
+                        tensor = tensors.get_slice(name)
+                        # MXFP4 packs two weights into each byte of its blocks.
+                        packed = tensor.get_dtype() == "U8" and name.endswith("blocks")
+                        counts[tensor.get_dtype()] += math.prod(tensor.get_shape()) * (2 if packed else 1)
+            except (SafetensorError, OSError) as error:
+                raise ModelError(f"Cannot load {self.info.name}: {first_line(error)}") from error
+        return counts
 
     def _read_json(self, name: str) -> dict[str, Any]:
         try:
@@ -80,28 +103,78 @@ def locate(name: str | os.PathLike[str], revision: str | None = None, *, classif
         if revision:
             raise ModelError(f"{text} is a folder, so it has no revision {revision!r}.")
         return _from_folder(folder.resolve())
-    if isinstance(name, os.PathLike) or text.startswith((".", "/", "~")):
+    is_path = isinstance(name, os.PathLike) or text.startswith((".", "/", "~"))
+    if text.lower().endswith(".gguf") and (is_path or folder.is_file()):
+        raise hub.gguf_refusal(text, on_hub=False)
+    if is_path:
         raise ModelError(f"There is no folder {text}.")
-    repo, revision = hub.parse_name(text, revision)
+    repository, revision = hub.parse_name(text, revision)
     try:
-        found = hub.resolve(repo, revision, classifier=classifier)
+        model = hub.resolve(repository, revision, classifier=classifier)
     except TransientError as outage:
-        if not (cached := hub.find_cached(repo, revision)):
+        if not (cached := _from_cache(repository, revision)):
             raise
-        logger.warning("%s Using the copy downloaded earlier, at %s.", outage, cached.name[:12])
-        return Checkpoint(cached, ModelInfo(name=repo, revision=cached.name))
-    snapshot = hub.download(found)
-    hub.remember(snapshot, revision)
-    return Checkpoint(snapshot, found.info)
+        logger.warning("%s Using the copy downloaded earlier, at %s.", outage, cached.info.revision[:12])
+        return cached
+    checkpoint = download(model)
+    revision, base_commit = hub.split_revision(revision)
+    hub.remember(checkpoint.adapter or checkpoint.folder, revision)
+    if checkpoint.adapter and not base_commit:
+        hub.remember(checkpoint.folder, lora.read_config(repository, checkpoint.adapter).base[1])
+    return checkpoint
+
+
+def download(model: hub.HubModel, *, token: bool | str | None = None) -> Checkpoint:
+    """A pinned model, with its base if it is an adapter."""
+    folder, *adapter = (hub.download(repository, token=token) for repository in model.repositories)
+    return Checkpoint(folder, model.info, *adapter)
+
+
+def _from_cache(name: str, revision: str | None) -> Checkpoint | None:
+    revision, base_commit = hub.split_revision(revision)
+    if not (snapshot := hub.find_cached(name, revision)):
+        return None
+    checkpoint = Checkpoint(snapshot, ModelInfo(name=name, revision=snapshot.name))
+    if not _is_adapter(snapshot):
+        return checkpoint
+    base_name, base_revision = lora.read_config(name, snapshot).base
+    base_name, base_revision = hub.parse_name(base_name, base_commit or base_revision)
+    base = hub.find_cached(base_name, base_revision)
+    return _on_base(checkpoint, Checkpoint(base, ModelInfo(name=base_name, revision=base.name))) if base else None
 
 
 def _from_folder(folder: Path) -> Checkpoint:
+    if not _has_weights(folder) and (gguf := min(folder.glob("*.gguf"), default=None)):
+        raise hub.gguf_refusal(str(gguf), on_hub=False)
     hashes = {}
-    for file in folder.iterdir():
-        if hub.ALLOWED_FILE.fullmatch(file.name):
-            with file.open("rb") as stream:
-                hashes[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return Checkpoint(folder, ModelInfo(name=folder.name, revision=digest(hashes), source="folder"))
+    for file in _files(folder, hub.ADAPTER_FILE if _is_adapter(folder) else hub.MODEL_FILE):
+        with file.open("rb") as stream:
+            hashes[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+    checkpoint = Checkpoint(folder, ModelInfo(name=folder.name, revision=digest(hashes), source="folder"))
+    if not _is_adapter(folder):
+        return checkpoint
+    base, revision = lora.read_config(folder.name, folder).base
+    # This is checked before the base is located, since an adapter may name itself.
+    if _is_adapter(Path(base).expanduser()) or (located := locate(base, revision)).adapter:
+        raise ModelError(f"The base of {folder.name} is an adapter too. Merge that into its own base first.")
+    return _on_base(checkpoint, located)
+
+
+def _on_base(adapter: Checkpoint, base: Checkpoint) -> Checkpoint:
+    info = adapter.info.model_copy(update={"base": base.info.name, "base_revision": base.info.revision})
+    return Checkpoint(base.folder, info, adapter.folder)
+
+
+def _is_adapter(folder: Path) -> bool:
+    return (folder / lora.CONFIG).exists() and not _has_weights(folder)
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(folder.glob("model*.safetensors"))
+
+
+def _files(folder: Path, allowed: re.Pattern[str]) -> list[Path]:
+    return [file for file in folder.iterdir() if allowed.fullmatch(file.name)]
 
 
 def _without_unsafe_keys(value: Any) -> Any:

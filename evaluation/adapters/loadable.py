@@ -1,25 +1,34 @@
-"""Which models the installed transformers can load. Its source is read, since importing it takes seconds."""
+"""Which models the installed transformers can load, and in which dtype they run. Nothing here imports it."""
 
 import functools
-import re
-from collections.abc import Mapping
+import logging
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import metadata
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
-from evaluation.errors import ModelError
+from pydantic import BaseModel, ValidationError
 
-_GENERATING = re.compile(r"^MODEL_FOR_(?:SEQ_TO_SEQ_)?CAUSAL_LM_MAPPING_NAMES\b.*?^\)", re.MULTILINE | re.DOTALL)
-_QUANTISERS = re.compile(r"^AUTO_QUANTIZATION_CONFIG_MAPPING\b.*?^\}", re.MULTILINE | re.DOTALL)
-_KEY = re.compile(r'"([\w.-]+)"(?::|,\s*\(?\s*")')
-# The package that each method needs. Those that transformers reads by itself, such as fp8, are not listed.
+from evaluation.data import paths
+from evaluation.errors import ModelError, first_line
+
+logger = logging.getLogger(__name__)
+TIMEOUT_SECONDS = 120
+# Weights in these formats are expanded as they load, since running them as they are takes kernels from the Hub.
+EXPANDED_METHODS = ("fp8", "mxfp8", "mxfp4")
+# These methods cannot run without such kernels.
+_KERNEL_METHODS = ("eetq", "fbgemm_fp8", "gguf", "metal", "nvfp4")
+_SAFETENSORS_DTYPES = {"F32": "float32", "BF16": "bfloat16", "F16": "float16"}
+# Each of these methods needs a package beside transformers.
 _QUANTISER_PACKAGES = {
     "aqlm": "aqlm",
     "auto-round": "auto_round",
     "awq": "gptqmodel",
     "bitsandbytes": "bitsandbytes",
     "compressed-tensors": "compressed_tensors",
-    "fbgemm_fp8": "fbgemm_gpu",
     "fouroversix": "fouroversix",
     "fp_quant": "fp_quant",
     "gptq": "gptqmodel",
@@ -34,48 +43,74 @@ _QUANTISER_PACKAGES = {
 }
 
 
-def generating_types() -> frozenset[str]:
-    """Each `model_type` that loads as a causal or a sequence-to-sequence language model."""
-    return _keys("models/auto/modeling_auto.py", _GENERATING)
+class Supported(BaseModel):
+    """The keys of transformers' own mappings. Where they are empty, the loader alone judges."""
+
+    # Each of these values of `model_type` loads as a network that writes text.
+    model_types: frozenset[str] = frozenset()
+    quantisation_methods: frozenset[str] = frozenset()
 
 
-def quantisation_methods() -> frozenset[str]:
-    return _keys("quantizers/auto.py", _QUANTISERS)
+@functools.cache
+def supported() -> Supported:
+    """The mappings import torch, which a site's own processes must not hold, so a subprocess lists them.
+
+    That takes seconds, and is done once for each release of transformers.
+    """
+    saved = paths.home() / f"transformers-{metadata.version('transformers')}.json"
+    with suppress(OSError, ValidationError):
+        return Supported.model_validate_json(saved.read_bytes())
+    command = [sys.executable, "-P", "-m", "evaluation.adapters.local.loading"]
+    try:
+        printed = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=True).stdout
+        mappings = Supported.model_validate_json(printed.strip().rpartition(b"\n")[2])
+    except (OSError, subprocess.SubprocessError, ValidationError) as error:
+        logger.warning("Cannot ask transformers which models it loads: %s", first_line(error))
+        return Supported()
+    with suppress(OSError):
+        saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        saved.write_text(mappings.model_dump_json())
+    return mappings
 
 
 def require_language_model(name: str, config: Mapping[str, Any]) -> None:
-    kind, known = config.get("model_type"), generating_types()
-    if isinstance(kind, str) and known and kind not in known:
+    kind = config.get("model_type")
+    if isinstance(kind, str) and (known := supported().model_types) and kind not in known:
         raise ModelError(
             f"{name} is of type {kind[:100]!r}, which the installed transformers cannot load as a language model. "
             "Sextant never runs a model's own code."
         )
 
 
-def require_readable_weights(name: str, config: Mapping[str, Any]) -> None:
+def require_readable_weights(
+    name: str, config: Mapping[str, Any], mappings: Callable[[], Supported] = supported
+) -> None:
     settings = config.get("quantization_config")
     if not isinstance(settings, dict):
         return
     method = "bitsandbytes" if settings.get("load_in_4bit") or settings.get("load_in_8bit") else None
-    if not isinstance(method := method or settings.get("quant_method"), str):
+    if not isinstance(method := method or settings.get("quant_method"), str) or method in EXPANDED_METHODS:
         return
-    known = quantisation_methods()
-    if package := _QUANTISER_PACKAGES.get(method):
+    obstacle = None
+    if method in _KERNEL_METHODS:
+        obstacle = "runs only with code from the Hub"
+    elif package := _QUANTISER_PACKAGES.get(method):
         obstacle = None if find_spec(package) else f"needs the package {package}, which is not installed"
-    else:
-        obstacle = "the installed transformers cannot read" if known and method not in known else None
+    elif (known := mappings().quantisation_methods) and method not in known:
+        obstacle = "the installed transformers cannot read"
     if obstacle:
         raise ModelError(f"{name} is quantised by {method[:100]!r}, a method that {obstacle}. Choose the original.")
 
 
-@functools.cache
-def _keys(file: str, table: re.Pattern[str]) -> frozenset[str]:
-    """Empty if the source is laid out otherwise. The loader alone judges then."""
-    package = find_spec("transformers")
-    if not (package and package.origin):
-        return frozenset()
-    try:
-        source = (Path(package.origin).parent / file).read_text(encoding="utf-8")
-    except OSError:
-        return frozenset()
-    return frozenset(key for found in table.findall(source) for key in _KEY.findall(found))
+def stored_dtype(counts: Mapping[str, int]) -> str | None:
+    """The dtype of most of a checkpoint's unquantised weights, from how many it has of each safetensors type."""
+    floats = [kind for kind in _SAFETENSORS_DTYPES if counts.get(kind)]
+    return _SAFETENSORS_DTYPES[max(floats, key=counts.__getitem__)] if floats else None
+
+
+def default_dtype(stored: str | None, device_class: str) -> str:
+    """A checkpoint runs in its own dtype, except on a CPU.
+
+    There, 16-bit arithmetic is slow and noisy, and widening to float32 keeps every weight exactly.
+    """
+    return stored if stored and device_class != "cpu" else "float32"

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from evaluation.adapters import hub, model_cache
+from evaluation.adapters import hub, loadable, model_cache
 from evaluation.adapters.backend import Host, Needs, Pinned, SubmittableBackend, unless_abandoned
 from evaluation.adapters.base import Model
-from evaluation.adapters.checkpoints import Checkpoint, locate
+from evaluation.adapters.checkpoints import download, locate
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LOCAL_OPTIONS, ModelSpec
 
@@ -25,11 +25,12 @@ class LocalBackend(SubmittableBackend):
 
     def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
         """The sizes are known once the model is pinned."""
-        dtype = spec.dtype or ("bfloat16" if device == "cuda" else "float32")
+        listed = None if spec.listing is None else _LISTING.validate_python(spec.listing)
+        # Where the Hub does not say, suppose the commonest dtype.
+        dtype = spec.dtype or loadable.default_dtype((listed and listed.dtype) or "bfloat16", device)
         needs = Needs(is_remote=False, device=True, dtype=dtype)
-        if spec.listing is None:
+        if listed is None:
             return needs
-        listed = _LISTING.validate_python(spec.listing)
         # Where the Hub gives no count, suppose the commonest case: two bytes a parameter on disk.
         weight_bytes = (listed.info.parameters or listed.download_bytes / 2) * (4 if dtype == "float32" else 2)
         return replace(
@@ -65,10 +66,10 @@ class LocalBackend(SubmittableBackend):
             # The operator's token goes with this one download, and only if the model needs it.
             token = (listed.gated and host.hub_token) or False
             seconds = host.step_seconds + listed.download_bytes / _SLOWEST_BYTES_A_SECOND
-            folder = unless_abandoned(lambda: hub.download(listed, token=token), host.abandoned, seconds)
+            checkpoint = unless_abandoned(lambda: download(listed, token=token), host.abandoned, seconds)
             host.announce("Loading the model and measuring its speed")
             with IsolatedModel(
-                Checkpoint(folder, listed.info),
+                checkpoint,
                 spec,
                 timeout=host.step_seconds,
                 sandbox=host.sandbox,

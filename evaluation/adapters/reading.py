@@ -15,13 +15,13 @@ class Passage:
     standardised: bool = False
 
 
-# A value for each token of a passage's text. Empty if the passage does not fit the context window.
+# It has a value for each token of a passage's text, and is empty if the passage does not fit the context window.
 Reading = tuple[FiniteFloat, ...]
 
 
 @runtime_checkable
 class Reader(Protocol):
-    # False for an encoder-decoder network, which gives no probability to a text on its own.
+    # It is False for an encoder-decoder network, which gives no probability to a text on its own.
     reads_text: bool
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]: ...

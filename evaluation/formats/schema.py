@@ -34,7 +34,11 @@ class ModelInfo(_Part):
     parameters: int | None = None
     licence: str | None = None
     released: date | None = None
+    # Whether it has a chat template that it follows. Some base models ship one that they were never trained on.
     has_chat_template: bool = False
+    # An adapter runs on this model at this revision.
+    base: str | None = Field(default=None, max_length=200, exclude_if=is_unset)
+    base_revision: str | None = Field(default=None, max_length=64, exclude_if=is_unset)
 
 
 class Price(_Part):
@@ -117,6 +121,8 @@ class Setup(_Part):
         defining = {"dtype", "chat", "reasoning", "reasoning_tokens", "endpoint", "upstream"}
         # Leaving defaults out keeps a model's id when the settings gain a field.
         settings = self.settings.model_dump(include=defining, exclude_defaults=True)
+        if self.model.base_revision:
+            settings["base_revision"] = self.model.base_revision
         return digest(self.model.name, self.model.revision, settings)[:12]
 
 

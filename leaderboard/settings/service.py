@@ -17,7 +17,7 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 SEXTANT_FIXTURES = Path(variables.text("SEXTANT_FIXTURES") or ASSETS / "fixtures")
 SEXTANT_SNAPSHOT_HOURS = variables.whole_number("SEXTANT_SNAPSHOT_HOURS", 24)
 
-SEXTANT_MAX_PARAMETERS = int(variables.positive_number("SEXTANT_MAX_BILLION_PARAMETERS", 8) * 10**9)
+SEXTANT_MAX_PARAMETERS = int(variables.positive_number("SEXTANT_MAX_BILLION_PARAMETERS", 10) * 10**9)
 SEXTANT_DAILY_QUOTA = variables.whole_number("SEXTANT_DAILY_QUOTA", 10)
 SEXTANT_ENDPOINT_HOSTS = variables.hosts_with_ports("SEXTANT_ENDPOINT_HOSTS")
 SEXTANT_HUB_TOKEN = variables.text("HF_TOKEN")

@@ -16,7 +16,7 @@ from django.db.models.functions import Now
 
 from evaluation import suites
 from evaluation.adapters.base import Model
-from evaluation.adapters.isolated.checkup import check_device
+from evaluation.adapters.isolated.device_check import check_device
 from evaluation.errors import (
     DataError,
     EvaluationError,

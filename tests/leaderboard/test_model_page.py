@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from evaluation import evaluate, load_model, suites
-from evaluation.adapters.local.engine.probe import Probe
+from evaluation.adapters.local.engine.self_check import SelfCheck
 from evaluation.formats.schema import Efficiency
 from leaderboard.boards import sharing
 from leaderboard.cli.management.commands.evaluate import Command
@@ -28,7 +28,7 @@ def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
 
 @pytest.mark.parametrize(("engine", "named"), [(None, False), ("plain", True), ("fast", True)])
 def test_the_command_names_an_engine_that_was_forced(tiny_llama, monkeypatch, engine, named):
-    monkeypatch.setattr(Probe, "disagreement", lambda *_: 0.01)
+    monkeypatch.setattr(SelfCheck, "disagreement", lambda *_: 0.01)
     header = evaluate(load_model(tiny_llama, device="cpu", engine=engine), "quick", limit=1).header
     assert ("--engine" in sharing.command(header), f"--engine {engine}" in sharing.command(header)) == (named, named)
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from evaluation.adapters.hardware import describe_hardware
 from evaluation.adapters.local.devices import pick_device
-from evaluation.adapters.local.matmul import matmul_rate
+from evaluation.adapters.local.speed import matmul_rate
 from tests.perf import workloads
 
 # Each model, with how many questions of MMLU and TruthfulQA it gets.

@@ -16,6 +16,16 @@ _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
 _PASSED_ON_PREFIXES = ("CUDA_", "HIP_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_", "PYTORCH_")
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/sys", "/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd")
 _GPU_DEVICES = ("nvidia*", "dxg", "kfd", "dri")
+_KERNEL_CONTROLS = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus")
+_OWN_PROC = ("--unshare-all", "--proc", "/proc")
+# Linux refuses a new /proc where part of the old one is covered, as NVIDIA's container runtime covers it. The old one
+# is then shared, with the process ids that it lists, since CUDA looks itself up there. A user namespace of its own
+# still keeps the evaluator out of other processes' environment, memory and files.
+_SHARED_PROC = (
+    *("--unshare-user", "--unshare-ipc", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--bind", "/proc", "/proc"),
+    *(word for part in _KERNEL_CONTROLS for word in ("--ro-bind-try", part, part)),
+)
 
 
 def environment(scratch: Path) -> dict[str, str]:
@@ -29,6 +39,7 @@ def environment(scratch: Path) -> dict[str, str]:
         "HF_HUB_OFFLINE": "1",
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "USE_HUB_KERNELS": "NO",
+        "TORCH_DISABLE_NATIVE_JIT": "1",
     }
 
 
@@ -38,18 +49,29 @@ def python_command(*arguments: str) -> list[str]:
 
 def sandboxed(command: list[str], readable: Iterable[Path], scratch: Path) -> list[str]:
     """`command` under bubblewrap, with the system, Python and `readable` to read, and only `scratch` to write."""
-    arguments = [
-        "bwrap",
-        "--unshare-all",
-        "--die-with-parent",
-        "--cap-drop",
-        "ALL",
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-    ]
-    for device in (found for pattern in _GPU_DEVICES for found in Path("/dev").glob(pattern)):
+    return _sandboxed(_working_namespaces() or _OWN_PROC, command, readable, scratch)
+
+
+def sandbox_works() -> bool:
+    """Bubblewrap may be installed and still be unable to run, as in many containers."""
+    return _working_namespaces() is not None
+
+
+@functools.cache
+def _working_namespaces() -> tuple[str, ...] | None:
+    if not shutil.which("bwrap"):
+        return None
+    scratch = Path("/scratch")
+    for namespaces in _OWN_PROC, _SHARED_PROC:
+        command = _sandboxed(namespaces, python_command("-c", "import evaluation"), [], scratch)
+        if subprocess.run(command, env=environment(scratch), capture_output=True, check=False).returncode == 0:
+            return namespaces
+    return None
+
+
+def _sandboxed(namespaces: Iterable[str], command: list[str], readable: Iterable[Path], scratch: Path) -> list[str]:
+    arguments = ["bwrap", *namespaces, "--die-with-parent", "--cap-drop", "ALL", "--dev", "/dev"]
+    for device in (node for pattern in _GPU_DEVICES for node in Path("/dev").glob(pattern)):
         arguments += ["--dev-bind", str(device), str(device)]
     shared = [*map(Path, (*_SYSTEM, sys.prefix, sys.base_prefix)), *_site_packages(), _PACKAGE]
     for path in shared:
@@ -60,16 +82,6 @@ def sandboxed(command: list[str], readable: Iterable[Path], scratch: Path) -> li
         # The Hub's cache is made of links, so each file is put where its link was.
         arguments += ["--ro-bind", str(path.resolve()), str(path)]
     return [*arguments, "--tmpfs", str(scratch), "--chdir", str(scratch), *command]
-
-
-@functools.cache
-def sandbox_works() -> bool:
-    """Bubblewrap may be installed and still be unable to run, as in many containers."""
-    if not shutil.which("bwrap"):
-        return False
-    scratch = Path("/scratch")
-    command = sandboxed(python_command("-c", "import evaluation"), [], scratch)
-    return subprocess.run(command, env=environment(scratch), capture_output=True, check=False).returncode == 0
 
 
 def _site_packages() -> list[Path]:

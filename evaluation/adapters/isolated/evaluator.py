@@ -5,37 +5,37 @@ import sys
 import threading
 import time
 
-from evaluation.adapters.isolated.messages import Load, Reply, Work
+from evaluation.adapters.isolated.pipe import Load, Outcome, Work
 from evaluation.errors import ModelError, OutOfMemoryError
 
 
 def main() -> None:
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
-    # Whatever a library prints must not end up among the replies.
+    outcomes = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
+    # Whatever a library prints must not end up among the outcomes.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    def send(reply: Reply) -> None:
-        print(reply.model_dump_json(), file=replies, flush=True)
+    def send(outcome: Outcome) -> None:
+        print(outcome.model_dump_json(), file=outcomes, flush=True)
 
     load = Load.model_validate_json(sys.stdin.buffer.readline())
     from evaluation.adapters.local.model import LocalModel
 
     try:
         model = LocalModel(load.checkpoint, load.options)
-        send(Reply(setup=model.setup, reads_text=model.reads_text))
+        send(Outcome(setup=model.setup, reads_text=model.reads_text))
         for line in sys.stdin.buffer:
             work = Work.model_validate_json(line)
             send(
-                Reply(readings=model.read(work.passages))
+                Outcome(readings=model.read(work.passages))
                 if work.passages
-                else Reply(turns=model.respond(work.requests))
+                else Outcome(turns=model.respond(work.requests))
             )
     except OutOfMemoryError as error:
-        # A crash, not a refusal: another worker, or this one later, may have the room.
+        # This is a crash and not a refusal, since another worker, or this one later, may have the room.
         sys.exit(str(error))
     except ModelError as error:
-        send(Reply(refusal=str(error)))
+        send(Outcome(refusal=str(error)))
 
 
 def _end_with(parent: int) -> None:

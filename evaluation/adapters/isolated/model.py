@@ -16,16 +16,18 @@ from pydantic import ValidationError
 
 from evaluation.adapters.base import Keep, Request
 from evaluation.adapters.checkpoints import Checkpoint
-from evaluation.adapters.hub import ALLOWED_FILE
 from evaluation.adapters.isolated import confinement
-from evaluation.adapters.isolated.messages import Load, Reply, Work
+from evaluation.adapters.isolated.pipe import Load, Outcome, Work
 from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.errors import EvaluatorCrashError, ModelError
 from evaluation.formats.schema import Setup, Turn
 
-MAX_REPLY_BYTES = 256 * 2**20
+MAX_OUTCOME_BYTES = 256 * 2**20
+# A model that thinks writes thousands of tokens where others write tens, so its steps may take this much longer.
+THINKING_PATIENCE = 10
 _WATCH_SECONDS = 0.2
+_IDENTITY = ("name", "revision", "source", "base", "base_revision")
 
 
 class IsolatedModel:
@@ -59,8 +61,7 @@ class IsolatedModel:
             self._log = stack.enter_context(tempfile.TemporaryFile())
             command = confinement.python_command("-m", "evaluation.adapters.isolated.evaluator")
             if self._sandbox:
-                files = [file for file in self._load.checkpoint.folder.iterdir() if ALLOWED_FILE.fullmatch(file.name)]
-                command = confinement.sandboxed(command, files, scratch)
+                command = confinement.sandboxed(command, self._load.checkpoint.files(), scratch)
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
@@ -77,8 +78,10 @@ class IsolatedModel:
             if setup is None:
                 raise EvaluatorCrashError("The evaluator did not describe the model.")
             # What the model is called is not for the subprocess to say.
-            identity = self._load.checkpoint.info.model_dump(include={"name", "revision", "source"})
+            identity = {field: getattr(self._load.checkpoint.info, field) for field in _IDENTITY}
             self.setup = setup.model_copy(update={"model": setup.model.model_copy(update=identity)})
+            if setup.settings.thinks:
+                self._timeout *= THINKING_PATIENCE
             self._cleanup = stack.pop_all()
         return self
 
@@ -97,7 +100,7 @@ class IsolatedModel:
             raise EvaluatorCrashError(f"The evaluator read {len(readings)} of {len(passages)} passages.")
         return readings
 
-    def _exchange(self, message: Load | Work) -> Reply:
+    def _exchange(self, message: Load | Work) -> Outcome:
         assert self._process.stdin
         assert self._process.stdout
         answered, deadline = threading.Event(), time.monotonic() + self._timeout
@@ -105,14 +108,14 @@ class IsolatedModel:
         try:
             self._process.stdin.write(message.model_dump_json().encode() + b"\n")
             self._process.stdin.flush()
-            reply = Reply.model_validate_json(self._process.stdout.readline(MAX_REPLY_BYTES))
+            outcome = Outcome.model_validate_json(self._process.stdout.readline(MAX_OUTCOME_BYTES))
         except (OSError, ValidationError) as error:
             raise EvaluatorCrashError(self._killed_because or self._cause_of_death()) from error
         finally:
             answered.set()
-        if reply.refusal:
-            raise ModelError(reply.refusal[:1000])
-        return reply
+        if outcome.refusal:
+            raise ModelError(outcome.refusal[:1000])
+        return outcome
 
     def _watch(self, answered: threading.Event, deadline: float) -> None:
         while not answered.wait(_WATCH_SECONDS):
@@ -126,7 +129,7 @@ class IsolatedModel:
     def _resident_bytes(self) -> int:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
-            return sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
+            return sum(member.memory_info().rss for member in (process, *process.children(recursive=True)))
         return 0
 
     def _cause_of_death(self) -> str:
@@ -134,7 +137,7 @@ class IsolatedModel:
             self._process.wait(5)
         code = self._process.returncode
         if code is None:
-            return "The evaluator sent a reply that cannot be read."
+            return "The evaluator sent a line that cannot be read."
         # Bubblewrap reports a signal as a shell does.
         number = -code if code < 0 else code - 128
         if number == signal.SIGKILL:

@@ -11,8 +11,7 @@ import transformers
 
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.local import devices, loading
-from evaluation.adapters.local.batching import by_length
-from evaluation.adapters.local.engine.budget import is_out_of_memory
+from evaluation.adapters.local.engine.budget import by_length, is_out_of_memory
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.errors import ModelError, first_line
 from evaluation.scorers.classifier import REFUSED, Job
@@ -22,12 +21,12 @@ _BATCH_TOKENS = {"cpu": 768, "mps": 4096, "cuda": 8192}
 
 
 class TextClassifier:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str | None = None) -> None:
         config = loading.load_config(checkpoint)
         self._tokenizer = loading.load_tokenizer(checkpoint, config)
         self._tokenizer.truncation_side = self._tokenizer.padding_side = "right"
         self._network = _load_network(checkpoint, config)
-        self._device = devices.pick_device(None)
+        self._device = devices.pick_device(device)
         # RoBERTa and its kin count two positions that no token can take.
         positions = (loading.context_window(config, self._tokenizer) or sys.maxsize) - 2
         self._max_tokens = min(MAX_TOKENS, positions, self._tokenizer.model_max_length)
@@ -36,14 +35,14 @@ class TextClassifier:
         self._pads = padding is not None and padding == getattr(config, "pad_token_id", None)
 
     def logits(self, inputs: Sequence[tuple[str, ...]]) -> list[list[float]]:
-        """For each text, or pair of texts."""
+        """The logits of each text, or of each pair of texts."""
         # A text that spells out a special token must not be able to end itself early.
         encoded = [
             self._tokenizer(*texts, truncation=True, max_length=self._max_tokens, split_special_tokens=True)
             for texts in inputs
         ]
         # Some tokenizers add nothing to an empty text, and no network takes no tokens.
-        encoded = [one if one["input_ids"] else self._tokenizer(".") for one in encoded]
+        encoded = [tokens if tokens["input_ids"] else self._tokenizer(".") for tokens in encoded]
         try:
             return self._run(encoded)
         except (RuntimeError, MemoryError) as error:
@@ -55,14 +54,14 @@ class TextClassifier:
 
     def _run(self, encoded: list[Any]) -> list[list[float]]:
         self._network.to(self._device)
-        found: dict[int, list[float]] = {}
+        logits: dict[int, list[float]] = {}
         with ExitStack() as undo, torch.inference_mode():
             use_cpu_kernels(self._network, undo)
-            lengths = [len(one["input_ids"]) for one in encoded]
+            lengths = [len(tokens["input_ids"]) for tokens in encoded]
             for batch in by_length(lengths, _BATCH_TOKENS[self._device.type], None if self._pads else 1):
                 tensors = self._tokenizer.pad([encoded[at] for at in batch], padding=self._pads, return_tensors="pt")
-                found.update(zip(batch, self._network(**tensors.to(self._device)).logits.tolist(), strict=True))
-        return [found[at] for at in range(len(encoded))]
+                logits.update(zip(batch, self._network(**tensors.to(self._device)).logits.tolist(), strict=True))
+        return [logits[at] for at in range(len(encoded))]
 
 
 def _load_network(checkpoint: Checkpoint, config: Any) -> Any:
@@ -83,7 +82,7 @@ def _load_network(checkpoint: Checkpoint, config: Any) -> Any:
 def main() -> None:
     job = Job.model_validate_json(sys.stdin.buffer.read())
     try:
-        logits = TextClassifier(job.checkpoint).logits(job.inputs)
+        logits = TextClassifier(job.checkpoint, job.device).logits(job.inputs)
     except Exception as error:
         print(f"\nCannot run the classifier {job.checkpoint.info.name}: {first_line(error)}", file=sys.stderr)
         sys.exit(1 if is_out_of_memory(error) else REFUSED)

@@ -4,25 +4,41 @@ from typing import Any
 
 import torch
 
+from evaluation.adapters.loadable import default_dtype
 from evaluation.errors import ModelError, OutOfMemoryError
 
-# Of a GPU's free memory. The rest is for activations and the cache.
+# Weights may take this share of a GPU's free memory. The rest is for activations and the cache.
 _WEIGHTS_SHARE = 0.85
+_AMPERE = 8
 
 
 def pick_device(requested: str | None) -> torch.device:
-    """CUDA, then MPS, then the CPU."""
+    """Unless one is requested, CUDA is preferred, then MPS, then the CPU."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     device = torch.device(requested or next(kind for kind, present in available.items() if present))
     if not available[device.type] or (device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()):
         raise ModelError(f"torch finds no {device} device on this machine. Try the device cpu.")
+    if device.type == "cuda":
+        # cuDNN plans its attention again for each new shape, and nearly every pass has a new one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     return device
 
 
-def pick_dtype(requested: str | None, device: torch.device) -> str:
+def pick_dtype(requested: str | None, stored: str | None, device: torch.device) -> str:
     if requested:
         return requested
-    return "bfloat16" if device.type == "cuda" and torch.cuda.is_bf16_supported() else "float32"
+    dtype = default_dtype(stored, device.type)
+    # Cards before Ampere only emulate bfloat16, and float32 holds all its values.
+    emulated = device.type == "cuda" and not torch.version.hip and _oldest_generation(device) < _AMPERE
+    return "float32" if dtype == "bfloat16" and emulated else dtype
+
+
+def _oldest_generation(device: torch.device) -> int:
+    return min(torch.cuda.get_device_capability(card)[0] for card in _cards(device))
+
+
+def _cards(device: torch.device) -> list[int]:
+    return list(range(torch.cuda.device_count())) if device.index is None else [device.index]
 
 
 def placement(device: torch.device, weight_bytes: int) -> dict[str, Any]:
@@ -49,8 +65,7 @@ def room_for_weights(device: torch.device) -> int | None:
 
 
 def _room_by_card(device: torch.device) -> dict[int, int]:
-    cards = range(torch.cuda.device_count()) if device.index is None else [device.index]
-    return {card: int(torch.cuda.mem_get_info(card)[0] * _WEIGHTS_SHARE) for card in cards}
+    return {card: int(torch.cuda.mem_get_info(card)[0] * _WEIGHTS_SHARE) for card in _cards(device)}
 
 
 def cuda_devices(network: Any) -> list[torch.device]:
@@ -63,7 +78,10 @@ def accelerator_name(device: torch.device) -> str | None:
     return "Apple GPU" if device.type == "mps" else None
 
 
-def synchronise(device: torch.device) -> None:
-    """Wait for queued work, so that a clock measures it."""
-    if device.type != "cpu":
-        getattr(torch, device.type).synchronize()
+def synchronise(*devices: torch.device) -> None:
+    """Wait for the work that is queued on these devices, so that a clock measures it."""
+    for device in devices:
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+        elif device.type == "mps":
+            torch.mps.synchronize()

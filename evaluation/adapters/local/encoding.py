@@ -1,19 +1,15 @@
 """Between text and tokens: chat templates, BOS, and the join of a context with its continuation."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evaluation import answers
-from evaluation.errors import ModelError, first_line
-from evaluation.messages import GivenContext, Message, as_json, context_of
+from evaluation.adapters.local.chat_template import ChatTemplate
+from evaluation.errors import ModelError
+from evaluation.messages import GivenContext, Message, context_of
 
 Tokens = list[int]
-# Some templates print today's date, which would change the prompts from day to day.
-TEMPLATE_DATE = datetime(2026, 1, 1)
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -28,45 +24,45 @@ class Rendered:
 
 
 class Encoder:
-    def __init__(self, tokenizer: Any, *, wrap_strings: bool) -> None:
+    def __init__(self, tokenizer: Any, *, wrap_strings: bool, effort: str = "auto") -> None:
         self._tokenizer = tokenizer
-        self._wrap_strings = wrap_strings
-        # What the tokenizer itself puts around a plain text, such as BOS for some and nothing for others.
-        probe = tokenizer("a", return_special_tokens_mask=True)
-        own = [index for index, added in enumerate(probe["special_tokens_mask"]) if not added]
-        self._start: Tokens = probe["input_ids"][: own[0]]
-        self._end: Tokens = probe["input_ids"][own[-1] + 1 :]
+        self._wrap_strings, self._effort = wrap_strings, effort
+        source = tokenizer.chat_template
+        source = source.get("default") if isinstance(source, dict) else source
+        self.template = ChatTemplate(source, tokenizer.special_tokens_map) if source else None
+        # Some tokenizers put tokens such as BOS around a plain text, and others put nothing.
+        sample = tokenizer("a", return_special_tokens_mask=True)
+        own = [index for index, added in enumerate(sample["special_tokens_mask"]) if not added]
+        self._start: Tokens = sample["input_ids"][: own[0]]
+        self._end: Tokens = sample["input_ids"][own[-1] + 1 :]
 
-    def render(self, context: GivenContext, *, thinking: bool = True) -> Rendered:
-        """`thinking=False` asks the template to leave out any reasoning block."""
+    def render(self, context: GivenContext, *, thinking: bool | None = None) -> Rendered:
+        """`thinking` switches reasoning on or off. None leaves that to the template, unless the reply is started."""
         if isinstance(context, str):
             if not self._wrap_strings:
                 return Rendered(context, templated=False)
             context = [Message("user", (context,))]
-        if not self._tokenizer.chat_template:
+        if not (template := self.template):
             raise ModelError("This model has no chat template, so its prompts must be strings.")
         messages = [message for message in context_of(context) if isinstance(message, Message)]
         started = messages.pop().text if messages and messages[-1].role == "assistant" else ""
-        options = {} if thinking and not started else {"enable_thinking": False}
-        try:
-            text = self._apply_template(messages, options)
-        except ModelError:
-            if not _opens_with_system(messages):
-                raise
-            text = ""
-        # Some templates refuse a system message, and some drop it. It then opens the user's.
-        if _opens_with_system(messages) and messages[0].text.strip() not in text:
-            joined = Message("user", (f"{messages[0].text}\n\n", *messages[1].parts))
-            text = self._apply_template([joined, *messages[2:]], options)
-        # The start of an answer does not belong inside a reasoning block.
-        return Rendered(text if answers.opens_reasoning(text) else text + started, templated=True)
+        if thinking is None and not started:
+            return Rendered(template.prompt(messages, {}), templated=True)
+        if not thinking:
+            text = template.prompt(messages, template.off)
+            if not answers.opens_reasoning(text):
+                return Rendered(text + template.answer_opening + started, templated=True)
+        # The start of an answer would keep the model from thinking first, so it ends the question instead.
+        if started and messages:
+            messages[-1] = replace(messages[-1], parts=(*messages[-1].parts, f"\n{started}"))
+        return Rendered(template.prompt(messages, template.on(self._effort)), templated=True)
 
     def render_for_scoring(self, context: GivenContext) -> Rendered:
         rendered = self.render(context, thinking=False)
         if rendered.templated and rendered.opens_reasoning:
             raise ModelError(
                 "This model's chat template always opens a reasoning block, so an answer's likelihood means "
-                "nothing. Use the generated protocol with reasoning tokens, or turn chat off."
+                "nothing. Use the generated protocol, or turn chat off."
             )
         return rendered
 
@@ -98,15 +94,6 @@ class Encoder:
         if whole.startswith(before):
             return whole[len(before) :]
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
-
-    def _apply_template(self, messages: Sequence[Message], options: dict[str, bool]) -> str:
-        try:
-            template = _with_fixed_date(self._tokenizer.get_chat_template())
-            return self._tokenizer.apply_chat_template(
-                as_json(messages), tokenize=False, add_generation_prompt=True, chat_template=template, **options
-            )
-        except Exception as error:
-            raise ModelError(f"The model's chat template failed: {first_line(error)}") from error
 
     def _tokenize(self, texts: list[str]) -> list[Tokens]:
         if not texts:
@@ -145,16 +132,7 @@ class Seq2SeqEncoder(Encoder):
         return super()._started(prompt, tokens if prompt.templated else tokens + self._end)
 
 
-def _opens_with_system(messages: Sequence[Message]) -> bool:
-    return [message.role for message in messages[:2]] == ["system", "user"]
-
-
 def _scorable(tokens: Tokens, continuation: str) -> Tokens:
     if not (tokens and continuation):
         raise ModelError(f"An empty continuation has no likelihood, and {continuation!r} has no tokens.")
     return tokens
-
-
-def _with_fixed_date(template: str) -> str:
-    """transformers lets no caller replace its clock, so the calls are replaced in the template's source."""
-    return _TODAY.sub(lambda call: call[1] + TEMPLATE_DATE.strftime(call[2]) + call[1], template)

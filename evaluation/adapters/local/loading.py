@@ -1,12 +1,22 @@
-"""Load weights and tokenizer from a checked folder, with none of the repository's code or decoding settings."""
+"""Load weights and tokenizer from a checked folder, with none of the repository's code or decoding settings.
 
-from collections.abc import Iterator
+As a program, it prints what the installed transformers can load.
+"""
+
+import json
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 import torch
 import transformers
+from safetensors.torch import load_file
+from transformers.integrations import hub_kernels
+from transformers.models.auto import modeling_auto
+from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING
 
+from evaluation.adapters import loadable, lora
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.local import devices
 from evaluation.adapters.local.engine.budget import is_out_of_memory
@@ -14,17 +24,45 @@ from evaluation.errors import EvaluationError, ModelError, OutOfMemoryError, fir
 
 # Tokenizers say 1e30 when they do not know their model's window.
 _UNKNOWN_LENGTH = 10**9
+# The first factory that knows a type loads it. Networks that also take sound or images are given text alone.
+_FACTORIES = {
+    "AutoModelForCausalLM": modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    "AutoModelForSeq2SeqLM": modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
+    "AutoModelForImageTextToText": modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES,
+}
+_VOCABULARY_FILES = ("tokenizer.json", "vocab.json", "vocab.txt", "tokenizer.model", "spiece.model")
+
+
+def supported() -> loadable.Supported:
+    return loadable.Supported(
+        model_types=frozenset(kind for known in _FACTORIES.values() for kind in known),
+        quantisation_methods=frozenset(AUTO_QUANTIZATION_CONFIG_MAPPING),
+    )
 
 
 def load_tokenizer(checkpoint: Checkpoint, config: Any) -> Any:
+    """An adapter may bring a tokenizer or a chat template of its own."""
+    folders = [folder for folder in (checkpoint.adapter, checkpoint.folder) if folder]
+    has_own = any((folders[0] / file).exists() for file in _VOCABULARY_FILES)
     with _explained(checkpoint):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            checkpoint.folder, config=config, local_files_only=True, trust_remote_code=False
+            folders[0] if has_own else checkpoint.folder, config=config, local_files_only=True, trust_remote_code=False
         )
+        tokenizer.chat_template = next(filter(None, map(_chat_template_in, folders)), tokenizer.chat_template)
     # Without its files, transformers makes a tokenizer that knows only special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError(f"{checkpoint.info.name} has no tokenizer files. Save its tokenizer beside the weights.")
     return tokenizer
+
+
+def _chat_template_in(folder: Path) -> str | None:
+    """Multimodal models may keep theirs in chat_template.json, which a tokenizer does not read."""
+    if (file := folder / "chat_template.jinja").exists():
+        return file.read_text(encoding="utf-8")
+    for file in folder / "tokenizer_config.json", folder / "chat_template.json":
+        if file.exists() and (template := json.loads(file.read_bytes()).get("chat_template")):
+            return template if isinstance(template, str) else None
+    return None
 
 
 def load_config(checkpoint: Checkpoint) -> Any:
@@ -35,22 +73,24 @@ def load_config(checkpoint: Checkpoint) -> Any:
             f"{checkpoint.info.name} is of type {kind!r}, which transformers {transformers.__version__} "
             "does not have. Sextant never runs a model's own code."
         )
+    for part in fields, fields.get("text_config"):
+        if isinstance(part, dict) and isinstance(quantisation := part.get("quantization_config"), dict):
+            loadable.require_readable_weights(checkpoint.info.name, part, supported)
+            if quantisation.get("quant_method") in loadable.EXPANDED_METHODS:
+                quantisation["dequantize"] = True
     with _explained(checkpoint):
         return transformers.CONFIG_MAPPING[kind].from_dict(fields)
 
 
 def load_network(checkpoint: Checkpoint, config: Any, device: torch.device, dtype: str) -> Any:
     name = checkpoint.info.name
-    if config.is_encoder_decoder:
-        factory, known = transformers.AutoModelForSeq2SeqLM, transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
-    else:
-        factory, known = transformers.AutoModelForCausalLM, transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-    if type(config) not in known:
+    usable = ["AutoModelForSeq2SeqLM"] if config.is_encoder_decoder else _FACTORIES
+    if not (factory := next((factory for factory in usable if config.model_type in _FACTORIES[factory]), None)):
         raise ModelError(f"{name} is a {config.model_type} model, which does not generate text from text.")
     # Fused attention has no soft cap, and would silently or noisily drop it.
     capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
-    with _explained(checkpoint):
-        network, report = factory.from_pretrained(
+    with _explained(checkpoint), _without_hub_kernels():
+        network, report = getattr(transformers, factory).from_pretrained(
             checkpoint.folder,
             config=config,
             dtype=getattr(torch, dtype),
@@ -63,10 +103,9 @@ def load_network(checkpoint: Checkpoint, config: Any, device: torch.device, dtyp
         )
         if "disk" in getattr(network, "hf_device_map", {}).values():
             raise OutOfMemoryError(f"{name} does not fit on this machine's GPUs.")
-        if missing := sorted(report["missing_keys"]):
-            raise ModelError(
-                f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, so it would run on random ones."
-            )
+        _require_all_weights(name, report["missing_keys"])
+        if checkpoint.adapter:
+            _add_adapter(network, name, checkpoint.adapter)
         network.eval().requires_grad_(False)
     kept = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
     shipped = {key: getattr(network.generation_config, key) for key in kept}
@@ -74,6 +113,45 @@ def load_network(checkpoint: Checkpoint, config: Any, device: torch.device, dtyp
         **{key: getattr(config, key, None) if value is None else value for key, value in shipped.items()}
     )
     return network
+
+
+def _require_all_weights(name: str, missing: Collection[str]) -> None:
+    if missing:
+        raise ModelError(
+            f"{name} lacks {len(missing)} of its weights, such as {min(missing)}, so it would run on random ones."
+        )
+
+
+def _add_adapter(network: Any, name: str, folder: Path) -> None:
+    """The adapter is not merged, since 16-bit weights would round much of it away."""
+    # peft takes a second to import, which only an adapter should cost.
+    from peft import LoraConfig
+
+    settings, weights = lora.read_config(name, folder).settings, load_file(folder / lora.WEIGHTS)
+    # An adapter that added tokens holds the whole of the resized embeddings.
+    embeddings = network.get_input_embeddings()
+    layer = next(path for path, module in network.named_modules() if module is embeddings).rpartition(".")[2]
+    for key, tensor in weights.items():
+        if key.endswith((f".{layer}.weight", f".{layer}.base_layer.weight")):
+            network.resize_token_embeddings(len(tensor), mean_resizing=False)
+    report = network.load_adapter(peft_config=LoraConfig(**settings), adapter_state_dict=weights)
+    _require_all_weights(name, report.missing_keys)
+    if report.unexpected_keys:
+        raise ModelError(f"The adapter {name} does not fit its base, which has no {min(report.unexpected_keys)}.")
+
+
+@contextmanager
+def _without_hub_kernels() -> Iterator[None]:
+    """Some quantisers and networks fetch a kernel as they load, whatever USE_HUB_KERNELS says."""
+
+    def refuse(kernel: str, **_: object) -> NoReturn:
+        raise ModelError(f"This model needs the kernel {kernel}, and Sextant never runs code from the Hub.")
+
+    fetch, hub_kernels.get_kernel_hub = getattr(hub_kernels, "get_kernel_hub", None), refuse
+    try:
+        yield
+    finally:
+        hub_kernels.get_kernel_hub = fetch
 
 
 def end_token_ids(network: Any, tokenizer: Any) -> frozenset[int]:
@@ -115,3 +193,7 @@ def _explained(checkpoint: Checkpoint) -> Iterator[None]:
         logs.set_verbosity(verbosity)
         if bars:
             logs.enable_progress_bar()
+
+
+if __name__ == "__main__":
+    print(supported().model_dump_json())

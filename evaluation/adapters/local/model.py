@@ -1,6 +1,7 @@
 """A transformers model behind the adapter interface."""
 
 import hashlib
+import logging
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -8,70 +9,86 @@ from evaluation.adapters.base import Generation, Keep, Likelihood, Request, chec
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.hardware import describe_hardware, library_versions
 from evaluation.adapters.local import devices, loading
-from evaluation.adapters.local.encoding import Encoder, Rendered, Seq2SeqEncoder, Tokens
+from evaluation.adapters.local.encoding import Encoder, Rendered, Seq2SeqEncoder
+from evaluation.adapters.local.engine import self_check
 from evaluation.adapters.local.engine.plain import PlainEngine
-from evaluation.adapters.local.engine.probe import PROBE_ENDINGS, PROBE_STEM
 from evaluation.adapters.local.engine.selection import select_engine
-from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
+from evaluation.adapters.local.engine.tasks import ScoreTask
 from evaluation.adapters.local.reading import read_passages
 from evaluation.adapters.local.speed import PROMPT_COUNT, measure_network
-from evaluation.adapters.local.stopping import StopRule
 from evaluation.adapters.local.window import Window
+from evaluation.adapters.local.writing import Writer
 from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
+from evaluation.adapters.reasoning import first_allowance
 from evaluation.adapters.speed_workload import probe_prompts
+from evaluation.adapters.thinking import Thinking, will_think
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
 from evaluation.messages import GivenContext
 
-# Requests tokenised and sent to the engine together. It bounds memory, however many there are.
+logger = logging.getLogger(__name__)
+# This many requests are tokenised and sent to the engine together, which bounds memory however many there are.
 CHUNK = 1024
 
 
 class LocalModel:
     def __init__(self, checkpoint: Checkpoint, options: ModelSpec) -> None:
-        device = devices.pick_device(options.device)
-        dtype = devices.pick_dtype(options.dtype, device)
+        name, device = checkpoint.info.name, devices.pick_device(options.device)
         config = loading.load_config(checkpoint)
+        dtype = devices.pick_dtype(options.dtype, checkpoint.stored_dtype(), device)
         self.tokenizer = loading.load_tokenizer(checkpoint, config)
-        template = self.tokenizer.chat_template
-        if options.chat and not template:
-            raise ModelError(f"{checkpoint.info.name} has no chat template. Evaluate it with chat off.")
-        self.network = loading.load_network(checkpoint, config, device, dtype)
-        self.chat = bool(template) and options.chat is not False
         self.encoder = (Seq2SeqEncoder if config.is_encoder_decoder else Encoder)(
-            self.tokenizer, wrap_strings=bool(options.chat)
+            self.tokenizer, wrap_strings=bool(options.chat), effort=options.reasoning
         )
+        if options.chat and not self.encoder.template:
+            raise ModelError(f"{name} has no chat template. Evaluate it with chat off.")
+        self.network = loading.load_network(checkpoint, config, device, dtype)
         self._window = Window(loading.context_window(config, self.tokenizer), not config.is_encoder_decoder)
         self.reads_text = not config.is_encoder_decoder
-        self._end_tokens = loading.end_token_ids(self.network, self.tokenizer)
-        self._reasoning_tokens = options.reasoning_tokens
 
         # All of this must see the network before the engine changes its layers.
-        found = {"architecture": type(self.network).__name__, "parameters": self.network.num_parameters()}
-        hardware, efficiency = describe_hardware(devices.accelerator_name(device)), None
+        described = {"architecture": type(self.network).__name__, "parameters": self.network.num_parameters()}
+        hardware, efficiency = describe_hardware(devices.accelerator_name(self.network.device)), None
         if options.efficiency:
             prompts = self.encoder.encode([Rendered(text, templated=False) for text in probe_prompts(PROMPT_COUNT)])
             efficiency = measure_network(self.network, prompts, hardware, dtype, options.price_per_hour)
 
-        stem = Rendered(PROBE_STEM, templated=False)
-        probe_pairs = self.encoder.encode_pairs([(stem, ending) for ending in PROBE_ENDINGS])
-        self.engine, note = select_engine(self.network, probe_pairs, options.engine)
+        stem = Rendered(self_check.STEM, templated=False)
+        check_pairs = self.encoder.encode_pairs([(stem, ending) for ending in self_check.ENDINGS])
+        self.engine, note = select_engine(self.network, check_pairs, options.engine)
+        end_tokens = loading.end_token_ids(self.network, self.tokenizer)
+        self._writer = Writer(self.tokenizer, self.encoder, self.engine, self._window, end_tokens)
+
+        described["has_chat_template"] = follows_template = self._writer.follows_template()
+        self.chat = follows_template if options.chat is None else options.chat
+        if options.chat is None and self.encoder.template and not follows_template:
+            logger.warning("%s does not follow its chat template, so it is run as a base model.", name)
+        template = self.encoder.template if self.chat else None
+        thinks = will_think(name, self._find_thinking(), options.reasoning, options.reasoning_tokens)
+        has_effort = options.reasoning in ("auto", "off") or (template and template.reads_effort)
         self.setup = Setup(
-            model=checkpoint.info.model_copy(update=found | {"has_chat_template": bool(template)}),
+            model=checkpoint.info.model_copy(update=described),
             settings=Settings(
                 dtype=dtype,
                 chat=self.chat,
+                reasoning=options.reasoning,
                 reasoning_tokens=options.reasoning_tokens,
+                thinks=thinks,
+                # An option's likelihood is read before any thought, so it would leave the room to think unused.
+                logprobs=not (thinks or options.reasoning_tokens),
+                omitted=() if has_effort else ("reasoning_effort",),
                 device=device.type,
                 engine=self.engine.name,
                 engine_note=note,
                 forced_engine=options.engine,
                 context_window=self._window.size,
-                chat_template_sha256=hashlib.sha256(str(template).encode()).hexdigest() if self.chat else None,
+                chat_template_sha256=_sha256(str(self.tokenizer.chat_template)) if self.chat else None,
             ),
             hardware=hardware,
-            libraries=library_versions("torch", "transformers", "tokenizers"),
+            libraries=library_versions(
+                "torch", "transformers", "tokenizers", *(["peft"] if checkpoint.adapter else [])
+            ),
             efficiency=efficiency,
         )
 
@@ -93,11 +110,15 @@ class LocalModel:
         marks = check_decoding(max_tokens, stop)
         results: list[Generation] = []
         remaining = iter([prompts] if isinstance(prompts, str) else prompts)
-        while chunk := [self.encoder.render(prompt) for prompt in islice(remaining, CHUNK)]:
+        # Unless the caller chose, the template thinks or not as it would by itself.
+        settings = self.setup.settings
+        thinking = settings.thinks if settings.reasoning != "auto" or settings.reasoning_tokens else None
+        while chunk := [self.encoder.render(prompt, thinking=thinking) for prompt in islice(remaining, CHUNK)]:
             encoded = self.encoder.encode(chunk)
             for number, tokens in enumerate(encoded, start=len(results)):
                 self._window.require(number, len(tokens), 1)
-            results += self._write([(*prompt, max_tokens, marks) for prompt in zip(chunk, encoded, strict=True)])
+            pairs = zip(chunk, encoded, strict=True)
+            results += self._writer.write([self._writer.draft(*pair, max_tokens, marks) for pair in pairs])
         return results
 
     def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
@@ -108,6 +129,14 @@ class LocalModel:
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         return read_passages(passages, self.encoder, self._window, self.engine, PlainEngine(self.network))
+
+    def _find_thinking(self) -> Thinking:
+        template = self.encoder.template
+        if not (self.chat and template):
+            return "never"
+        if template.thinking in ("never", "optional") and self._writer.thinks_unasked():
+            return "always"
+        return template.thinking
 
     def _respond_by_scoring(self, requests: Sequence[Request]) -> dict[Request, Turn]:
         fitted = {}
@@ -127,16 +156,18 @@ class LocalModel:
         }
 
     def _respond_by_writing(self, requests: Sequence[Request]) -> dict[Request, Turn]:
-        fitted = {}
+        fitted, settings = {}, self.setup.settings
+        allowance = first_allowance(settings)
         for request in requests:
-            budget = request.max_tokens + self._reasoning_tokens
+            reserved = self._window.reserved_for(request.max_tokens + allowance)
             for examples, context in request.prompt.ever_shorter(chat=self.chat):
-                rendered = self.encoder.render(context, thinking=self._reasoning_tokens > 0)
+                rendered = self.encoder.render(context, thinking=settings.thinks)
                 [tokens] = self.encoder.encode([rendered])
-                if self._window.room(len(tokens)) >= (self._window.reserved_for(budget) if examples else 1):
-                    fitted[request] = examples, (rendered, tokens, budget, request.stop)
+                if self._window.room(len(tokens)) >= (reserved if examples else 1):
+                    draft = self._writer.draft(rendered, tokens, request.max_tokens, request.stop, allowance)
+                    fitted[request] = examples, draft
                     break
-        replies = self._write([job for _, job in fitted.values()])
+        replies = self._writer.write_with_room([draft for _, draft in fitted.values()], settings)
         return {
             request: request.written(reply, chat=self.chat, examples=examples)
             for (request, (examples, _)), reply in zip(fitted.items(), replies, strict=True)
@@ -145,10 +176,6 @@ class LocalModel:
     def _score_tasks(self, pairs: Sequence[tuple[Rendered, str]]) -> list[ScoreTask]:
         return [ScoreTask(*pair) for pair in self.encoder.encode_pairs(pairs)]
 
-    def _write(self, jobs: Sequence[tuple[Rendered, Tokens, int, Sequence[str]]]) -> list[Generation]:
-        rules, tasks = [], []
-        for context, tokens, max_tokens, stop in jobs:
-            rules.append(StopRule(self.encoder, tokens, stop, self._end_tokens, context.opens_reasoning))
-            tasks.append(GenerateTask(tokens, min(max_tokens, self._window.room(len(tokens))), rules[-1]))
-        written = self.engine.generate(tasks)
-        return [rule.generation(one.tokens, one.logprobs) for rule, one in zip(rules, written, strict=True)]
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

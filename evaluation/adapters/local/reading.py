@@ -18,12 +18,13 @@ _LEAST_DEVIATION = 1e-6
 def read_passages(
     passages: Sequence[Passage], encoder: Encoder, window: Window, engine: Engine, plain: PlainEngine
 ) -> list[Reading]:
-    pairs = encoder.encode_pairs([(Rendered(one.context, templated=False), one.text) for one in passages])
+    pairs = encoder.encode_pairs([(Rendered(passage.context, templated=False), passage.text) for passage in passages])
     tasks = {index: ScoreTask(*pair) for index, pair in enumerate(pairs) if len(pair[1]) <= window.room(len(pair[0]))}
     raw = {index: task for index, task in tasks.items() if not passages[index].standardised}
     # These need whole distributions, which the fast engine does not keep. They share no prefixes anyway.
     scaled = {index: task for index, task in tasks.items() if passages[index].standardised}
-    readings = dict(zip(raw, (one.token_logprobs for one in engine.score(list(raw.values()))), strict=True))
+    likelihoods = engine.score(list(raw.values()))
+    readings = dict(zip(raw, (likelihood.token_logprobs for likelihood in likelihoods), strict=True))
     readings.update(zip(scaled, _standardised(plain, list(scaled.values())), strict=True))
     return [readings.get(index, ()) for index in range(len(passages))]
 

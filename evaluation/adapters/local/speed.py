@@ -1,4 +1,4 @@
-"""The efficiency probe, for a local model: transformers' own generation, on the network as it was loaded."""
+"""Measure how fast a network writes through transformers' own generation, and how fast a device multiplies."""
 
 import time
 from contextlib import suppress
@@ -11,12 +11,14 @@ import pynvml
 import torch
 
 from evaluation.adapters.local.devices import cuda_devices, synchronise
+from evaluation.adapters.local.engine.kernels import OneDnnLinear, has_cpu_kernels
 from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION
 from evaluation.formats.schema import Efficiency, Hardware
 
 PROMPT_COUNT = ALONE_RUNS + LOAD
 # NVML's counter moves about ten times a second, so a short measurement would be mostly error.
 ENERGY_SECONDS = 2.0
+_PRODUCTS = 6
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ def measure_network(
     gpus = cuda_devices(network)
     for gpu in gpus:
         torch.cuda.reset_peak_memory_stats(gpu)
-    _generate(network, rows[:1], tokens=2)
+    for batch, tokens in warm_ups(rows, network.device):
+        _generate(network, batch, tokens)
     alone = [_generate(network, rows[run : run + 1]) for run in range(ALONE_RUNS)]
     before = millijoules(gpus)
     loaded = [_generate(network, rows[ALONE_RUNS:])]
@@ -57,34 +60,44 @@ def measure_network(
     )
 
 
+def warm_ups(rows: torch.Tensor, device: torch.device) -> list[tuple[torch.Tensor, int]]:
+    """The batches to write before the clock starts, and for how many tokens.
+
+    A GPU chooses kernels and takes memory the first time that it meets a shape, so it meets them all here.
+    """
+    if device.type == "cpu":
+        return [(rows[:1], 2)]
+    return [(rows[:1], OUTPUT_TOKENS), (rows[ALONE_RUNS:], OUTPUT_TOKENS)]
+
+
 def millijoules(gpus: list[torch.device]) -> int | None:
     """The energy that these GPUs have used so far, where NVML counts it."""
     if gpus:
         with suppress(pynvml.NVMLError):
             pynvml.nvmlInit()
-            # By UUID, since CUDA_VISIBLE_DEVICES renumbers the devices for torch but not for NVML.
+            # The cards are named by UUID, since CUDA_VISIBLE_DEVICES renumbers them for torch but not for NVML.
             names = [f"GPU-{torch.cuda.get_device_properties(gpu).uuid}" for gpu in gpus]
             return sum(
-                pynvml.nvmlDeviceGetTotalEnergyConsumption(pynvml.nvmlDeviceGetHandleByUUID(one)) for one in names
+                pynvml.nvmlDeviceGetTotalEnergyConsumption(pynvml.nvmlDeviceGetHandleByUUID(name)) for name in names
             )
     return None
 
 
 @torch.inference_mode()
 def _generate(network: Any, rows: torch.Tensor, tokens: int = OUTPUT_TOKENS) -> _Timing:
-    process = psutil.Process()
+    process, places = psutil.Process(), cuda_devices(network) or [network.device]
     moments: list[float] = []
     resident: list[int] = []
 
     def note_step(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         # Memory peaks while the prompt is read, or at the end, when the cache is largest.
         if len(moments) in (0, tokens - 1):
-            synchronise(network.device)
+            synchronise(*places)
             resident.append(process.memory_info().rss + _mps_bytes(network.device))
         moments.append(time.perf_counter())
         return logits
 
-    synchronise(network.device)
+    synchronise(*places)
     started = time.perf_counter()
     network.generate(
         rows,
@@ -99,3 +112,20 @@ def _generate(network: Any, rows: torch.Tensor, tokens: int = OUTPUT_TOKENS) -> 
 
 def _mps_bytes(device: torch.device) -> int:
     return torch.mps.driver_allocated_memory() if device.type == "mps" else 0
+
+
+@torch.inference_mode()
+def matmul_rate(device: torch.device, dtype: str) -> float:
+    """Operations a second in the best of several large products, as a yardstick for the engine."""
+    size = 1536 if device.type == "cpu" else 8192
+    matrix = torch.randn(size, size, device=device, dtype=getattr(torch, dtype))
+    kernels = [lambda: matrix @ matrix]
+    if has_cpu_kernels(device, matrix.dtype):
+        kernels.append(lambda: OneDnnLinear(matrix, None)(matrix))
+    seconds = []
+    for kernel in kernels * _PRODUCTS:
+        started = time.perf_counter()
+        kernel()
+        synchronise(device)
+        seconds.append(time.perf_counter() - started)
+    return 2 * size**3 / min(seconds)

@@ -8,13 +8,13 @@ from evaluation.errors import ModelError
 
 @dataclass(frozen=True)
 class Window:
-    # None for a network with no known limit.
+    # It is None for a network with no known limit.
     size: int | None
-    # Whether prompt and output share it. An encoder and its decoder have one each.
+    # Prompt and output usually share it, but an encoder and its decoder have one each.
     is_shared: bool
 
     def room(self, prompt_tokens: int) -> int:
-        """For the output."""
+        """How many tokens the output may take."""
         if self.size is None:
             return sys.maxsize
         return max(0, self.size - prompt_tokens) if self.is_shared or prompt_tokens > self.size else self.size

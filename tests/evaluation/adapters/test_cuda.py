@@ -4,8 +4,8 @@ import pytest
 import torch
 
 import evaluation
-from evaluation.adapters.isolated.checkup import check_device
 from evaluation.adapters.isolated.confinement import sandbox_works
+from evaluation.adapters.isolated.device_check import check_device
 from evaluation.adapters.local import devices
 from tests.support.reference import Reference
 from tests.support.tiny_models import save_tiny_model

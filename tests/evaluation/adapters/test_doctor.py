@@ -1,6 +1,6 @@
 import pytest
 
-from evaluation.adapters.local.doctor import examine
+from evaluation.adapters.local.device_check import examine
 from evaluation.adapters.local.engine import attention
 from evaluation.errors import ModelError
 from tests.support.site import sextant

@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from evaluation.adapters import hub
-from evaluation.adapters.cached_revisions import Revision, cache_folder
-from evaluation.adapters.model_cache import reserved
+from evaluation.adapters.model_cache import Revision, cache_folder, reserved
 from evaluation.errors import ModelError, TransientError
 
 ROOM_FOR_TWO = 2500

@@ -9,8 +9,7 @@ pruning    the last layer's work on positions that nothing reads
 fast       scoring and generation on top of those
 seq2seq    batches for encoder-decoder networks
 budget     how much is done at once, and running out of memory
-heap       handing freed memory back
 kernels    faster float32 layers for x86 processors
-probe      the check that the fast path is right on a loaded network
+self_check the check that the fast path is right on a loaded network
 selection  which engine a network gets
 """

@@ -39,9 +39,9 @@ class Layer:
         return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores
 
 
-# Takes queries, keys and values as [heads, tokens, size], and returns [tokens, heads, size].
+# It takes queries, keys and values as [heads, tokens, size], and returns [tokens, heads, size].
 Attend = Callable[[Layer, Tensor, Tensor, Tensor], Tensor]
-# Keys and values by layer.
+# It holds the keys and values of each layer.
 Store = dict[Layer, tuple[Tensor, Tensor]]
 current_attend: ContextVar[Attend] = ContextVar("current_attend")
 
@@ -75,7 +75,7 @@ class _Block:
     """Consecutive nodes that attend together, to their ancestors and to each other."""
 
     rows: slice
-    # Their keys: this many from the cached path, then these rows of the current pass.
+    # Their keys are this many from the cached path, and then these rows of the current pass.
     cached: int
     fresh: Tensor
     visible: Tensor

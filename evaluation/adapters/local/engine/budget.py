@@ -1,9 +1,11 @@
-"""How much the fast engine takes on at once, and what it does when that proves too much."""
+"""An engine's use of memory: how much it takes on at once, and what it does when that proves too much."""
 
+import ctypes
 import functools
 import gc
 import logging
-from collections.abc import Callable, Sequence
+import platform
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -14,23 +16,27 @@ from evaluation.adapters.local.devices import cuda_devices
 from evaluation.errors import OutOfMemoryError
 
 logger = logging.getLogger(__name__)
+_OUT_OF_MEMORY = ("out of memory", "t allocate memory")
 _CPU_CACHE_BYTES = 256 * 2**20
 _LONG_BUDGET = 128
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+# Pages that were handed back cost time when they are used again, so the heap may grow by this much first.
+_SLACK_BYTES = 96 * 2**20
 
 
 @dataclass(frozen=True)
 class Budget:
-    # Tree nodes in one pass through the network.
+    # One pass through the network takes this many nodes of the tree.
     pass_tokens: int = 512
-    # Nodes that attend together. Smaller blocks waste less on masked keys; larger ones launch less.
+    # This many nodes attend together. Small blocks waste less on masked keys, and large ones launch fewer kernels.
     block_tokens: int = 128
-    # Positions whose logits are held at once, and so also replies written at once.
+    # The logits of this many positions are held at once, so this many replies are written at once.
     logit_rows: int = 128
-    # Tokens whose keys and values are held for the replies being written.
+    # The keys and values of this many tokens are held for the replies that are being written.
     cache_tokens: int = 8192
-    # The same for long budgets, most of which go unused. A CPU pays only for the memory that is written to.
+    # Long replies may reserve this many, since most go unused and a CPU pays only for memory that is written to.
     reserved_tokens: int = 1
-    # Steps between looks at the replies. Each look makes the host wait for the device.
+    # The replies are looked at after this many steps. Each look makes the host wait for the device.
     steps_per_look: int = 1
 
     def cache_for(self, new_tokens: int) -> int:
@@ -43,7 +49,7 @@ class Budget:
 
 def budget_for(network: Any) -> Budget:
     if network.device.type == "cpu":
-        # Fixed, since larger passes are no faster here, and so that runs on one machine repeat to the last bit.
+        # Larger passes are no faster here, and a fixed size lets runs on one machine repeat to the last bit.
         cache_tokens = max(2048, _CPU_CACHE_BYTES // _cache_bytes_a_token(network))
         return Budget(
             cache_tokens=cache_tokens,
@@ -55,10 +61,10 @@ def budget_for(network: Any) -> Budget:
 def budget_within(network: Any, free_bytes: int) -> Budget:
     """A quarter of the free memory for a pass, an eighth for logits and two fifths for the cache."""
     config = network.config.get_text_config()
-    width = 8 * config.hidden_size + 4 * (getattr(config, "intermediate_size", None) or 4 * config.hidden_size)
+    width = max(map(_activations_a_token, config.per_layer_config))
 
     def fitting(share: float, each: int, most: int) -> int:
-        # Powers of two, so that small changes in free memory do not change the rounding.
+        # Sizes are powers of two, so that small changes in free memory do not change the rounding.
         return min(most, 1 << (max(1, int(free_bytes * share / each)).bit_length() - 1))
 
     return Budget(
@@ -72,7 +78,7 @@ def budget_within(network: Any, free_bytes: int) -> Budget:
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA's allocator has an error type for it."""
-    said = isinstance(error, RuntimeError) and any(one in str(error) for one in ("out of memory", "t allocate memory"))
+    said = isinstance(error, RuntimeError) and any(words in str(error) for words in _OUT_OF_MEMORY)
     return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
@@ -92,7 +98,7 @@ def within_memory(work: Work[Task, Result]) -> Work[Task, Result]:
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-            # Outside the handler, whose traceback would keep the tensors alive.
+            # This is outside the handler, whose traceback would keep the tensors alive.
             gc.collect()
             torch.cuda.empty_cache()
             budget = getattr(engine, "budget", None)
@@ -106,12 +112,20 @@ def within_memory(work: Work[Task, Result]) -> Work[Task, Result]:
     return retrying
 
 
+def _activations_a_token(layer: Any) -> int:
+    # Gemma 3n lists the sizes of all its layers in one setting.
+    inner = getattr(layer, "intermediate_size", None) or 4 * layer.hidden_size
+    return 8 * layer.hidden_size + 4 * (max(inner) if isinstance(inner, list) else inner)
+
+
 def _cache_bytes_a_token(network: Any) -> int:
-    config = network.config.get_text_config()
-    heads = config.num_attention_heads
-    size = getattr(config, "head_dim", None) or config.hidden_size // heads
-    key_heads = getattr(config, "num_key_value_heads", None) or heads
-    return 2 * config.num_hidden_layers * key_heads * size * network.dtype.itemsize
+    """The layers are counted one by one, since their heads may differ, as Gemma 4's do."""
+    values = 0
+    for layer in network.config.get_text_config().per_layer_config:
+        heads = layer.num_attention_heads
+        size = getattr(layer, "head_dim", None) or layer.hidden_size // heads
+        values += (getattr(layer, "num_key_value_heads", None) or heads) * size
+    return 2 * values * network.dtype.itemsize
 
 
 def _free_bytes(network: Any) -> int:
@@ -119,3 +133,36 @@ def _free_bytes(network: Any) -> int:
         return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
     torch.cuda.empty_cache()
     return min(torch.cuda.mem_get_info(gpu)[0] for gpu in cuda_devices(network))
+
+
+def by_length(lengths: Sequence[int], tokens: int, most: int | None = None) -> Iterator[list[int]]:
+    """Indices of at most `most` inputs that fill at most `tokens` once padded, or of one input.
+
+    The longest come first, so that a lack of memory shows at once.
+    """
+    order, start = sorted(range(len(lengths)), key=lambda index: -lengths[index]), 0
+    while start < len(order):
+        size = max(1, min(tokens // lengths[order[start]], most or len(order)))
+        yield order[start : start + size]
+        start += size
+
+
+class Heap:
+    """Keeps the process's memory from creeping up.
+
+    glibc cannot reuse a freed tensor's place for the next one once a small object has settled beside it,
+    so the heap grows by a gigabyte in a few hundred passes unless its holes are handed back.
+    """
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._floor = 0
+
+    def tidy(self) -> None:
+        if not _GLIBC:
+            return
+        resident = self._process.memory_info().rss
+        self._floor = min(self._floor, resident)
+        if resident > self._floor + _SLACK_BYTES:
+            _GLIBC.malloc_trim(0)
+            self._floor = self._process.memory_info().rss

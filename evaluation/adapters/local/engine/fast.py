@@ -9,11 +9,10 @@ from torch import Tensor
 
 from evaluation.adapters.base import Likelihood
 from evaluation.adapters.local.engine.attention import Attend, Store, TreePass, current_attend, tree_attention
-from evaluation.adapters.local.engine.budget import Budget, within_memory
+from evaluation.adapters.local.engine.budget import Budget, Heap, within_memory
 from evaluation.adapters.local.engine.decoding import Decoder
-from evaluation.adapters.local.engine.heap import Heap
 from evaluation.adapters.local.engine.pruning import last_mlp, only_rows
-from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
+from evaluation.adapters.local.engine.tasks import GenerateTask, NewTokens, ScoreTask, finite
 from evaluation.adapters.local.engine.tree import Indices, PrefixTree, build_tree, common_length
 
 
@@ -57,8 +56,8 @@ class FastEngine:
 
     @within_memory
     @torch.inference_mode()
-    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
-        written: dict[int, Written] = {}
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
+        written: dict[int, NewTokens] = {}
         with tree_attention(self.network):
             for group in self._groups(tasks):
                 written.update(zip(group, self._generate_group([tasks[index] for index in group]), strict=True))
@@ -80,9 +79,9 @@ class FastEngine:
         if group:
             yield group
 
-    def _generate_group(self, tasks: Sequence[GenerateTask]) -> list[Written]:
+    def _generate_group(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
         decoder, tokens, logprobs = self._read_prompts(tasks)
-        written = [Written() for _ in tasks]
+        written = [NewTokens() for _ in tasks]
         live = list(range(len(tasks)))
         unseen = [(tokens, logprobs)]
         while True:

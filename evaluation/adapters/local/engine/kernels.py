@@ -55,7 +55,7 @@ def use_cpu_kernels(network: Any, undo: ExitStack) -> None:
 
 def _faster(layer: Any) -> nn.Module | None:
     if type(layer) is NewGELUActivation:
-        # The same formula, as one operation instead of eight.
+        # This is the same formula, as one operation instead of eight.
         return nn.GELU(approximate="tanh")
     if type(layer) is Conv1D:
         # GPT-2 stores its weights transposed. Turning them in their own memory leaves no second copy.

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from evaluation.adapters.base import Likelihood
 from evaluation.adapters.local.engine.budget import within_memory
-from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
+from evaluation.adapters.local.engine.tasks import GenerateTask, NewTokens, ScoreTask, finite
 
 
 class PlainEngine:
@@ -36,7 +36,7 @@ class PlainEngine:
 
     @within_memory
     @torch.inference_mode()
-    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
         return [self._write(task) for task in tasks]
 
     def logits(self, task: ScoreTask) -> Tensor:
@@ -51,9 +51,9 @@ class PlainEngine:
         output = self.network(input_ids=self._row(task.context + task.continuation), use_cache=False, **kept)
         return output.logits[0, -count:-1]
 
-    def _write(self, task: GenerateTask) -> Written:
+    def _write(self, task: GenerateTask) -> NewTokens:
         """transformers' own greedy decoding, with the task alone saying when to stop."""
-        written, prompt, goes_on = Written(), self._row(task.prompt), True
+        written, prompt, goes_on = NewTokens(), self._row(task.prompt), True
 
         def note_step(_: Tensor, logits: Tensor) -> Tensor:
             nonlocal goes_on

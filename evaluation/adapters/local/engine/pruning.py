@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 def last_mlp(network: Any) -> nn.Module | None:
     depth = network.config.get_text_config().num_hidden_layers
-    stacks = [one for one in network.get_decoder().children() if isinstance(one, nn.ModuleList) and len(one) == depth]
+    stacks = [
+        part for part in network.get_decoder().children() if isinstance(part, nn.ModuleList) and len(part) == depth
+    ]
     return getattr(stacks[0][-1], "mlp", None) if len(stacks) == 1 else None
 
 

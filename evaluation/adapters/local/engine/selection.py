@@ -13,9 +13,9 @@ from evaluation.adapters.local.engine.budget import budget_for
 from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.adapters.local.engine.plain import PlainEngine
-from evaluation.adapters.local.engine.probe import TOLERANCE, Pairs, Probe
+from evaluation.adapters.local.engine.self_check import TOLERANCE, Pairs, SelfCheck
 from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
-from evaluation.adapters.local.engine.tasks import Engine, GenerateTask, ScoreTask, Written
+from evaluation.adapters.local.engine.tasks import Engine, GenerateTask, NewTokens, ScoreTask
 from evaluation.errors import first_line
 
 # Asking for the fast path accepts more rounding noise, but still no fault.
@@ -35,7 +35,7 @@ class SplitEngine:
     def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]:
         return self._split(tasks, self.fast.score, self.plain.score)
 
-    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
         return self._split(tasks, self.fast.generate, self.plain.generate)
 
     def _split(
@@ -49,7 +49,7 @@ class SplitEngine:
         return [next(short if task.length <= self.limit else long) for task in tasks]
 
 
-def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tuple[Engine, str | None]:
+def select_engine(network: Any, check_pairs: Pairs, requested: str | None) -> tuple[Engine, str | None]:
     """The engine, and a note on anything unusual about the choice."""
     plain = PlainEngine(network)
     if requested == "plain":
@@ -57,12 +57,12 @@ def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tu
     is_causal = not network.config.is_encoder_decoder
     if is_causal and (obstacle := _obstacle(network)):
         return plain, f"The fast path does not suit this model: {obstacle}."
-    probe, usual = Probe(plain, probe_pairs), TOLERANCE[network.dtype]
+    check, usual = SelfCheck(plain, check_pairs), TOLERANCE[network.dtype]
     with ExitStack() as undo:
         try:
             fast = (FastEngine if is_causal else Seq2SeqEngine)(network, budget_for(network))
             limit = _length_limit(network) if is_causal else None
-            difference = _disagreement(probe, fast, undo)
+            difference = _disagreement(check, fast, undo)
         except Exception as error:
             return plain, f"The fast path failed on this model: {first_line(error)}."
         differed = f"The fast path differed from the plain path by {difference:.2g} a token"
@@ -74,14 +74,14 @@ def select_engine(network: Any, probe_pairs: Pairs, requested: str | None) -> tu
     return fast, f"{differed}, and was asked for." if difference > usual else None
 
 
-def _disagreement(probe: Probe, fast: FastEngine | Seq2SeqEngine, undo: ExitStack) -> float:
+def _disagreement(check: SelfCheck, fast: FastEngine | Seq2SeqEngine, undo: ExitStack) -> float:
     use_cpu_kernels(fast.network, undo)
     try:
-        return probe.disagreement(fast)
+        return check.disagreement(fast)
     except (AttributeError, NotImplementedError, RuntimeError):
         # Some networks reach into their layers' weights, which the CPU kernels have rearranged.
         undo.close()
-        return probe.disagreement(fast)
+        return check.disagreement(fast)
 
 
 def _obstacle(network: Any) -> str | None:
@@ -100,7 +100,7 @@ def _obstacle(network: Any) -> str | None:
 
 
 def _length_limit(network: Any) -> int | None:
-    """The length beyond which the network does something that a short probe cannot see."""
+    """The length beyond which the network does something that a short self-check cannot see."""
     config = network.config.get_text_config()
     limits = [getattr(config, "attention_chunk_size", None)]
     # With these rotary scalings, the longest sequence in a pass sets the frequencies for all.
@@ -111,7 +111,7 @@ def _length_limit(network: Any) -> int | None:
     # Some networks put their window only into the mask, and never tell their attention of it.
     kinds = getattr(config, "layer_types", None)
     window = getattr(config, "sliding_window", None)
-    if window and (not kinds or "sliding_attention" in kinds) and not any(one.window for one in _layers(network)):
+    if window and (not kinds or "sliding_attention" in kinds) and not any(layer.window for layer in _layers(network)):
         limits.append(window)
     return min(filter(None, limits), default=None)
 

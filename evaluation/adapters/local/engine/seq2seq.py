@@ -13,10 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache, EncoderDecoderCache
 
 from evaluation.adapters.base import Likelihood
-from evaluation.adapters.local.batching import by_length
-from evaluation.adapters.local.engine.budget import Budget, within_memory
+from evaluation.adapters.local.engine.budget import Budget, by_length, within_memory
 from evaluation.adapters.local.engine.plain import likelihood_of
-from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask, Written, finite
+from evaluation.adapters.local.engine.tasks import GenerateTask, NewTokens, ScoreTask, finite
 
 Row = tuple[int, ...]
 
@@ -36,7 +35,7 @@ class Seq2SeqEngine:
     @torch.inference_mode()
     def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]:
         start = self.network.generation_config.decoder_start_token_id
-        # By context and decoder input. Options of one token have the same input, and share a row.
+        # Tasks are grouped by context and decoder input, so options of one token share a row.
         wanted: dict[Row, dict[Row, list[int]]] = {}
         for index, task in enumerate(tasks):
             wanted.setdefault(tuple(task.context), {}).setdefault((start, *task.continuation[:-1]), []).append(index)
@@ -60,16 +59,16 @@ class Seq2SeqEngine:
 
     @within_memory
     @torch.inference_mode()
-    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]:
-        written: dict[int, Written] = {}
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
+        written: dict[int, NewTokens] = {}
         room = self.budget.cache_for(max((task.max_tokens for task in tasks), default=0))
         for batch in by_length([task.length for task in tasks], room, self.budget.logit_rows):
             written.update(zip(batch, self._write([tasks[index] for index in batch]), strict=True))
         return [written[index] for index in range(len(tasks))]
 
-    def _write(self, tasks: Sequence[GenerateTask]) -> list[Written]:
-        """Greedily. A reply that is over leaves the batch, so that one long reply does not hold the others open."""
-        written, rows = [Written() for _ in tasks], list(range(len(tasks)))
+    def _write(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]:
+        """A reply that is over leaves the batch, so that one long reply does not hold the others open."""
+        written, rows = [NewTokens() for _ in tasks], list(range(len(tasks)))
         encoded, mask = self._encoded([task.prompt for task in tasks])
         cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
         tokens = mask.new_full((len(tasks), 1), self.network.generation_config.decoder_start_token_id)
@@ -102,7 +101,7 @@ class Seq2SeqEngine:
         return pad_sequence([states[index] for index in range(len(prompts))], batch_first=True), mask
 
     def _padded(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-        """Padded on the right, so that the real tokens keep their positions."""
+        """Rows are padded on the right, so that the real tokens keep their positions."""
         tokens = pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
         mask = torch.arange(tokens.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
         return tokens.to(self.network.device), mask.long().to(self.network.device)

@@ -29,7 +29,7 @@ class ScoreTask:
 class GenerateTask:
     prompt: list[int]
     max_tokens: int
-    # Called with the tokens written so far, after each one.
+    # It is called with the tokens written so far, after each one.
     is_finished: Callable[[list[int]], bool]
 
     @property
@@ -38,7 +38,7 @@ class GenerateTask:
 
 
 @dataclass
-class Written:
+class NewTokens:
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class Engine(Protocol):
 
     def score(self, tasks: Sequence[ScoreTask]) -> list[Likelihood]: ...
 
-    def generate(self, tasks: Sequence[GenerateTask]) -> list[Written]: ...
+    def generate(self, tasks: Sequence[GenerateTask]) -> list[NewTokens]: ...
 
 
 def finite(logprobs: torch.Tensor) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""Check a device on a small random network, which needs no download. Prints a DeviceReport."""
+"""Check a device on a small random network, which needs no download. As a program, it prints a DeviceReport."""
 
 import copy
 import sys
@@ -10,15 +10,15 @@ import torch
 import transformers
 
 from evaluation.adapters.hardware import describe_hardware
-from evaluation.adapters.isolated.checkup import Comparison, DeviceReport
+from evaluation.adapters.isolated.device_check import Comparison, DeviceReport
 from evaluation.adapters.local import devices
 from evaluation.adapters.local.engine.budget import budget_for
 from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.adapters.local.engine.plain import PlainEngine
-from evaluation.adapters.local.engine.probe import TOLERANCE, Probe
+from evaluation.adapters.local.engine.self_check import TOLERANCE, SelfCheck
 from evaluation.adapters.local.engine.tasks import Engine, ScoreTask
-from evaluation.adapters.local.matmul import matmul_rate
+from evaluation.adapters.local.speed import matmul_rate
 from evaluation.errors import ModelError
 
 _VOCABULARY = 2048
@@ -29,15 +29,16 @@ _CONFIG = {
     "num_hidden_layers": 4,
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
-    # Large enough that attention matters, so that a wrong mask would show.
+    # The weights are large enough that attention matters, so that a wrong mask would show.
     "initializer_range": 0.06,
 }
 
 
 def examine(requested: str | None) -> DeviceReport:
     device = devices.pick_device(requested)
-    default = devices.pick_dtype(None, device)
-    # Before this check takes any of it.
+    # Most checkpoints are stored in bfloat16.
+    default = devices.pick_dtype(None, "bfloat16", device)
+    # The room is measured before this check takes any of it.
     room = devices.room_for_weights(device)
     torch.manual_seed(0)
     on_cpu = transformers.LlamaForCausalLM(transformers.LlamaConfig(**_CONFIG)).eval().requires_grad_(False)
@@ -51,14 +52,16 @@ def examine(requested: str | None) -> DeviceReport:
             FastEngine(network, budget_for(network)),
             TOLERANCE[network.dtype],
         )
-        probe, plain_speed = Probe(plain, pairs), _speed(plain, network)
+        against = {"the plain path": SelfCheck(plain, pairs)}
+        # Such prompts make a product of inner size 1, for which torch has a kernel of its own on a GPU.
+        against["the plain path, with one shared token"] = SelfCheck(plain, [(stem[:1], end) for _, end in pairs])
+        plain_speed = _speed(plain, network)
         use_cpu_kernels(network, ExitStack())
-        against = {"the plain path": probe}
         if device.type != "cpu" and dtype == "float32":
-            against["the plain path on the CPU"] = Probe(PlainEngine(on_cpu), pairs)
+            against["the plain path on the CPU"] = SelfCheck(PlainEngine(on_cpu), pairs)
         comparisons += [
-            Comparison(what=f"{dtype} against {name}", difference=one.disagreement(fast), tolerance=tolerance)
-            for name, one in against.items()
+            Comparison(what=f"{dtype} against {name}", difference=check.disagreement(fast), tolerance=tolerance)
+            for name, check in against.items()
         ]
     return DeviceReport(
         device_class=device.type,

@@ -21,10 +21,10 @@ class Work(BaseModel):
     passages: list[Passage] = []
 
 
-class Reply(BaseModel):
+class Outcome(BaseModel):
     setup: Setup | None = None
     reads_text: bool = False
     turns: list[Turn] = []
     readings: list[Reading] = []
-    # Why the model cannot be run. A crash sends nothing.
+    # This says why the model cannot be run. A crash sends nothing.
     refusal: str | None = None

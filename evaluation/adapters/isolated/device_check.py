@@ -14,7 +14,7 @@ TIMEOUT_SECONDS = 600
 
 class Comparison(BaseModel):
     what: str
-    # In a token's log-probability.
+    # This is the largest difference in a token's log-probability.
     difference: float
     tolerance: float
 
@@ -31,20 +31,20 @@ class DeviceReport(BaseModel):
     fast_tokens_per_second: float
     plain_tokens_per_second: float
     operations_per_second: float
-    # What a model's weights may take on the GPU, or on all that it would be spread over. None on a CPU.
+    # A model's weights may take this much of the GPUs that it would be spread over. It is None on a CPU.
     memory_bytes: int | None = None
 
     def require_agreement(self) -> None:
-        for one in self.comparisons:
-            if not one.agrees:
+        for comparison in self.comparisons:
+            if not comparison.agrees:
                 raise ModelError(
-                    f"{self.name} cannot be trusted: {one.what} differs by {one.difference:.2g} a token, "
-                    f"and {one.tolerance:g} is allowed. Check its driver, or choose another device."
+                    f"{self.name} cannot be trusted: {comparison.what} differs by {comparison.difference:.2g} "
+                    f"a token, and {comparison.tolerance:g} is allowed. Check its driver, or choose another device."
                 )
 
 
 def check_device(device: str | None, *, sandbox: bool) -> DeviceReport:
-    command = confinement.python_command("-m", "evaluation.adapters.local.doctor", device or "")
+    command = confinement.python_command("-m", "evaluation.adapters.local.device_check", device or "")
     with tempfile.TemporaryDirectory(prefix="sextant-doctor-") as folder:
         scratch = Path(folder)
         try:

@@ -11,21 +11,21 @@ from evaluation.adapters.local.engine.plain import PlainEngine
 from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
 
-# The largest difference from the plain path, in a token's log-probability, that the probe may show.
-# In float32 it is half of the promised 1e-3, since a run has many more tokens than the probe. In
+# A token's log-probability may differ from the plain path's by this much in the self-check.
+# In float32 it is half of the promised 1e-3, since a run has many more tokens than the check. In
 # half precision two shapes of the plain path differ this much; a wrong mask differs by whole units.
 TOLERANCE = {torch.float32: 5e-4, torch.float16: 0.1, torch.bfloat16: 0.5}
-PROBE_STEM = "The ferry leaves the harbour at six, and"
-PROBE_ENDINGS = (
+STEM = "The ferry leaves the harbour at six, and"
+ENDINGS = (
     " the bus meets it on the far side of the bay, an hour later.",
     " the crew has 14 crates of lemons to unload before noon.",
     " nobody who lives on the island is ever late for it.",
 )
-# The tokens of a context and of a continuation.
+# Each pair holds the tokens of a context and of a continuation.
 Pairs = Sequence[tuple[list[int], list[int]]]
 
 
-class Probe:
+class SelfCheck:
     def __init__(self, plain: PlainEngine, pairs: Pairs) -> None:
         """The plain results are taken now, before anything about the network is changed."""
         self._to_score = [ScoreTask(*pair) for pair in pairs]
@@ -37,7 +37,7 @@ class Probe:
 
     def disagreement(self, fast: FastEngine | Seq2SeqEngine) -> float:
         """The largest difference in a token's log-probability."""
-        # So small that the probe crosses passes and blocks, as real work does.
+        # The budget is so small that the check crosses passes and blocks, as real work does.
         small = copy.copy(fast)
         small.budget = replace(fast.budget, pass_tokens=32, block_tokens=7)
         compared: list[tuple[float, float]] = []
@@ -49,4 +49,4 @@ class Probe:
                 if token != wanted.tokens[step]:
                     # A near tie may go either way, and from there on the texts differ.
                     break
-        return max(abs(one - other) for one, other in compared)
+        return max(abs(fast_logprob - plain_logprob) for fast_logprob, plain_logprob in compared)

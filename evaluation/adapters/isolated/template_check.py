@@ -1,0 +1,45 @@
+"""Learn from a stranger's chat template whether its model thinks, in a subprocess that is confined and limited."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import cast, get_args
+
+from evaluation.adapters.isolated import confinement
+from evaluation.adapters.thinking import Thinking
+from evaluation.errors import ModelError, TransientError
+
+TIMEOUT_SECONDS = 120
+# The subprocess prints this before it touches the template, so any later failure is the template's.
+STARTED = "started"
+_HINT = re.compile("think|thought|reason|channel", re.IGNORECASE)
+
+
+def check_template(name: str, template: str) -> Thinking:
+    if not _HINT.search(template):
+        return "never"
+    command = confinement.python_command("-m", "evaluation.adapters.local.chat_template")
+    with tempfile.TemporaryDirectory(prefix="sextant-template-") as folder:
+        scratch = Path(folder)
+        try:
+            finished = subprocess.run(
+                confinement.sandboxed(command, [], scratch) if confinement.sandbox_works() else command,
+                input=template,
+                env=confinement.environment(scratch),
+                cwd=scratch,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise TransientError(f"The check of the chat template of {name} did not finish.") from error
+    words = finished.stdout.split()
+    if STARTED not in words:
+        cause = finished.stderr.strip().rpartition("\n")[2][:300]
+        raise TransientError(f"The check of the chat template of {name} did not start. {cause}".strip())
+    if words[-1] not in get_args(Thinking):
+        raise ModelError(f"The chat template of {name} takes too much time or memory to write a short prompt.")
+    return cast(Thinking, words[-1])
