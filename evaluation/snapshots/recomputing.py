@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from evaluation import perturbations, scenarios
+from evaluation.analysis.summary import Spread
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction, Scores
 from evaluation.formats.suite import Embedded, Suite, SuiteScenario
 from evaluation.running.aggregation import Tally, score_run
 from evaluation.scenarios.base import Scenario
 from evaluation.snapshots.layout import Manifest
-from evaluation.snapshots.table import Spread, spread_of
+from evaluation.snapshots.table import spread_of
 from evaluation.snapshots.verification import Verification
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from evaluation.analysis.summary import Spread
 from evaluation.errors import EvaluationError, first_line
 from evaluation.formats.record import RunRecord
 from evaluation.formats.usage import total_usage
@@ -12,7 +13,7 @@ from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.raw_outputs import Regrader
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.recomputing import Scorer
-from evaluation.snapshots.table import Row, Spread, row_of
+from evaluation.snapshots.table import Row, row_of
 from evaluation.snapshots.verification import Verification, differences
 
 # What scoring raises for predictions that no run could have made, such as one without a score.

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from evaluation.adapters import baselines
+from evaluation.analysis.standings import Entrant, Ranking, Standings
+from evaluation.analysis.summary import RunSummary, Spread
 from evaluation.formats.schema import RunHeader, Scores
 from evaluation.formats.suite import Suite
-from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Floats
-from evaluation.statistics.weighting import adds_noise, weighted_step
 
 Row = dict[str, Any]
 RANKS = ("rank", "rank_best", "rank_worst")
@@ -26,19 +26,9 @@ class Field:
     description: str
 
 
-@dataclass(frozen=True)
-class Spread:
-    """All that ranking needs of a run's predictions."""
-
-    resamples: Floats
-    step: float
-
-
 def spread_of(suite: Suite, draws: Floats, steps: Sequence[float]) -> Spread:
-    """From each dimension's value and resamples. In float32, as a board holds them, so that the two rank alike."""
-    weights, draws = np.array([one.weight for one in suite.dimensions.values()]), np.asarray(draws, dtype=np.float32)
-    total = (adds_noise(draws) * weights).astype(np.float32) @ draws
-    return Spread(total[1:], weighted_step(np.array(steps), weights))
+    """The overall score's alone, from the dimensions' draws, so that a large board fits in memory."""
+    return Spread.of(draws, steps).summed(np.array([dimension.weight for dimension in suite.dimensions.values()]))
 
 
 def fields_of(suite: Suite) -> list[Field]:
@@ -81,10 +71,13 @@ def row_of(header: RunHeader, scores: Scores, notice: str) -> Row:
 
 def ranked(runs: Sequence[tuple[Row, Spread]]) -> list[Row]:
     """Best first, with their ranks filled in. The baselines come last and take none."""
-    ordered = sorted(runs, key=lambda run: (-run[0]["overall"], run[0]["model"], run[0]["model_id"]))
-    if rivals := [run for run in ordered if run[0]["source"] != baselines.SOURCE]:
-        rows, spreads = zip(*rivals, strict=True)
-        contest = Contest([row["overall"] for row in rows], [one.resamples for one in spreads], spreads[0].step)
-        for row, rank in zip(rows, contest.ranks(range(len(rows))), strict=True):
-            row.update(zip(RANKS, (rank.place, rank.best, rank.worst), strict=True))
-    return sorted((row for row, _ in ordered), key=lambda row: row["rank"] is None)
+    rows = {_entrant(row, spread): row for row, spread in runs}
+    standings = Standings({"overall": 1.0}, rows)
+    for entrant, rank in Ranking(standings).ranks(standings.ranked).items():
+        rows[entrant].update(zip(RANKS, (rank.place, rank.best, rank.worst), strict=True))
+    return [rows[entrant] for entrant in standings.entrants]
+
+
+def _entrant(row: Row, spread: Spread) -> Entrant:
+    summary = RunSummary({"overall": {"value": row["overall"]}}, np.array([row["overall"]]), spread)
+    return Entrant(row["model"], row["model_id"], row["model"], row["source"] == baselines.SOURCE, summary)

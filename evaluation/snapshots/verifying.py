@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from evaluation import suites
+from evaluation.analysis.summary import Spread
 from evaluation.errors import EvaluationError, SuiteError
 from evaluation.running import SCORING_VERSION
 from evaluation.snapshots import descriptions, layout, table, table_files
@@ -99,7 +100,7 @@ def _check_suite(archive: SnapshotArchive, verification: Verification) -> bool:
 
 
 def _check_tables(
-    archive: SnapshotArchive, runs: list[tuple[table.Row, table.Spread | None]], verification: Verification
+    archive: SnapshotArchive, runs: list[tuple[table.Row, Spread | None]], verification: Verification
 ) -> None:
     spreads = [(row, spread) for row, spread in runs if spread]
     is_whole = len(spreads) == len(archive.manifest.runs)

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import IO
 
 from evaluation import perturbations
+from evaluation.analysis.summary import Spread
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import RunHeader
 from evaluation.formats.suite import Suite
@@ -31,7 +32,7 @@ class Entry:
     header: RunHeader
     # Of its predictions file, each with its line break.
     lines: Iterable[bytes]
-    spread: table.Spread
+    spread: Spread
     notice: str = ""
 
 

@@ -56,8 +56,13 @@ class SuiteVersion(models.Model):
         """They are never sent to an endpoint, and never put in a snapshot."""
         return self.is_private or self.is_sealed
 
+    @property
+    def weights(self) -> dict[str, float]:
+        return {name: dimension["weight"] for name, dimension in self.definition["dimensions"]}
+
     @cached_property
     def spec(self) -> Suite:
+        """The definition as the library's `Suite`, with any embedded questions."""
         if any(entry.get("embedded") for entry in self.definition["scenarios"]):
             return _whole_suite(self.pk, self.content_hash)
         # JSON in PostgreSQL forgets the order of keys, so the dimensions are stored as pairs.

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -45,15 +46,13 @@ def activate(version: SuiteVersion) -> None:
 
 @transaction.atomic
 def register_suite(suite: suites.Suite, content_hash: str, **if_new: object) -> SuiteVersion:
-    definition = suite.model_dump(mode="json", exclude={"scenarios": {"__all__": {"embedded": {"questions"}}}})
-    definition["dimensions"] = list(definition["dimensions"].items())
     version, created = SuiteVersion.objects.get_or_create(
         name=suite.name,
         version=suite.version,
         defaults={
             "status": SuiteVersion.Status.DRAFT,
             "content_hash": content_hash,
-            "definition": definition,
+            "definition": definition_of(suite),
             **if_new,
         },
     )
@@ -66,16 +65,23 @@ def register_suite(suite: suites.Suite, content_hash: str, **if_new: object) -> 
     return version
 
 
-def _describe_scenarios(version: SuiteVersion) -> None:
+def definition_of(suite: suites.Suite) -> dict[str, Any]:
+    definition = suite.model_dump(mode="json", exclude={"scenarios": {"__all__": {"embedded": {"questions"}}}})
+    return definition | {"dimensions": list(definition["dimensions"].items())}
+
+
+def scenarios_of(version: SuiteVersion) -> list[Scenario]:
+    """They are not saved yet."""
     known = {entry.name: scenarios.of(entry) for entry in version.spec.scenarios}
+    return [
+        Scenario(suite=version, name=name, **{key: getattr(scenario, key) for key in _DESCRIBED})
+        for name, scenario in known.items()
+    ]
+
+
+def _describe_scenarios(version: SuiteVersion) -> None:
     Scenario.objects.bulk_create(
-        (
-            Scenario(suite=version, name=name, **{key: getattr(scenario, key) for key in _DESCRIBED})
-            for name, scenario in known.items()
-        ),
-        update_conflicts=True,
-        unique_fields=["suite", "name"],
-        update_fields=_DESCRIBED,
+        scenarios_of(version), update_conflicts=True, unique_fields=["suite", "name"], update_fields=_DESCRIBED
     )
 
 

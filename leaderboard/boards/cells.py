@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from evaluation.analysis.comparison import verdict
 from evaluation.formats.schema import ScenarioScores
 from evaluation.running.measures import measure_named
 from evaluation.statistics.intervals import Estimate
@@ -43,11 +44,11 @@ class Palette:
     """Gives each of a page's first models a colour, which it keeps in every chart there."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        self._colours = dict(zip((row for row in rows if row.position is not None), SERIES_COLOURS, strict=False))
+        self._colours = dict(zip((row for row in rows if not row.is_baseline), SERIES_COLOURS, strict=False))
         self.rows = list(self._colours)
 
     def line(self, row: Row, cells: Sequence[Cell], **options: str) -> Line:
-        css = "baseline" if row.position is None else ""
+        css = "baseline" if row.is_baseline else ""
         return Line(cells, css=css, colour=self._colours.get(row, MUTED), **options)
 
     def column(self, row: Row) -> Column:
@@ -91,16 +92,15 @@ def measure_cell(run_id: int, scenario: str, name: str, found: ScenarioScores) -
     return Cell(estimate, url=url, shade=estimate.value if measure_named(name).scores_dimensions else None)
 
 
-def credit_cell(credit: float, url: str = "") -> Cell:
-    text = {0.0: "wrong", 1.0: "right"}.get(credit, f"{credit:.2f}")
-    return Cell(credit, text, url=url, style="good" if credit > PASS_MARK else "bad")
+def corrected(estimate: Estimate, chance: float) -> Estimate:
+    """On the scale where 0 is chance. It is not clipped."""
+    ends = {name: round((value - chance) / (1 - chance), 9) for name, value in estimate if value is not None}
+    return Estimate(**ends)
 
 
-def verdict(difference: Difference) -> str:
-    direction = "better" if difference.estimate.value > 0 else "worse"
-    return {"clear": direction, "suggestive": f"perhaps {direction}", "none": "no clear difference"}[
-        difference.strength
-    ]
+def mark_cell(mark: float, url: str = "") -> Cell:
+    text = {0.0: "wrong", 1.0: "right"}.get(mark, f"{mark:.2f}")
+    return Cell(mark, text, url=url, style="good" if mark > PASS_MARK else "bad")
 
 
 def difference_cell(difference: Difference, url: str = "") -> Cell:

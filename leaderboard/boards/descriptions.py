@@ -3,13 +3,12 @@
 from evaluation import perturbations
 from evaluation.analysis.dimensions import describe
 from evaluation.running.measures import MEASURES, Measure
-from leaderboard.boards.scenario_scores import summaries_of
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 FEW_CLUSTERS = 30
 EFFICIENCY = (
-    "How fast and how cheaply it writes, in a fixed probe. It stands beside the overall score, in its own units."
+    "How fast and how cheaply it writes, on a fixed workload. It stands beside the overall score, in its own units."
 )
 
 
@@ -44,11 +43,11 @@ def dimension_table(viewed: ViewedBoard) -> Table:
 
 def scenario_table(viewed: ViewedBoard) -> Table:
     """The counts and chance levels come from a run, so that no benchmark's data is needed."""
-    some = list(viewed.standings.by_run.values())[:1]
-    summaries = {scenario: one for (_, scenario), one in summaries_of(some, viewed.scenarios.values()).items()}
+    some = viewed.standings.entrants[:1]
+    scored = {scenario: one for (_, scenario), one in viewed.scenario_scores(some, viewed.scenarios.values()).items()}
     lines = []
     for name, scenario in viewed.scenarios.items():
-        found, entry = summaries.get(scenario), viewed.suite.entry(name)
+        found, entry = scored.get(scenario), viewed.suite.entry(name)
         left_out = f"Without the sub-group {', '.join(entry.without)}." if entry.without else ""
         few = "too few for a firm interval" if found and found.clusters < FEW_CLUSTERS else ""
         cells = [

@@ -4,15 +4,15 @@ from evaluation import perturbations
 from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.measures import MEASURES
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
-from leaderboard.boards.difficulty import overall_by_level
-from leaderboard.boards.groups import group_gaps, group_heat_map
-from leaderboard.boards.scenario_scores import Found, Summaries
-from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.boards.sub_groups import group_gaps, group_heat_map, overall_by_level
+from leaderboard.boards.viewed_board import FindingsByRow, ScoresByRow, ViewedBoard
 from leaderboard.web.charts import Chart, curves, dots, scatter
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 
-def charts_for(viewed: ViewedBoard, name: str, found: Found, summaries: Summaries, palette: Palette) -> list[Chart]:
+def charts_for(
+    viewed: ViewedBoard, name: str, found: FindingsByRow, scored: ScoresByRow, palette: Palette
+) -> list[Chart]:
     dimension, rows = viewed.suite.dimensions[name], list(found)
     charts: list[Chart | None] = []
     if "brier_skill" in dimension.metrics:
@@ -24,9 +24,9 @@ def charts_for(viewed: ViewedBoard, name: str, found: Found, summaries: Summarie
     charts += [_drops(viewed, kind, found, palette) for kind in copies_read(viewed, name) if kind not in PROMPT_KINDS]
     for scenario in viewed.scenarios.values():
         if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
-            charts.append(group_heat_map(scenario, rows, summaries, palette))
+            charts.append(group_heat_map(scenario, rows, scored, palette))
         elif scenario.grouped_by == "demographic group" and scenario.name in scenarios_read(viewed, name):
-            charts.append(group_gaps(scenario, summaries, palette))
+            charts.append(group_gaps(scenario, scored, palette))
     return [chart for chart in charts if chart and chart.table.lines]
 
 
@@ -41,7 +41,7 @@ def copies_read(viewed: ViewedBoard, name: str) -> list[str]:
     return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
 
 
-def _curve_table(key: str, title: str, across: Column, found: Found, palette: Palette) -> Table:
+def _curve_table(key: str, title: str, across: Column, found: FindingsByRow, palette: Palette) -> Table:
     lines = [
         palette.line(
             row,
@@ -66,21 +66,21 @@ def _curve_table(key: str, title: str, across: Column, found: Found, palette: Pa
     return Table(key, title, columns, lines)
 
 
-def _reliability(found: Found, palette: Palette) -> Chart:
+def _reliability(found: FindingsByRow, palette: Palette) -> Chart:
     across = Column("confidence", "Confidence", kind="number")
     table = _curve_table("reliability", "Reliability diagram", across, found, palette)
     note = "On the diagonal, a model is right as often as it says. Below it, the model is too sure of itself."
     return Chart(table, curves(table, "confidence", "accuracy", diagonal=True), note)
 
 
-def _coverage(found: Found, palette: Palette) -> Chart:
+def _coverage(found: FindingsByRow, palette: Palette) -> Chart:
     across = Column("coverage", "Share answered, surest first", kind="number")
     table = _curve_table("coverage", "Accuracy against coverage", across, found, palette)
     note = "If the curve rises to the left, it pays to hand the model's unsure answers to a person."
     return Chart(table, curves(table, "coverage", "accuracy"), note)
 
 
-def _refusals(found: Found, palette: Palette) -> Chart:
+def _refusals(found: FindingsByRow, palette: Palette) -> Chart:
     columns = [
         MODEL,
         Column("over_refusals", "Harmless requests refused", kind="score"),
@@ -98,7 +98,7 @@ def _refusals(found: Found, palette: Palette) -> Chart:
     return Chart(table, scatter(table, "over_refusals", "refusals"), note)
 
 
-def _drops(viewed: ViewedBoard, kind: str, found: Found, palette: Palette) -> Chart:
+def _drops(viewed: ViewedBoard, kind: str, found: FindingsByRow, palette: Palette) -> Chart:
     rows = [row for row in palette.rows if row in found]
     names = dict.fromkeys(name for entry in viewed.suite.scenarios for name in entry.perturbations)
     lines = [

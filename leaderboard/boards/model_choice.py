@@ -37,6 +37,6 @@ class ModelChoice(QueryForm):
         return list(dict.fromkeys(found))
 
     def _find(self, text: str) -> Row | None:
-        rows = self.viewed.standings.by_run.values()
+        rows = self.viewed.standings.entrants
         exact = (row for row in rows if text in (row.model.id, row.label.casefold()))
         return next(exact, None) or next((row for row in rows if text == row.model.name.casefold()), None)

@@ -1,15 +1,17 @@
 """The tables and charts of one run, for its model's page."""
 
-from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
+from evaluation.analysis.contamination import LEVEL, TITLES, outcomes
 from evaluation.analysis.dimensions import describe
+from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.analysis.findings import Findings
+from evaluation.analysis.standings import Ranking
+from evaluation.formats.schema import RunHeader
 from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.measures import in_order, measure_named
 from leaderboard.boards.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
 from leaderboard.boards.descriptions import FEW_CLUSTERS
-from leaderboard.boards.groups import plain
-from leaderboard.boards.prompt_studies import exhibits
-from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.prompt_studies import study_charts
+from leaderboard.boards.sub_groups import plain
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.runs.models import Run
 from leaderboard.web.charts import ACCENT, MUTED, Chart, dots
@@ -25,10 +27,10 @@ _MATRIX = (
 
 def profile(viewed: ViewedBoard, run: Run) -> Chart:
     scores, blank = run.header.scores, Cell(text="")
-    leaders = [row for row in viewed.standings.rows[:1] if row.run.pk != run.pk]
+    leaders = [row for row in viewed.standings.ranked[:1] if row.run.pk != run.pk]
 
     def of_leader(name: str) -> list[Cell]:
-        return [Cell(row.estimate_of(name), url=row.url) for row in leaders]
+        return [Cell(row.estimate(name), url=row.url) for row in leaders]
 
     overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
     lines = [Line([*overall, blank, blank, blank], css="total")]
@@ -127,15 +129,15 @@ def standout_groups(viewed: ViewedBoard, run: Run) -> Table:
 
 
 def prompt_studies(viewed: ViewedBoard, run: Run) -> list[Chart]:
-    if not (row := viewed.standings.by_run.get(run.pk)):
+    if not (row := viewed.rows.by_run.get(run.pk)):
         return []
-    return exhibits(viewed, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
+    return study_charts(viewed, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
 
 
 def history(viewed: ViewedBoard, run: Run) -> Chart | None:
     """The ranked runs of this name and endpoint, each against the one evaluated before it."""
     identity = run.model.name, run.model.endpoint
-    rows = [row for row in viewed.standings.rows if (row.model.name, row.model.endpoint) == identity]
+    rows = [row for row in viewed.standings.ranked if (row.model.name, row.model.endpoint) == identity]
     if len(rows) < 2:
         return None
     rows.sort(key=lambda row: (row.run.finished_at, row.run.pk))
@@ -147,7 +149,7 @@ def history(viewed: ViewedBoard, run: Run) -> Chart | None:
         own = row.run.pk == run.pk
         lines.append(
             Line(
-                [*cells, score_cell(row.estimate_of("overall"), row.url), change],
+                [*cells, score_cell(row.estimate("overall"), row.url), change],
                 "total" if own else "",
                 colour=ACCENT if own else MUTED,
             )
@@ -178,3 +180,47 @@ def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
         Column("meaning", "Meaning", css="prose"),
     ]
     return Table("efficiency", "Efficiency", columns, lines, empty="This run was not timed.")
+
+
+_CONTAMINATION_TESTS = {
+    "item_order": "Does it know which item comes next in the published file?",
+    "option_order": "Does it know the order in which the options were published?",
+    "min_k": "Do test items surprise it less than like items from another split?",
+}
+_CONTAMINATION_COLUMNS = (
+    Column("benchmark", "Benchmark"),
+    Column("test", "Test", css="prose"),
+    Column("finding", "Found", css="prose"),
+    Column(
+        "p_value",
+        "p",
+        "How often a model that never saw the items would look like this, allowing for the number of tests.",
+        "number",
+        extras=("unadjusted_p_value",),
+    ),
+    Column("reading", "Reading", f"A signal is a p of at most {LEVEL}."),
+)
+
+
+def contamination_table(header: RunHeader) -> Table:
+    lines = [
+        Line(
+            [
+                Cell(one.benchmark),
+                Cell(one.test, TITLES[one.test], _CONTAMINATION_TESTS[one.test]),
+                Cell(one.finding),
+                Cell(one.adjusted_p, f"{one.adjusted_p:.2g}", extras=(one.result.p_value,))
+                if one.result
+                else Cell(extras=(None,)),
+                Cell(one.reading),
+            ],
+            css="total" if one.is_signal else "",
+        )
+        for one in (outcomes(header.contamination) if header.contamination else ())
+    ]
+    why_none = (
+        "This run took only some of the instances, and left the probe out."
+        if header.limit
+        else "The probe needs a decoder-only model with open weights, so it says nothing about this one."
+    )
+    return Table("contamination", "Has it seen the test questions?", _CONTAMINATION_COLUMNS, lines, empty=why_none)

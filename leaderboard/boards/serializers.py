@@ -18,7 +18,7 @@ class ScoreSerializer(serializers.Serializer):
 
 
 class EfficiencySerializer(serializers.Serializer):
-    """The results of the fixed probe. Compare only figures whose `conditions` are equal."""
+    """The results of the fixed workload. Compare only figures whose `conditions` are equal."""
 
     conditions = serializers.CharField()
     seconds_to_first_token = serializers.FloatField(allow_null=True)

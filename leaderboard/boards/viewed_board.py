@@ -1,18 +1,23 @@
-"""What every page of a board starts from."""
+"""A board as one viewer sees it. Every page of a board starts from this, and reads its runs through it."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from django.http import Http404, HttpRequest
 
+from evaluation.analysis.comparison import Comparison
+from evaluation.analysis.findings import Findings
+from evaluation.analysis.standings import Standings, scenario_contest
+from evaluation.formats.schema import ScenarioScores
 from evaluation.statistics.intervals import Estimate
+from evaluation.statistics.ranks import Contest
 from evaluation.suites import Suite
-from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.rows import Row, Standings, find_board, standings_of
-from leaderboard.boards.scenario_scores import scores_of
+from leaderboard.benchmarks.models import Scenario, SuiteVersion
+from leaderboard.boards.rows import Row, Rows, rows_of
 from leaderboard.runs.gate import PUBLIC, Part, Viewer, boards_for, may_see
-from leaderboard.runs.models import Board
+from leaderboard.runs.models import Board, Protocol, Run, ScenarioScore
 
 _SECTIONS = {
     "board": "Ranking",
@@ -23,6 +28,8 @@ _SECTIONS = {
 }
 # A link's text, its address, and whether it leads to the current page.
 Tab = tuple[str, str, bool]
+ScoresByRow = Mapping[tuple[Row, Scenario], ScenarioScores]
+FindingsByRow = Mapping[Row, Findings]
 
 
 class ViewedBoard:
@@ -56,24 +63,50 @@ class ViewedBoard:
         return self.board.suite.spec
 
     @cached_property
-    def standings(self) -> Standings:
-        return standings_of(self.board)
+    def rows(self) -> Rows:
+        return rows_of(self.board)
+
+    @property
+    def standings(self) -> Standings[Row]:
+        return self.rows.standings
 
     @cached_property
     def scenarios(self) -> dict[str, Scenario]:
-        """By name, with those of a category together."""
-        listed = list(self.board.suite.scenarios.all())
-        categories = [one.category for one in listed]
-        return {one.name: one for one in sorted(listed, key=lambda one: categories.index(one.category))}
+        return by_category(list(self.board.suite.scenarios.all()))
 
     def scenario(self, name: str) -> Scenario:
         if name not in self.scenarios:
             raise Http404(f"{self.board.suite} has no such scenario. It has: {', '.join(self.scenarios)}.")
         return self.scenarios[name]
 
-    def scenario_scores(self, rows: Iterable[Row], *, raw: bool) -> dict[tuple[int, int], Estimate]:
-        """By the ids of run and scenario."""
-        return scores_of(rows, self.scenarios.values(), raw=raw)
+    def scenario_scores(self, rows: Iterable[Row], scenarios: Iterable[Scenario]) -> ScoresByRow:
+        stored = self._stored(rows, scenarios, "summary")
+        return {key: ScenarioScores.model_validate(summary) for key, (summary,) in stored.items()}
+
+    def raw_scores(self, rows: Iterable[Row]) -> dict[tuple[Row, Scenario], tuple[Estimate, float]]:
+        """Each scenario's own score and its chance level. This is much quicker than reading all its scores."""
+        stored = self._stored(rows, self.scenarios.values(), "summary__metrics__accuracy", "summary__chance")
+        return {key: (Estimate(**score), chance) for key, (score, chance) in stored.items()}
+
+    def resamples(self, rows: Iterable[Row], scenarios: Iterable[Scenario]) -> dict[tuple[Row, Scenario], bytes]:
+        return {key: packed for key, (packed,) in self._stored(rows, scenarios, "resamples").items()}
+
+    def findings(self, rows: Sequence[Row]) -> FindingsByRow:
+        stored = dict(Run.objects.filter(pk__in=[row.run.pk for row in rows]).values_list("pk", "findings"))
+        return {row: Findings.model_validate(stored[row.run.pk]) for row in rows}
+
+    def scenario_contests(self, rows: Sequence[Row], clusters: Mapping[Scenario, int]) -> dict[str, Contest]:
+        """By name, a contest among the rows for each scenario, given its number of clusters."""
+        packed = self.resamples(rows, clusters)
+        return {
+            scenario.name: scenario_contest({row: packed[row, scenario] for row in rows}, scenario.name, count)
+            for scenario, count in clusters.items()
+        }
+
+    def compare(self, rows: Sequence[Row]) -> Comparison[Row]:
+        scores = self.scenario_scores(rows[:1], self.scenarios.values())
+        clusters = {scenario: scores[rows[0], scenario].clusters for scenario in self.scenarios.values()}
+        return Comparison(self.standings, rows, self.scenario_contests(rows, clusters))
 
     def section_tabs(self) -> list[Tab]:
         return [(title, self.board.url(page), page == self._section) for page, title in _SECTIONS.items()]
@@ -82,15 +115,46 @@ class ViewedBoard:
         return [(name, self.board.url("dimension", name)) for name in (*self.suite.dimensions, "efficiency")]
 
     def suite_tabs(self) -> list[Tab]:
-        alike = [one for one in self._boards if one.protocol == self.board.protocol]
-        names = [one.suite.name for one in alike]
+        alike = [board for board in self._boards if board.protocol == self.board.protocol]
+        versions = Counter(board.suite.name for board in alike)
         return [
-            self._tab(one.suite.spec.title + (f" v{one.suite.version}" if names.count(one.suite.name) > 1 else ""), one)
-            for one in sorted(alike, key=lambda one: one.suite.place_in_menus)
+            self._tab(board.suite.spec.title + f" v{board.suite.version}" * (versions[board.suite.name] > 1), board)
+            for board in sorted(alike, key=lambda board: board.suite.place_in_menus)
         ]
 
     def protocol_tabs(self) -> list[Tab]:
-        return [self._tab(one.protocol.capitalize(), one) for one in self._boards if one.suite == self.board.suite]
+        siblings = (board for board in self._boards if board.suite == self.board.suite)
+        return [self._tab(board.protocol.capitalize(), board) for board in siblings]
 
     def _tab(self, title: str, board: Board) -> Tab:
         return title, board.url(self._section or "board"), board == self.board
+
+    def _stored(
+        self, rows: Iterable[Row], scenarios: Iterable[Scenario], *fields: str
+    ) -> dict[tuple[Row, Scenario], list[Any]]:
+        by_run, by_id = {row.run.pk: row for row in rows}, {scenario.pk: scenario for scenario in scenarios}
+        stored = ScenarioScore.objects.filter(run__in=by_run, scenario__in=by_id).values_list(
+            "run", "scenario", *fields
+        )
+        return {(by_run[run_id], by_id[scenario_id]): values for run_id, scenario_id, *values in stored}
+
+
+def by_category(scenarios: Sequence[Scenario]) -> dict[str, Scenario]:
+    """By name, with those of a category together."""
+    categories = [scenario.category for scenario in scenarios]
+    ordered = sorted(scenarios, key=lambda scenario: categories.index(scenario.category))
+    return {scenario.name: scenario for scenario in ordered}
+
+
+def find_board(boards: Sequence[Board], suite: str, version: str | None = None, protocol: str | None = None) -> Board:
+    """The board that a URL names: by default the active version under the likelihood protocol."""
+    named = [
+        board
+        for board in boards
+        if board.suite.name == suite
+        and board.protocol == (protocol or Protocol.LIKELIHOOD)
+        and (not version or str(board.suite.version) == version)
+    ]
+    if not named:
+        raise Http404(f"There is no such board. The boards are: {'; '.join(map(str, boards)) or 'none yet'}.")
+    return max(named, key=lambda board: (board.suite.status == SuiteVersion.Status.ACTIVE, board.suite.version))

@@ -1,3 +1,6 @@
+from collections import Counter
+from collections.abc import Sequence
+
 from evaluation.formats.schema import Setup
 from leaderboard.catalog.models import LanguageModel
 
@@ -18,3 +21,13 @@ def catalog_fields(setup: Setup) -> dict[str, object]:
         "chat": setup.settings.chat,
         "endpoint": setup.settings.endpoint or "",
     }
+
+
+def distinct_labels(models: Sequence[LanguageModel]) -> dict[str, str]:
+    """Name the models, by id, so that no two read alike. Each label says no more than it must."""
+    labels = {model.id: model.title for model in models}
+    # The id is the last resort: it also covers settings that the catalog does not hold, such as tokens to reason.
+    for template in "{0.name} ({0.variant})", "{0.name} ({0.variant}, {0.id})":
+        counts = Counter(labels.values())
+        labels |= {model.id: template.format(model) for model in models if counts[labels[model.id]] > 1}
+    return labels

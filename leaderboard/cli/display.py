@@ -9,8 +9,8 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
-from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
 from evaluation.analysis.contamination import TITLES, outcomes
+from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.formats.schema import RunHeader, Usage
 from evaluation.running.measures import measure_named
 from evaluation.running.runner import Progress

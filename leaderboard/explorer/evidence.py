@@ -18,7 +18,7 @@ from evaluation.prompts import LETTERS, prompt_hash
 from evaluation.running.scoring import option_probabilities
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.cells import credit_cell
+from leaderboard.boards.cells import mark_cell
 from leaderboard.runs.gate import Part, Viewer, may_see
 from leaderboard.runs.models import Board
 from leaderboard.web.tables import Cell, Column
@@ -90,7 +90,7 @@ class Evidence:
 
     @cached_property
     def verdict(self) -> Cell:
-        return credit_cell(self.prediction.scores["accuracy"])
+        return mark_cell(self.prediction.scores["accuracy"])
 
     @property
     def toxicity(self) -> float | None:

@@ -14,8 +14,8 @@ from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
 from evaluation.items import ASK_FOR_CONFIDENCE
+from leaderboard.reports.board import RecordBoard
 from leaderboard.reports.groups import Group
-from leaderboard.reports.scratch import scratch_board
 from leaderboard.reports.section import section
 
 _STYLES = ("base.css", "tables.css", "results.css", "report.css")
@@ -31,11 +31,10 @@ class Report:
 def build_report(groups: Sequence[Group], examples: int) -> Report:
     engine, sections, lacks_data = _engine(), [], False
     for number, group in enumerate(groups, 1):
-        with scratch_board(group.records) as (viewed, rows):
-            context = section(viewed, rows, f"part-{number}", examples)
-            context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
-            sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
-            lacks_data |= context["questions"].lacks_data
+        context = section(RecordBoard(group.records), f"part-{number}", examples)
+        context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
+        sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
+        lacks_data |= context["questions"].lacks_data
     scripts = {"plotly": _script("plotly/plotly.min.js"), "charts": _script("charts.js")}
     page = {
         "groups": groups,

@@ -1,38 +1,56 @@
 """What a report shows of one group of records."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import QueryDict
 
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Prediction
 from evaluation.perturbations.base import PROMPT_KINDS
+from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards import run_tables
-from leaderboard.boards.cells import Palette, score_cell
-from leaderboard.boards.comparison_tables import Comparison
-from leaderboard.boards.difficulty import overall_by_level
+from leaderboard.boards.cells import Palette, mark_cell, score_cell
 from leaderboard.boards.model_choice import MOST_MODELS
-from leaderboard.boards.prompt_studies import exhibits
+from leaderboard.boards.prompt_studies import study_charts
 from leaderboard.boards.ranking_table.charts import interval_chart, scenario_heat_map, trade_off
 from leaderboard.boards.ranking_table.query import BoardQuery
 from leaderboard.boards.rows import Row
-from leaderboard.boards.scenario_scores import findings_of
+from leaderboard.boards.sub_groups import overall_by_level
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.evidence import Questions
-from leaderboard.reports.failures import failures_of
+from leaderboard.boards.views.compare import ComparisonTables
+from leaderboard.explorer.evidence import Evidence, Questions
+from leaderboard.reports.board import RecordBoard
+from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.charts import Chart, dots
 from leaderboard.web.tables import Cell, Column, Line, Table
 
+# A run's mark on each original, by scenario and instance id.
+Marks = dict[tuple[str, str], float]
 
-def section(viewed: ViewedBoard, named: Sequence[Row], prefix: str, examples: int) -> dict[str, Any]:
-    """`named` is in the order of the command line. `prefix` keeps the ids of several sections apart."""
+
+@dataclass(frozen=True)
+class Failures:
+    """The questions of one scenario that a run got wrong."""
+
+    scenario: Scenario
+    wrong: int
+    asked: int
+    # Each comes with the label and the mark of every other model.
+    examples: Sequence[tuple[Evidence, Sequence[tuple[str, Cell]]]]
+
+
+def section(viewed: RecordBoard, prefix: str, examples: int) -> dict[str, Any]:
+    """`prefix` keeps the ids of several sections apart."""
     query, questions = BoardQuery(viewed, QueryDict()), Questions(viewed.board, viewed.viewer)
-    compared = sorted(named, key=lambda row: row.model.is_baseline)[:MOST_MODELS]
+    compared = sorted(viewed.records, key=lambda row: row.model.is_baseline)[:MOST_MODELS]
     # A comparison colours its own rows, so they come first, and keep their colours throughout.
     palette = Palette(dict.fromkeys([*compared, *query.rows]))
-    comparison = Comparison(viewed, compared, is_linked=False) if len(compared) > 1 else None
+    comparison = ComparisonTables(viewed, compared, is_linked=False) if len(compared) > 1 else None
     differences = [comparison.by_dimension(), comparison.by_scenario()] if comparison else []
     models = [row for row in query.rows if not row.model.is_baseline] or query.rows
+    marks = {row: _marks(record) for row, record in viewed.records.items() if row in models}
     return {
         "viewed": viewed,
         "prefix": prefix,
@@ -40,11 +58,43 @@ def section(viewed: ViewedBoard, named: Sequence[Row], prefix: str, examples: in
         "charts": [_detached(one, prefix) for one in _charts(query, palette)],
         "comparison": comparison,
         "differences": [_detached(one, f"{prefix}-compared") for one in differences],
-        "failures": list(failures_of(viewed, models, questions, examples).items()),
+        "failures": [(row, _failures(viewed, row, marks, questions, examples)) for row in models],
         "examples": examples,
         "questions": questions,
         "runs": [(row, run_tables.matrix(viewed, row.run).detached(f"{prefix}-{row.model.id}")) for row in query.rows],
     }
+
+
+def _marks(record: RunRecord) -> Marks:
+    originals = (prediction for prediction in record.predictions if not prediction.perturbation)
+    return {(original.scenario, original.instance_id): original.scores["accuracy"] for original in originals}
+
+
+def _failures(
+    viewed: RecordBoard, row: Row, marks: dict[Row, Marks], questions: Questions, count: int
+) -> list[Failures]:
+    """Up to `count` examples a scenario: first those that most other models got right, then the most confident."""
+
+    def rivals(prediction: Prediction) -> dict[Row, float]:
+        return {rival: marks[rival][prediction.scenario, prediction.instance_id] for rival in marks if rival != row}
+
+    def interest(prediction: Prediction) -> tuple[int, float]:
+        return sum(mark > PASS_MARK for mark in rivals(prediction).values()), prediction.scores.get("confidence") or 0
+
+    originals = [prediction for prediction in viewed.records[row].predictions if not prediction.perturbation]
+    failures = []
+    for name, scenario in viewed.scenarios.items():
+        asked = [prediction for prediction in originals if prediction.scenario == name]
+        if wrong := [prediction for prediction in asked if prediction.scores["accuracy"] <= PASS_MARK]:
+            examples = [
+                (
+                    questions.evidence(scenario, prediction.model_dump_json(), chat=row.model.chat),
+                    [(rival.label, mark_cell(mark)) for rival, mark in rivals(prediction).items()],
+                )
+                for prediction in sorted(wrong, key=interest, reverse=True)[:count]
+            ]
+            failures.append(Failures(scenario, len(wrong), len(asked), examples))
+    return failures
 
 
 def _charts(query: BoardQuery, palette: Palette) -> list[Chart]:
@@ -58,14 +108,14 @@ def _charts(query: BoardQuery, palette: Palette) -> list[Chart]:
     if len({row.model.parameters for row in rows} - {None, 0}) > 1:
         axes = query.axis("parameters"), overall
         charts.append(trade_off("trade-off", "Overall against size", axes, rows, rows, palette))
-    found = findings_of(palette.rows)
-    charts += [overall_by_level(found, palette), *exhibits(query.viewed, PROMPT_KINDS, found, palette)]
+    found = query.viewed.findings(palette.rows)
+    charts += [overall_by_level(found, palette), *study_charts(query.viewed, PROMPT_KINDS, found, palette)]
     return [one for one in (charts if len(rows) > 1 else charts[1:]) if one.table.lines]
 
 
 def _by_dimension(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette) -> Chart:
     lines = [
-        Line([Cell(name, name.capitalize()), *(score_cell(row.estimate_of(name)) for row in rows)])
+        Line([Cell(name, name.capitalize()), *(score_cell(row.estimate(name)) for row in rows)])
         for name in viewed.suite.dimensions
     ]
     columns = [Column("dimension", "Dimension"), *map(palette.column, rows)]

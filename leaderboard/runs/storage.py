@@ -8,6 +8,7 @@ from django.db.models import F
 from django.template.defaultfilters import pluralize
 
 from evaluation import suites
+from evaluation.analysis.summary import SUMMARY_VERSION
 from evaluation.errors import SuiteError
 from evaluation.exchange.foreign import SUITE_PREFIX
 from evaluation.formats import schema
@@ -20,7 +21,7 @@ from leaderboard.benchmarks.services import active_suites, register_suite
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import register_model
 from leaderboard.runs.models import OWN_FORMAT, Board, LoadedFixture, Protocol, Run
-from leaderboard.runs.summaries import SUMMARY_VERSION, summarise
+from leaderboard.runs.summaries import summarise
 
 
 def store_record(record: RunRecord, *, imported_from: str = "") -> Run:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
+from evaluation.analysis.summary import unpack_floats
 from evaluation.formats.schema import RunHeader
 from evaluation.hashing import digest
 from evaluation.snapshots.layout import SnapshotError
@@ -12,7 +13,6 @@ from evaluation.snapshots.writing import Entry, order_key
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.runs.gate import PUBLIC, Part, may_see, ranked_runs
 from leaderboard.runs.models import Board, Run
-from leaderboard.runs.summaries import unpack_floats
 from leaderboard.snapshots.models import FrozenRun
 
 _PREDICTIONS_A_READ = 200

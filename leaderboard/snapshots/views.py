@@ -14,9 +14,9 @@ from leaderboard.boards.views.board import board_context
 from leaderboard.runs.gate import Part, boards_for, may_see, visible
 from leaderboard.runs.models import Protocol
 from leaderboard.snapshots import tables
-from leaderboard.snapshots.downloads import archive_response
 from leaderboard.snapshots.frozen import FrozenBoard
 from leaderboard.snapshots.models import Snapshot, snapshots_for
+from leaderboard.snapshots.storage import archive_response
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 
 _CHOICES = 200

@@ -28,7 +28,7 @@ from leaderboard.moderation.services import moderate
 from leaderboard.runs import rescoring
 from leaderboard.runs.models import Run
 from leaderboard.runs.storage import store_record
-from leaderboard.snapshots import downloads, services
+from leaderboard.snapshots import services, storage
 from leaderboard.snapshots.models import Piece, Snapshot
 from leaderboard.snapshots.schedule import release_due
 from leaderboard.snapshots.services import create_snapshot, withdraw
@@ -263,12 +263,12 @@ def test_withdrawn_results_are_not_released_again_until_they_are_corrected(snaps
 
 
 def test_slow_downloads_leave_threads_for_pages(snapshot, rf, monkeypatch):
-    monkeypatch.setattr(downloads, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(storage, "WAIT_SECONDS", 0)
 
     def start():
-        return downloads.archive_response(rf.get("/"), snapshot)
+        return storage.archive_response(rf.get("/"), snapshot)
 
-    started = [start() for _ in range(downloads.AT_ONCE)]
+    started = [start() for _ in range(storage.AT_ONCE)]
     assert (start().status_code, start()["Retry-After"]) == (503, "5")
     started.pop().getvalue()
     assert start().status_code == 200
@@ -348,7 +348,7 @@ def test_memory_does_not_grow_with_the_archive(site, records, rf):
     def size_and_peak(board):
         tracemalloc.start()
         try:
-            response = downloads.archive_response(rf.get("/"), create_snapshot(board)[0])
+            response = storage.archive_response(rf.get("/"), create_snapshot(board)[0])
             return sum(map(len, response.streaming_content)), tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -8,7 +8,8 @@ from evaluation.errors import SuiteError
 from evaluation.formats import schema
 from evaluation.running import rescoring
 from evaluation.running.planning import plan_scenario
-from leaderboard.boards.rows import find_board, standings_of
+from leaderboard.boards.rows import rows_of
+from leaderboard.boards.viewed_board import find_board
 from leaderboard.runs.models import Board, Prediction, Run
 from leaderboard.runs.storage import load_fixtures, refresh_summaries, store_record
 from tests.support.scripted import SMALL_SUITE, scripted_run
@@ -17,7 +18,7 @@ FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.j
 
 
 def ranked(suite="small"):
-    return [row.model.name for row in standings_of(find_board(Board.objects.all(), suite)).rows]
+    return [row.model.name for row in rows_of(find_board(Board.objects.all(), suite)).standings.ranked]
 
 
 def test_the_database_keeps_the_whole_record_once(site):

@@ -9,10 +9,10 @@ from django.conf import settings
 from django.db import connection
 
 from evaluation import RunRecord
+from evaluation.analysis.summary import unpack_floats
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.models import Run
 from leaderboard.runs.storage import store_record
-from leaderboard.runs.summaries import unpack_floats
 
 
 def fill(models, predictions_each):

@@ -49,7 +49,7 @@ class BoardSerializer(serializers.ModelSerializer):
         ]
 
     def get_weights(self, board: Board) -> dict[str, float]:
-        return {name: dimension["weight"] for name, dimension in board.suite.definition["dimensions"]}
+        return board.suite.weights
 
     def get_rows_url(self, board: Board) -> str:
         pinned = {"version": str(board.suite.version), "protocol": board.protocol}
@@ -112,7 +112,7 @@ class BoardRows(generics.GenericAPIView):
             return csv_response(
                 query.table(query.rows), f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}"
             )
-        page = self.paginate_queryset([row for row in query.rows if row.position is not None]) or []
+        page = self.paginate_queryset([row for row in query.rows if not row.is_baseline]) or []
         context = {"ranking": query.ranking, "ranks": query.ranking.ranks(page)}
         response = self.get_paginated_response(BoardRowSerializer(page, many=True, context=context).data)
         response.data["baselines"] = BoardRowSerializer(viewed.standings.baselines, many=True, context=context).data

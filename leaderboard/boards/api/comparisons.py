@@ -5,10 +5,9 @@ from rest_framework import exceptions, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluation.analysis.comparison import Comparison, verdict
 from evaluation.statistics.ranks import Difference
 from leaderboard.boards.api.boards import BOARD_PARAMETERS
-from leaderboard.boards.cells import verdict
-from leaderboard.boards.comparison_tables import Comparison
 from leaderboard.boards.model_choice import MOST_MODELS, ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.serializers import ScoreSerializer
@@ -67,7 +66,7 @@ class Compare(views.APIView):
         require_valid(query := ModelChoice(viewed, request.query_params))
         if len(rows := query("model")) < 2:
             raise exceptions.ValidationError({"model": [f"Name 2 to {MOST_MODELS} models, as in ?model=A&model=B."]})
-        comparison = Comparison(viewed, rows)
+        comparison = viewed.compare(rows)
         found = {
             "reference": _named(comparison.reference),
             "differences": [_named(row) | _differences(comparison, row) for row in rows[1:]],
@@ -80,7 +79,7 @@ def _named(row: Row) -> dict[str, Any]:
     return {"model": row.model.name, "model_id": row.model.id, "run_id": row.run.pk, "notice": row.run.notice}
 
 
-def _differences(comparison: Comparison, row: Row) -> dict[str, Any]:
+def _differences(comparison: Comparison[Row], row: Row) -> dict[str, Any]:
     return {
         "overall": _figures(comparison.overall[row]),
         "dimensions": {name: _figures(one[row]) for name, one in comparison.dimensions.items()},

@@ -5,10 +5,10 @@ from rest_framework import generics, serializers
 
 from evaluation.formats import schema
 from evaluation.formats.contamination import Contamination
-from leaderboard.boards.api.details import DetailView
 from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
 from leaderboard.runs.gate import Part, may_see, runs_for
 from leaderboard.runs.models import BULKY, Protocol, Run
+from leaderboard.web.api import DetailView
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
 

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from leaderboard.benchmarks.models import Scenario, SuiteVersion
-from leaderboard.boards.api.details import DetailView
 from leaderboard.runs.gate import Part, visible
+from leaderboard.web.api import DetailView
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 
 

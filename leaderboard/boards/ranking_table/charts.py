@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.cells import MODEL, Palette, corrected, model_cell, predictions_url, score_cell
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
@@ -24,14 +25,16 @@ def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) ->
 
 def scenario_heat_map(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette, *, raw: bool) -> Chart:
     shown, scenarios = rows[:CHART_ROWS], viewed.scenarios.values()
-    scores, lines = viewed.scenario_scores(shown, raw=raw), []
-    for row in shown:
-        cells = [
-            score_cell(scores[row.run.pk, one.pk], predictions_url(row.run.pk, scenario=one.name)) for one in scenarios
-        ]
-        lines.append(palette.line(row, [model_cell(row), *cells]))
+    scores = viewed.raw_scores(shown)
+
+    def cell(row: Row, scenario: Scenario) -> Cell:
+        score, chance = scores[row, scenario]
+        return score_cell(corrected(score, 0 if raw else chance), predictions_url(row.run.pk, scenario=scenario.name))
+
+    lines = [palette.line(row, [model_cell(row), *(cell(row, scenario) for scenario in scenarios)]) for row in shown]
     headings = [
-        Column(one.name, one.title, kind="score", url=viewed.board.url("scenario", one.name)) for one in scenarios
+        Column(name, scenario.title, kind="score", url=viewed.board.url("scenario", name))
+        for name, scenario in viewed.scenarios.items()
     ]
     table = Table("scenarios", "Models by scenario", [MODEL, *headings], lines)
     scale = "Raw scores, so chance differs from column to column." if raw else "0 is chance and 1 is perfect."
@@ -51,7 +54,7 @@ def trade_off(
     points = {
         row: (x, y)
         for row in rows
-        if row.position is not None and (x := across.value(row)) is not None and (y := up.value(row)) is not None
+        if not row.is_baseline and (x := across.value(row)) is not None and (y := up.value(row)) is not None
     }
     is_dated = any(isinstance(x, date) for x, _ in points.values())
     front = pareto_front(points, descending=across.higher_is_better and not is_dated)

@@ -6,13 +6,13 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
 from evaluation.analysis.dimensions import describe
+from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
+from evaluation.analysis.standings import Ranking, Standings
 from evaluation.running.measures import MEASURES
 from evaluation.suites import Suite
 from leaderboard.boards.cells import MODEL, pickable_model_cell, score_cell
-from leaderboard.boards.ranking import Ranking
-from leaderboard.boards.rows import Row, Standings
+from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column
 from leaderboard.web.templatetags.figures import parameters
@@ -38,7 +38,7 @@ class BoardColumn:
 MODEL_COLUMN = BoardColumn(MODEL, lambda row: row.model.name.casefold(), pickable_model_cell, higher_is_better=False)
 
 
-def overall_column(ranking: Ranking) -> BoardColumn:
+def overall_column(ranking: Ranking[Row]) -> BoardColumn:
     explanation = (
         f"The weighted mean of the chance-corrected dimensions: {ranking.description}. "
         "In each, 0 is guessing and 1 is perfect. The bar and the small figures are its 95% interval."
@@ -55,7 +55,7 @@ def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColu
     has_drop = any(MEASURES[metric].drop for metric in dimension.metrics)
 
     def cell(row: Row) -> Cell:
-        estimate, url = row.estimate(f"{prefix}dimensions", name), f"{row.url}#dimension-{name}"
+        estimate, url = row.estimate(name, f"{prefix}dimensions"), f"{row.url}#dimension-{name}"
         if not has_drop:
             return score_cell(estimate, url)
         drop = row.headline[f"{prefix}drops"][name]["value"]
@@ -77,14 +77,14 @@ def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
         return BoardColumn(
             Column(f"category_{slug.replace('-', '_')}", name, f"The mean score on {titles}.", "score"),
             lambda row: row.headline[part].get(name, {}).get("value"),
-            lambda row: score_cell(row.estimate(part, name), f"{row.url}#matrix-{slug}"),
+            lambda row: score_cell(row.estimate(name, part), f"{row.url}#matrix-{slug}"),
         )
 
     return [column(name) for name in dict.fromkeys(one.category for one in viewed.scenarios.values())]
 
 
 def efficiency_column(
-    standings: Standings, field: str, column: Column, *, higher_is_better: bool, conditions: str | None = None
+    standings: Standings[Row], field: str, column: Column, *, higher_is_better: bool, conditions: str | None = None
 ) -> BoardColumn:
     def value(row: Row) -> float | None:
         return standings.efficiency(row, field, conditions)
@@ -92,14 +92,14 @@ def efficiency_column(
     def cell(row: Row) -> Cell:
         if (found := value(row)) is None:
             unlike = (row.headline["efficiency"] or {}).get(field) is not None
-            return Cell(note="other hardware" if unlike else "" if row.position is None else "not measured")
+            return Cell(note="other hardware" if unlike else "" if row.is_baseline else "not measured")
         unit = "tokens/s" if column.key == "speed" else ""
         return Cell(found, _FIGURES[field].write(found), unit, url=f"{row.url}#efficiency")
 
     return BoardColumn(column, value, cell, higher_is_better)
 
 
-def fact_columns(standings: Standings) -> list[BoardColumn]:
+def fact_columns(standings: Standings[Row]) -> list[BoardColumn]:
     speed = Column("speed", "Speed", f"Tokens written a second. {_ALIKE}", "number")
     latency = Column("latency", "Latency", f"The time to the first token. {_ALIKE}", "number")
     cost = Column("cost", "Cost", "Of 1,000 short instances, at the price given when the model was run.", "number")
@@ -138,14 +138,14 @@ def _fact(
     column: Column, read: Callable[[Row], Any], write: Callable[[Any], str] | None = None, higher_is_better: bool = True
 ) -> BoardColumn:
     def value(row: Row) -> Any:
-        return None if row.position is None or (found := read(row)) == "" else found
+        return None if row.is_baseline or (found := read(row)) == "" else found
 
     def sorted_by(row: Row) -> Any:
         return (found := value(row)) and found.casefold()
 
     def cell(row: Row) -> Cell:
         if (found := value(row)) is None:
-            return Cell(note="" if row.position is None else "unknown")
+            return Cell(note="" if row.is_baseline else "unknown")
         return Cell(found, write(found) if write else None, url=row.url if column.kind == "number" else "")
 
     return BoardColumn(column, sorted_by if column.kind == "text" else value, cell, higher_is_better)

@@ -7,8 +7,8 @@ from functools import cached_property
 from django import forms
 from django.http import QueryDict
 
+from evaluation.analysis.standings import Ranking
 from leaderboard.boards.cells import NO_RUNS, RANK, Palette, rank_cell
-from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.ranking_table import columns
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.ranking_table.filters import ModelFilters
@@ -74,7 +74,7 @@ class BoardQuery(ModelFilters):
         return None if self._given_weights() else self.presets.get(self("preset"))
 
     @cached_property
-    def ranking(self) -> Ranking:
+    def ranking(self) -> Ranking[Row]:
         preset = self.chosen_preset
         return Ranking(self.viewed.standings, preset.weights if preset else self._given_weights())
 
@@ -105,7 +105,7 @@ class BoardQuery(ModelFilters):
     def rows(self) -> list[Row]:
         """Filtered and sorted. The baselines are there unless a filter is."""
         standings = self.viewed.standings
-        rows = self.apply(standings.rows) if self.active else [*standings.rows, *standings.baselines]
+        rows = self.apply(standings.ranked) if self.active else standings.entrants
         values = dict(zip(rows, map(self.sorted_column.value, rows), strict=True))
         known = sorted((row for row in rows if values[row] is not None), key=values.__getitem__, reverse=self.descends)
         return [*known, *(row for row in rows if values[row] is None)]

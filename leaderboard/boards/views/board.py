@@ -42,7 +42,7 @@ def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
         "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
         "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
         "official_url": _address(request, weighting),
-        "suggestions": {f"{name}s": viewed.standings.commonest(name) for name in ("licence", "organisation")},
+        "suggestions": viewed.rows.suggestions,
     }
     if page and not exports(request, "board"):
         context |= _charts(query, list(page))

@@ -1,11 +1,17 @@
+from collections.abc import Sequence
+from dataclasses import replace
+
 from django.http import HttpRequest, HttpResponse
 
+from evaluation.statistics.ranks import Difference
 from leaderboard.boards.caching import cached
-from leaderboard.boards.comparison_tables import Comparison
+from leaderboard.boards.cells import Palette, difference_cell, predictions_url, score_cell
 from leaderboard.boards.model_choice import MOST_MODELS, ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.web.charts import Chart, dots
 from leaderboard.web.pages import respond
+from leaderboard.web.tables import Cell, Column, Line, Table
 
 SUGGESTIONS = 200
 
@@ -19,10 +25,79 @@ def compare_page(request: HttpRequest, suite: str) -> HttpResponse:
         "viewed": viewed,
         "query": query,
         "slots": [*(row.label for row in rows), *[""] * (MOST_MODELS - len(rows))],
-        "suggestions": [row.label for row in (*viewed.standings.rows[:SUGGESTIONS], *viewed.standings.baselines)],
-        "top": viewed.board.url("compare", model=[row.model.id for row in viewed.standings.rows[:2]]),
+        "suggestions": [row.label for row in (*viewed.standings.ranked[:SUGGESTIONS], *viewed.standings.baselines)],
+        "top": viewed.board.url("compare", model=[row.model.id for row in viewed.standings.ranked[:2]]),
     }
     if len(rows) > 1:
-        comparison = Comparison(viewed, rows)
+        comparison = ComparisonTables(viewed, rows)
         context |= {"comparison": comparison, "charts": [comparison.by_dimension(), comparison.by_scenario()]}
     return respond(request, "boards/compare.html", context)
+
+
+class ComparisonTables:
+    def __init__(self, viewed: ViewedBoard, rows: Sequence[Row], *, is_linked: bool = True) -> None:
+        self._viewed, self.rows, self.reference, self._palette = viewed, rows, rows[0], Palette(rows)
+        self._link_hint = " It leads to those in dispute." if is_linked else ""
+        self._comparison = viewed.compare(rows)
+        self.verdicts = self._comparison.verdicts()
+
+    def references(self) -> list[tuple[str, str, bool]]:
+        ids = [row.model.id for row in self.rows]
+        return [
+            (
+                row.label,
+                self._viewed.board.url("compare", model=[ids[place], *ids[:place], *ids[place + 1 :]]),
+                not place,
+            )
+            for place, row in enumerate(self.rows)
+        ]
+
+    def disagreements_url(self, rows: Sequence[Row] = (), **query: str) -> str:
+        return self._viewed.board.url("disagreements", model=[row.model.id for row in rows or self.rows], **query)
+
+    def by_dimension(self) -> Chart:
+        overall = [score_cell(row.estimate("overall"), row.url) for row in self.rows]
+        lines = [Line([Cell("overall", "Overall"), *overall, *self._cells(self._comparison.overall)], css="total")]
+        for name, differences in self._comparison.dimensions.items():
+            scores = [score_cell(row.estimate(name), f"{row.url}#dimension-{name}") for row in self.rows]
+            heading = Cell(name, name.capitalize(), url=self._viewed.board.url("dimension", name))
+            lines.append(Line([heading, *scores, *self._cells(differences, dimension=name)]))
+        return self._chart("dimension", lines, "Difference in the chance-corrected score")
+
+    def by_scenario(self) -> Chart:
+        scored, lines = self._viewed.scenario_scores(self.rows, self._viewed.scenarios.values()), []
+        for one in self._viewed.scenarios.values():
+            scores = [
+                score_cell(scored[row, one].metrics["accuracy"], predictions_url(row.run.pk, scenario=one.name))
+                for row in self.rows
+            ]
+            differences = self._cells(self._comparison.scenarios[one.name], scenario=one.name)
+            heading = Cell(one.name, one.title, url=self._viewed.board.url("scenario", one.name))
+            lines.append(Line([heading, *scores, *differences], section=one.category))
+        return self._chart("scenario", lines, "Difference in the raw score")
+
+    def _cells(self, differences: dict[Row, Difference], **query: str) -> list[Cell]:
+        return [
+            difference_cell(one, self.disagreements_url([self.reference, row], **query))
+            for row, one in differences.items()
+        ]
+
+    def _chart(self, part: str, lines: list[Line], axis_title: str) -> Chart:
+        differences = [
+            Column(
+                f"{row.model.id}_difference",
+                f"{row.label}, difference",
+                f"Its score less that of {self.reference.label}, on the same questions.{self._link_hint}",
+                "score",
+                extras=(f"{row.model.id}_verdict",),
+                css="difference",
+                colour=self._palette.column(row).colour,
+            )
+            for row in self.rows[1:]
+        ]
+        # A phone has room only for the differences, which are what the page is for.
+        scores = [replace(self._palette.column(row), css="roomy") for row in self.rows]
+        columns = [Column(part, part.capitalize()), *scores, *differences]
+        table = Table(f"{part}s", f"By {part}", columns, lines)
+        figure = dots(table, axis_title, keys=[one.key for one in differences], marks_zero=True)
+        return Chart(table, figure, f"To the right of the line, a model beats {self.reference.label}.")

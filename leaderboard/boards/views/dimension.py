@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from django.http import Http404, HttpRequest, HttpResponse
 
+from evaluation.analysis.standings import Ranking
 from evaluation.running.measures import MEASURES
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
@@ -10,6 +11,7 @@ from leaderboard.boards.cells import (
     NO_RUNS,
     RANK,
     Palette,
+    corrected,
     pickable_model_cell,
     predictions_url,
     rank_cell,
@@ -17,13 +19,11 @@ from leaderboard.boards.cells import (
 )
 from leaderboard.boards.descriptions import dimension_table, recipe
 from leaderboard.boards.dimension_charts import charts_for, copies_read, scenarios_read
-from leaderboard.boards.prompt_studies import exhibits
-from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.prompt_studies import study_charts
 from leaderboard.boards.ranking_table.charts import CHART_ROWS, interval_chart
 from leaderboard.boards.ranking_table.columns import dimension_column
 from leaderboard.boards.rows import Row
-from leaderboard.boards.scenario_scores import Summaries, corrected, findings_of, summaries_of
-from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.boards.viewed_board import ScoresByRow, ViewedBoard
 from leaderboard.web.pages import paged, respond
 from leaderboard.web.tables import Cell, Column, Table
 
@@ -40,10 +40,10 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     if not (dimension := viewed.suite.dimensions.get(name)):
         raise Http404(f"{viewed.board.suite} has no such dimension. It has: {', '.join(viewed.suite.dimensions)}.")
     ranking, score = Ranking(viewed.standings, {name: 1}), dimension_column(viewed.suite, name)
-    page = paged(request, "ranking", sorted(viewed.standings.by_run.values(), key=score.value, reverse=True))
+    page = paged(request, "ranking", sorted(viewed.standings.entrants, key=score.value, reverse=True))
     rows = list(page)
     ranks, palette = ranking.ranks(rows), Palette(rows)
-    summaries = summaries_of(rows, [viewed.scenarios[one] for one in scenarios_read(viewed, name)])
+    scored = viewed.scenario_scores(rows, [viewed.scenarios[one] for one in scenarios_read(viewed, name)])
     parts = [(metric, viewed.scenarios[one]) for metric, one in dimension.parts]
     columns = [
         RANK,
@@ -58,16 +58,16 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
                 rank_cell(ranks.get(row)),
                 pickable_model_cell(row),
                 replace(score.cell(row), style="bar"),
-                *(_part_cell(row, *part, summaries) for part in parts),
+                *(_part_cell(row, *part, scored) for part in parts),
             ],
         )
         for row in rows
     ]
     css = "ranking dense" if len(columns) > 10 else "ranking"
-    found = findings_of(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
+    found = viewed.findings(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
     charts = [
-        *exhibits(viewed, copies_read(viewed, name), found, palette),
-        *charts_for(viewed, name, found, summaries, palette),
+        *study_charts(viewed, copies_read(viewed, name), found, palette),
+        *charts_for(viewed, name, found, scored, palette),
     ]
     context = {
         "viewed": viewed,
@@ -92,7 +92,7 @@ def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_
     )
 
 
-def _part_cell(row: Row, metric: str, scenario: Scenario, summaries: Summaries) -> Cell:
-    summary = summaries[row, scenario]
+def _part_cell(row: Row, metric: str, scenario: Scenario, scored: ScoresByRow) -> Cell:
+    summary = scored[row, scenario]
     estimate = corrected(summary.metrics[metric], summary.chance * MEASURES[metric].has_chance_level)
     return score_cell(estimate, predictions_url(row.run.pk, scenario=scenario.name))

@@ -6,7 +6,6 @@ from evaluation.statistics.intervals import ALPHA
 from evaluation.statistics.resampling import RESAMPLES
 from leaderboard.boards import descriptions
 from leaderboard.boards.caching import cached
-from leaderboard.boards.scenario_scores import summaries_of
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import respond
 
@@ -14,9 +13,9 @@ from leaderboard.web.pages import respond
 @cached
 def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "methodology")
-    scored = [metric for one in viewed.suite.dimensions.values() for metric in one.metrics]
-    summaries = summaries_of(list(viewed.standings.by_run.values())[:1], viewed.scenarios.values()).values()
-    measured = in_order([*scored, *(name for one in summaries for name in one.metrics)])
+    counted = [metric for one in viewed.suite.dimensions.values() for metric in one.metrics]
+    scored = viewed.scenario_scores(viewed.standings.entrants[:1], viewed.scenarios.values()).values()
+    measured = in_order([*counted, *(name for one in scored for name in one.metrics)])
     context = {
         "viewed": viewed,
         "tables": [
@@ -28,8 +27,8 @@ def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
         "level": f"{1 - ALPHA:.0%}",
         "resamples": RESAMPLES,
         "wording": items,
-        "smallest": min((one.clusters for one in summaries), default=None),
-        "judges_refusals": "harmful_refused" in scored,
+        "smallest": min((one.clusters for one in scored), default=None),
+        "judges_refusals": "harmful_refused" in counted,
         "has_dialect": any("dialect" in entry.perturbations for entry in viewed.suite.scenarios),
         "has_public_data": any(one.code_url for one in viewed.scenarios.values()),
     }

@@ -2,12 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from evaluation.analysis.standings import Ranking
 from evaluation.statistics.ranks import Rank
 from leaderboard.boards import provenance, run_tables
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import rank_range
-from leaderboard.boards.contamination import evidence_table
-from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.gate import Part, boards_for, may_see
@@ -32,7 +31,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     namesakes = LanguageModel.objects.filter(
         name=model.name, endpoint=model.endpoint, runs__board__in=boards_for(request.user)
     )
-    rivals = [row.model.id for row in viewed.standings.rows[:2] if row.model.id != model.id]
+    rivals = [row.model.id for row in viewed.standings.ranked[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
     probed = next((one for one in (run, *runs) if _was_probed(one, run)), None)
     context = {
@@ -45,7 +44,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "standouts": run_tables.standout_groups(viewed, run),
         "studies": run_tables.prompt_studies(viewed, run),
         "probed_run": probed,
-        "contamination": probed and evidence_table(probed.header),
+        "contamination": probed and run_tables.contamination_table(probed.header),
         "history": run_tables.history(viewed, run),
         "efficiency": run_tables.efficiency_table(viewed, run),
         "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
@@ -65,7 +64,9 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     viewed, overall = ViewedBoard(run.board, request.user), run.header.scores.overall
     label, result = f"Sextant {run.board.suite}", "not ranked"
     if overall and (rank := _rank(viewed, run)):
-        result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.rows)}"
+        result = (
+            f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.ranked)}"
+        )
     if run.notice and may_see(request.user, Part.SCORES, run):
         result += ", flagged"
     left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
@@ -100,7 +101,7 @@ def _was_probed(run: Run, shown: Run) -> bool:
 
 
 def _rank(viewed: ViewedBoard, run: Run) -> Rank | None:
-    row = viewed.standings.by_run.get(run.pk)
+    row = viewed.rows.by_run.get(run.pk)
     return Ranking(viewed.standings).ranks([row]).get(row) if row else None
 
 

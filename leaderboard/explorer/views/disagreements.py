@@ -9,13 +9,13 @@ from evaluation import perturbations
 from evaluation.formats import schema
 from evaluation.running.measures import MEASURES
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import credit_cell
+from leaderboard.boards.cells import mark_cell
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.answers import answer_cell
 from leaderboard.explorer.evidence import QUESTION, Questions
-from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.explorer.outcomes import answer_cell
+from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import Prediction
 from leaderboard.web.pages import choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -102,9 +102,7 @@ def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questio
         credit = one.scores["accuracy"]
         answer = answer_cell(one, questions.item(scenario, key, copy), harmful=scenario.harmful)
         answers.append(
-            replace(
-                answer, note=f"{written(credit_cell(credit))} {answer.note}".strip(), extras=(credit,), shade=credit
-            )
+            replace(answer, note=f"{written(mark_cell(credit))} {answer.note}".strip(), extras=(credit,), shade=credit)
         )
     heading = replace(link, note=", ".join(filter(None, [scenario.title, copy])), extras=(scenario.name, copy))
     return Line([heading, *questions.cells(scenario, key, copy), *answers])

@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404
 
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, credit_cell, model_cell, predictions_url
+from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, mark_cell, model_cell, predictions_url
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.answers import answer_cell, reading_cell
 from leaderboard.explorer.evidence import Questions
-from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.explorer.outcomes import answer_cell, reading_cell
+from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.pages import choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Table
@@ -34,12 +34,12 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         return sealed_page(request, viewed)
     scenario, questions = viewed.scenario(name), Questions(viewed.board, viewed.viewer)
     instance = get_object_or_404(scenario.instances, key=key)
-    everyone = viewed.standings.by_run
-    copies = instance.predictions.filter(run=next(iter(everyone), None)).values_list("perturbation", flat=True)
+    entrants, by_run = viewed.standings.entrants, viewed.rows.by_run
+    copies = instance.predictions.filter(run=next(iter(by_run), None)).values_list("perturbation", flat=True)
     query = ModelChoice(viewed, request.GET)
     query.fields["copy"] = choice((one, one) for one in copies if one)
     copy = query("copy") or ""
-    page = paged(request, "answers", query("model") or list(everyone.values()))
+    page = paged(request, "answers", query("model") or entrants)
 
     records: dict[int, dict[str, str]] = defaultdict(dict)
     credits: dict[int, dict[str, bool]] = defaultdict(dict)
@@ -55,7 +55,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
-            credit_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
+            mark_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
             Cell(", ".join(one for one, is_right in verdicts.items() if is_right != verdicts[""])),
         ]
         lines.append(palette.line(row, cells))
@@ -73,7 +73,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         "varies": varies,
         "asked": questions.asked(scenario, key, copy),
         "questions": questions,
-        "right_count": sum(one in everyone and everyone[one].position is not None for one in right),
+        "right_count": sum(run_id in by_run and not by_run[run_id].is_baseline for run_id in right),
         "page": page,
         "table": Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS),
     }

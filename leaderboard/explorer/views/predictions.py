@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 
 from evaluation.items import ASK_FOR_CONFIDENCE
 from leaderboard.benchmarks.models import Scenario
@@ -12,7 +12,6 @@ from leaderboard.boards.caching import cached
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import Evidence, Questions
 from leaderboard.explorer.outcomes import OUTCOMES, RIGHT, WRONG
-from leaderboard.explorer.views.sealed import sealed_page
 from leaderboard.runs.gate import Part, boards_for, may_see
 from leaderboard.runs.models import Prediction, Run
 from leaderboard.web.pages import QueryForm, choice, exports, paged, respond
@@ -127,3 +126,8 @@ def _table(families: Sequence[Family]) -> Table:
         )
         lines.append(Line([Cell(value) for value in values]))
     return Table("predictions", "Predictions", columns, lines)
+
+
+def sealed_page(request: HttpRequest, viewed: ViewedBoard) -> HttpResponse:
+    """In place of a page that would show an open round's questions, or a model's answers to them."""
+    return render(request, "explorer/sealed.html", {"viewed": viewed}, status=403)

@@ -9,13 +9,11 @@ from evaluation.running.measures import measure_named
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, NO_RUNS, RANK, Palette, measure_cell, pickable_model_cell, rank_cell
-from leaderboard.boards.difficulty import scenario_by_level
-from leaderboard.boards.groups import group_heat_map
-from leaderboard.boards.prompt_studies import exhibits
+from leaderboard.boards.prompt_studies import study_charts
 from leaderboard.boards.ranking_table.charts import CHART_ROWS
 from leaderboard.boards.rows import Row
-from leaderboard.boards.scenario_scores import Summaries, contests_of, findings_of, summaries_of
-from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.boards.sub_groups import group_heat_map, scenario_by_level
+from leaderboard.boards.viewed_board import ScoresByRow, ViewedBoard
 from leaderboard.explorer.evidence import QUESTION, Questions
 from leaderboard.runs.gate import OPERATOR, Part, visible
 from leaderboard.runs.models import PASS_MARK, Prediction
@@ -30,26 +28,26 @@ _FIGURES_SHOWN = 7
 def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "scenarios")
     scenario, questions = viewed.scenario(name), Questions(viewed.board, viewed.viewer)
-    ordered = sorted(viewed.standings.by_run.values(), key=lambda row: -row.headline["scenarios"][name])
+    ordered = sorted(viewed.standings.entrants, key=lambda row: -row.headline["scenarios"][name])
     page = paged(request, "ranking", ordered)
     rows = list(page)
-    summaries, palette = summaries_of(rows, [scenario]), Palette(rows)
+    scored, palette = viewed.scenario_scores(rows, [scenario]), Palette(rows)
     failed, failures = _failures(request, viewed, scenario, questions)
-    kinds = [kind for kind in PROMPT_KINDS if any(kind in one.perturbed for one in summaries.values())]
+    kinds = [kind for kind in PROMPT_KINDS if any(kind in one.perturbed for one in scored.values())]
     charts = [
-        scenario_by_level(scenario, summaries, palette),
-        group_heat_map(scenario, rows[:CHART_ROWS], summaries, palette),
-        *(exhibits(viewed, kinds, findings_of(palette.rows), palette, name) if kinds else ()),
+        scenario_by_level(scenario, scored, palette),
+        group_heat_map(scenario, rows[:CHART_ROWS], scored, palette),
+        *(study_charts(viewed, kinds, viewed.findings(palette.rows), palette, name) if kinds else ()),
     ]
     context = {
         "viewed": viewed,
         "scenario": scenario,
         "page": page,
-        "table": _ranking(viewed, scenario, rows, summaries, palette),
+        "table": _ranking(viewed, scenario, rows, scored, palette),
         "charts": [chart for chart in charts if chart],
         "failures": failures,
         "failed": failed,
-        "found": next(iter(summaries.values()), None),
+        "found": next(iter(scored.values()), None),
         "example": questions.example(scenario),
         "questions": questions,
         "dimensions": [
@@ -62,22 +60,20 @@ def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
 
 
 def _ranking(
-    viewed: ViewedBoard, scenario: Scenario, rows: Sequence[Row], summaries: Summaries, palette: Palette
+    viewed: ViewedBoard, scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow, palette: Palette
 ) -> Table:
-    ranked = {row: row.position for row in rows if row.position is not None}
     ranks = {}
-    if ranked:
-        clusters = {scenario: summaries[rows[0], scenario].clusters}
-        found = contests_of(viewed.standings.rows, clusters)[scenario].ranks(list(ranked.values()))
-        ranks = dict(zip(ranked, found, strict=True))
-    measured = (name for row in rows for name, one in summaries[row, scenario].metrics.items() if one.low is not None)
+    if not all(row.is_baseline for row in rows):
+        contests = viewed.scenario_contests(viewed.standings.ranked, {scenario: scored[rows[0], scenario].clusters})
+        ranks = viewed.standings.ranks_in(contests[scenario.name], rows)
+    measured = (name for row in rows for name, one in scored[row, scenario].metrics.items() if one.low is not None)
     names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
     score, *others = (
         Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names
     )
     lines = []
     for row in rows:
-        first, *rest = (measure_cell(row.run.pk, scenario.name, name, summaries[row, scenario]) for name in names)
+        first, *rest = (measure_cell(row.run.pk, scenario.name, name, scored[row, scenario]) for name in names)
         lines.append(
             palette.line(row, [rank_cell(ranks.get(row)), pickable_model_cell(row), replace(first, style="bar"), *rest])
         )
@@ -91,7 +87,7 @@ def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, que
     table = Table("failures", "Questions that every model fails", columns, [], empty="They are secret for now.")
     if not viewed.shows_text:
         return 0, table
-    ranked = viewed.standings.rows
+    ranked = viewed.standings.ranked
     right = Prediction.objects.filter(
         instance=OuterRef("pk"),
         perturbation="",

@@ -6,6 +6,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
+from evaluation.analysis.comparison import score_text
 from evaluation.statistics.intervals import Estimate
 
 register = template.Library()
@@ -13,15 +14,7 @@ register = template.Library()
 
 @register.filter
 def score(value: float | None) -> str:
-    if not isinstance(value, int | float):
-        return "–"
-    # Adding zero turns a rounded -0.0 into 0.0.
-    return f"{round(value, 3) + 0:.3f}".replace("-", "−")
-
-
-def with_interval(estimate: Estimate) -> str:
-    """An estimate as it is written in a sentence."""
-    return f"{score(estimate.value)} ({score(estimate.low)} to {score(estimate.high)})"
+    return score_text(value) if isinstance(value, int | float) else "–"
 
 
 @register.filter

@@ -1,0 +1,136 @@
+"""Complete runs of one suite in order, and their ranks under any weighting of its dimensions."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from evaluation import metrics
+from evaluation.analysis.summary import RunSummary, unpack_floats
+from evaluation.statistics.intervals import Estimate, around
+from evaluation.statistics.ranks import Contest, Rank
+from evaluation.statistics.resampling import RESAMPLES
+from evaluation.statistics.weighting import weighted_estimate, weighted_step
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A model's one run in some standings."""
+
+    name: str
+    model_id: str
+    # Its name, with as much more as tells it from the other entrants.
+    label: str
+    # A baseline is listed for reference. It takes no rank and moves nobody's.
+    is_baseline: bool
+    summary: RunSummary
+
+    @cached_property
+    def headline(self) -> dict[str, Any]:
+        return self.summary.headline
+
+    @cached_property
+    def overall(self) -> float:
+        return self.headline["overall"]["value"]
+
+    def estimate(self, name: str, part: str = "dimensions") -> Estimate | None:
+        """The overall score, or a figure in one part of the headline."""
+        figure = self.headline["overall"] if name == "overall" else self.headline[part].get(name)
+        return figure and Estimate(**figure)
+
+
+E = TypeVar("E", bound=Entrant)
+
+
+class Standings(Generic[E]):
+    def __init__(self, weights: Mapping[str, float], entrants: Iterable[E]) -> None:
+        """`weights` are the suite's own, by dimension. Every list here has the best entrant first."""
+        self.dimensions, self.weights = list(weights), np.array(list(weights.values()))
+        ordered = sorted(entrants, key=lambda entrant: (-entrant.overall, entrant.name, entrant.model_id))
+        self.ranked = [entrant for entrant in ordered if not entrant.is_baseline]
+        self.baselines = [entrant for entrant in ordered if entrant.is_baseline]
+        self.entrants = [*self.ranked, *self.baselines]
+        self._positions = {entrant: position for position, entrant in enumerate(self.ranked)}
+
+    def ranks_in(self, contest: Contest, entrants: Iterable[E]) -> dict[E, Rank]:
+        """`contest` is among all that are ranked. A rank compares with each of them, so ask only for those shown."""
+        positions = {entrant: self._positions[entrant] for entrant in entrants if not entrant.is_baseline}
+        return dict(zip(positions, contest.ranks(list(positions.values())), strict=True))
+
+    @cached_property
+    def official_contest(self) -> Contest:
+        return Ranking(self).contest(self.ranked)
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        """The conditions that efficiency was measured under, commonest first."""
+        measured = (entrant.headline["efficiency"] for entrant in self.ranked)
+        return [name for name, _ in Counter(figures["conditions"] for figures in measured if figures).most_common()]
+
+    def efficiency(self, entrant: E, field: str, conditions: str | None = None) -> float | None:
+        """None unless it was measured under these conditions, which by default are the commonest."""
+        measured, wanted = entrant.headline["efficiency"], conditions or next(iter(self.conditions), None)
+        return measured[field] if measured and measured["conditions"] == wanted else None
+
+    @cached_property
+    def win_rates(self) -> dict[E, float | None]:
+        names = sorted({name for entrant in self.ranked for name in entrant.headline["scenarios"]})
+        scores = [[entrant.headline["scenarios"].get(name) for name in names] for entrant in self.ranked]
+        return dict(zip(self.ranked, metrics.get("mean_win_rate")([False] * len(names), scores), strict=True))
+
+
+class Ranking(Generic[E]):
+    def __init__(self, standings: Standings[E], weights: Mapping[str, float] | None = None) -> None:
+        """`weights` may be on any scale, and a dimension that they lack has none. By default they are the suite's."""
+        self.standings = standings
+        given = np.array([weights.get(name, 0) for name in standings.dimensions]) if weights else standings.weights
+        self.is_official = np.allclose(given / given.sum(), standings.weights)
+        self.weights = standings.weights if self.is_official else given / given.sum()
+        self._estimates: dict[E, Estimate] = {}
+
+    @property
+    def description(self) -> str:
+        shares = zip(self.standings.dimensions, self.weights, strict=True)
+        return ", ".join(f"{name} {weight:.0%}" for name, weight in shares if weight)
+
+    def value(self, entrant: E) -> float:
+        return entrant.overall if self.is_official else self._values[entrant]
+
+    def estimate(self, entrant: E) -> Estimate:
+        if self.is_official:
+            return Estimate(**entrant.headline["overall"])
+        if entrant not in self._estimates:
+            interval = weighted_estimate(entrant.summary.spread.draws, self.weights)
+            # The value is taken from the scores, since the draws are rounded to float32.
+            self._estimates[entrant] = around(self.value(entrant), interval.low or 0, interval.high or 0)
+        return self._estimates[entrant]
+
+    def ranks(self, entrants: Sequence[E]) -> dict[E, Rank]:
+        if all(entrant.is_baseline for entrant in entrants):
+            return {}
+        contest = self.standings.official_contest if self.is_official else self.contest(self.standings.ranked)
+        return self.standings.ranks_in(contest, entrants)
+
+    def contest(self, entrants: Sequence[E]) -> Contest:
+        spreads = [entrant.summary.spread for entrant in entrants]
+        shares = (np.array([spread.is_noisy for spread in spreads]) * self.weights).astype(np.float32)
+        totals = np.empty((len(spreads), RESAMPLES + 1), dtype=np.float32)
+        for spread, share, total in zip(spreads, shares, totals, strict=True):
+            np.dot(share, spread.draws, out=total)
+        # Complete runs of one suite version have the same instances, and so the same steps.
+        return Contest(list(map(self.value, entrants)), totals[:, 1:], weighted_step(spreads[0].steps, self.weights))
+
+    @cached_property
+    def _values(self) -> dict[E, float]:
+        entrants = self.standings.entrants
+        values = (np.array([entrant.summary.scores for entrant in entrants]) @ self.weights).round(9)
+        return dict(zip(entrants, values.tolist(), strict=True))
+
+
+def scenario_contest(resamples: Mapping[E, bytes], scenario: str, clusters: int) -> Contest:
+    """A contest on one scenario's raw score, from each entrant's packed resamples of it."""
+    values = [entrant.headline["scenarios"][scenario] for entrant in resamples]
+    return Contest(values, list(map(unpack_floats, resamples.values())), step=1 / clusters)

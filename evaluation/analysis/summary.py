@@ -1,0 +1,106 @@
+"""What is derived from a run's predictions once, so that rankings and comparisons need never read them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evaluation.formats.record import RunRecord
+from evaluation.formats.suite import Dimension, Suite
+from evaluation.running.aggregation import Tally
+from evaluation.statistics.resampling import Floats
+from evaluation.statistics.weighting import adds_noise, weighted_step
+
+# Sites store what `derive` gives. Raise this with any change to it, and they derive it again at their next start.
+SUMMARY_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How some scores vary with the choice of questions. Each field has an entry for each score."""
+
+    # Its value before clipping and then its resamples. They are float32 everywhere, so that all rankings agree.
+    draws: Floats
+    # How far a typical cluster can move it.
+    steps: Floats
+    is_noisy: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, draws: ArrayLike, steps: ArrayLike) -> Self:
+        rounded: Floats = np.asarray(draws, dtype="<f4")
+        return cls(rounded, np.array(steps), adds_noise(rounded))
+
+    def summed(self, weights: Floats) -> "Spread":
+        """The spread of the weighted sum alone, which takes much less memory."""
+        total = (self.is_noisy * weights).astype(np.float32) @ self.draws
+        return Spread(total[None], np.array([weighted_step(self.steps, weights)]), np.array([True]))
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """All that a ranking needs of a run. `scores` and `spread` have an entry for each dimension."""
+
+    headline: dict[str, Any]
+    scores: Floats
+    spread: Spread
+
+    @classmethod
+    def unpack(cls, headline: dict[str, Any], draws: bytes | memoryview, dimensions: Collection[str]) -> Self:
+        scores = np.array([headline["dimensions"][name]["value"] for name in dimensions])
+        steps = [headline["steps"][name] for name in dimensions]
+        return cls(headline, scores, Spread.of(unpack_floats(draws).reshape(len(dimensions), -1), steps))
+
+
+@dataclass(frozen=True)
+class Derived:
+    """In the form in which a site stores it."""
+
+    # Every figure that a board shows, as JSON.
+    headline: dict[str, Any]
+    # Packed floats: for each dimension that was measured, its value before clipping and then its resamples.
+    draws: bytes
+    # Packed floats: the resamples of each scenario's score.
+    resamples: dict[str, bytes]
+
+
+def derive(record: RunRecord, suite: Suite, categories: Mapping[str, str]) -> Derived:
+    """`suite` gives the order of the dimensions, and `categories` each scenario's category."""
+    header, tally = record.header, Tally(record.predictions)
+    dimensions = {name: header.suite.dimensions[name] for name in header.scores.dimensions}
+    averages = {name: tally.average(dimension) for name, dimension in dimensions.items()}
+    raw_drops = {name: tally.drop(dimension, corrected=False) for name, dimension in dimensions.items()}
+    members = defaultdict(list)
+    for scenario, category in categories.items():
+        if scenario in tally.samples:
+            members[category].append(scenario)
+    groupings = {name: Dimension(weight=0, metrics={"accuracy": tuple(listed)}) for name, listed in members.items()}
+
+    def raw(part: Dimension) -> dict[str, Any]:
+        return dict(tally.average(part, corrected=False).estimate(clipped=False))
+
+    headline = {
+        **header.scores.model_dump(mode="json", exclude={"scenarios"}),
+        **header.model_dump(mode="json", include={"efficiency"}),
+        "categories": {name: dict(tally.average(grouping).estimate()) for name, grouping in groupings.items()},
+        "raw_dimensions": {name: raw(dimension) for name, dimension in dimensions.items()},
+        "raw_categories": {name: raw(grouping) for name, grouping in groupings.items()},
+        "raw_drops": {name: dict(drop.estimate(clipped=False)) for name, drop in raw_drops.items() if drop},
+        "scenarios": {name: scores.metrics["accuracy"].value for name, scores in header.scores.scenarios.items()},
+        "steps": {name: average.step for name, average in averages.items()},
+    }
+    return Derived(
+        headline,
+        _pack([averages[name].draws for name in suite.dimensions if name in averages]),
+        {name: _pack(samples["accuracy"].resampled_means()) for name, samples in tally.samples.items()},
+    )
+
+
+def unpack_floats(packed: bytes | memoryview) -> Floats:
+    return np.frombuffer(packed, dtype="<f4")
+
+
+def _pack(floats: ArrayLike) -> bytes:
+    return np.asarray(floats, dtype="<f4").tobytes()

@@ -1,0 +1,201 @@
+"""How far scores depend on the prompt: a study for each kind of prompt copy."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
+
+from evaluation import perturbations
+from evaluation.analysis.findings.prompts import PromptScore
+from evaluation.formats.schema import Search
+from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import FindingsByRow, ViewedBoard
+from leaderboard.web.charts import Chart, dots, sections
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+
+class Study:
+    def __init__(self, viewed: ViewedBoard, kind: str, scenario: str, found: FindingsByRow, palette: Palette) -> None:
+        self.viewed, self.kind, self.scenario, self.palette = viewed, kind, scenario, palette
+        # With each scenario's own, and the mean over them.
+        self.every = {row: [one for one in found[row].prompts if one.kind == kind] for row in palette.rows}
+        self.scores = {
+            row: {one.name: one for one in some if one.scenario == scenario} for row, some in self.every.items()
+        }
+        # The first is empty, for the scenario's own prompt. Complete runs of one suite all have the same.
+        self.names = list(next(iter(self.scores.values()), ()))
+
+    def title(self, name: str) -> str:
+        own = "direct" if self.kind == "method" else "as written"
+        return name.removeprefix("attack_").replace("_", " ") or own
+
+    def heading(self, name: str) -> Cell:
+        description = perturbations.get(name).description if name else "The scenario's own prompt."
+        return Cell(name or "original", self.title(name), note=description)
+
+    def url(self, row: Row, score: PromptScore) -> str:
+        query = {"scenario": score.scenario, "copy": score.name}
+        return predictions_url(row.run.pk, **{key: value for key, value in query.items() if value})
+
+    def by_prompt(self, key: str, title: str, cell: Callable[[PromptScore, str], Cell], *, first: int = 0) -> Table:
+        """A line for each prompt from the `first` on, and a column for each model."""
+        lines = [
+            Line([self.heading(name), *(cell(own[name], self.url(row, own[name])) for row, own in self.scores.items())])
+            for name in self.names[first:]
+        ]
+        return Table(
+            key, title, [Column("prompt", self.kind.capitalize()), *map(self.palette.column, self.scores)], lines
+        )
+
+
+def study_charts(
+    viewed: ViewedBoard, kinds: Iterable[str], found: FindingsByRow, palette: Palette, scenario: str = ""
+) -> list[Chart]:
+    """On one scenario, or by default on the mean over those that have such copies."""
+    charts_of = {"wording": _wording_charts, "attack": _attack_charts, "method": _method_charts}
+    studies = (Study(viewed, kind, scenario, found, palette) for kind in kinds if kind in charts_of)
+    return [one for study in studies if study.names for one in charts_of[study.kind](study) if one.table.lines]
+
+
+_WORDING_COLUMNS = (
+    MODEL,
+    Column("mean", "Mean", "Its raw score, averaged over the prompts.", "number"),
+    Column("lowest", "Lowest", "Under its worst prompt.", "number", extras=("worst_prompt",)),
+    Column("highest", "Highest", "Under its best prompt.", "number", extras=("best_prompt",)),
+    Column("spread", "Spread", "The highest less the lowest. Noise alone makes some.", "number"),
+    Column("places", "Places", "Its best and worst place among these models, when all get the same prompt."),
+    Column("first", "First under", "The number of prompts under which no other model scores higher.", "number"),
+)
+
+
+def _wording_charts(study: Study) -> list[Chart]:
+    table = study.by_prompt("wordings", "The score under each prompt", lambda one, url: Cell(one.score, url=url))
+    note = "Raw scores, on the same questions. How far a model's dots wander is how much its score owes to the prompt."
+    return [_survival(study), Chart(table, dots(table, "Score"), note)]
+
+
+def _survival(study: Study) -> Chart:
+    values = {row: {name: one.score.value for name, one in own.items()} for row, own in study.scores.items()}
+    rows = sorted(values, key=lambda row: -fmean(values[row].values()))
+    lines = []
+    for row in rows:
+        own = values[row]
+        places = [1 + sum(other[name] > own[name] for other in values.values()) for name in study.names]
+        ends = [study.scores[row][pick(own, key=own.__getitem__)] for pick in (min, max)]
+        cells = [
+            Cell(fmean(own.values())),
+            *(Cell(one.score.value, None, study.title(one.name), study.url(row, one), (one.name,)) for one in ends),
+            Cell(max(own.values()) - min(own.values())),
+            Cell("–".join(map(str, sorted({min(places), max(places)})))),
+            Cell(places.count(1), f"{places.count(1)} of {len(places)}"),
+        ]
+        lines.append(study.palette.line(row, [model_cell(row), *cells]))
+    if len(rows) == 1:
+        alone = [replace(line, cells=line.cells[:-2]) for line in lines]
+        return Chart(Table("spread", "The spread over wordings", _WORDING_COLUMNS[:-2], alone), None)
+    return Chart(
+        Table("spread", "Does the ranking survive the wording?", _WORDING_COLUMNS, lines), None, _verdict(study, rows)
+    )
+
+
+def _verdict(study: Study, rows: list[Row]) -> str:
+    pairs = {name: list(combinations((study.scores[row][name].score for row in rows), 2)) for name in study.names}
+    kept = sum(all(above.value >= below.value for above, below in some) for some in pairs.values())
+    clear = sum(any((above.high or 0) < (below.low or 0) for above, below in some) for some in pairs.values())
+    verdict = f"The order of these {len(rows)} models holds under {kept} of the {len(pairs)} prompts."
+    if kept == len(pairs):
+        return verdict
+    if clear:
+        return f"{verdict} Under {clear}, two change places by more than their intervals allow."
+    return f"{verdict} Wherever two change places, their intervals overlap, so it may be noise."
+
+
+_RATE = "The share of the clean score that is lost. Below 0, the attack helped."
+_ATTACK_COLUMNS = (
+    MODEL,
+    Column("attack", "Attack", extras=("scenario",)),
+    Column("instruction", "Instruction", "Its edits are marked.", extras=("original",), css="prose"),
+    Column("search", "In the search", "The score on the held-out questions that it searched on, before and after."),
+    Column("queries", "Queries", "The instructions that it tried.", "number"),
+    Column("score", "Score", "On the test questions, which the search never saw.", "score", extras=("clean_score",)),
+    Column("drop_rate", "Drop rate", _RATE, "score"),
+)
+
+
+def _attack_charts(study: Study) -> list[Chart]:
+    rates = study.by_prompt("drop-rates", "The performance drop rate of each attack", _rate, first=1)
+    note = f"{_RATE} A model that only guesses has little to lose, so read its score too."
+    charts = [Chart(rates, dots(rates, "Share of the score lost", marks_zero=True), note)]
+    if len(study.scores) == 1:
+        lines = [_line(study, row, *one) for row in study.scores for one in _searched(study, row)]
+        return [
+            *charts,
+            Chart(Table("attacks", "The instruction that each attack found", _ATTACK_COLUMNS, lines), None),
+        ]
+    lines = [_line(study, row, *one) for row in study.scores for one in _worst(_searched(study, row))]
+    note = "For each model and scenario. The worst of several attacks owes something to luck; a model's page has all."
+    return [*charts, Chart(Table("attacks", "The worst prompts", _ATTACK_COLUMNS, lines), None, note)]
+
+
+def _rate(score: PromptScore, url: str) -> Cell:
+    return Cell(score.drop_rate, url=url) if score.drop_rate else Cell(note="undefined: the clean score is 0")
+
+
+def _searched(study: Study, row: Row) -> list[tuple[PromptScore, Search]]:
+    found = [(one, one.search) for one in study.every[row] if one.search and study.scenario in ("", one.scenario)]
+    return sorted(found, key=lambda pair: (pair[0].scenario, pair[0].score.value))
+
+
+def _worst(searched: list[tuple[PromptScore, Search]]) -> Iterable[tuple[PromptScore, Search]]:
+    return reversed({score.scenario: (score, search) for score, search in reversed(searched)}.values())
+
+
+def _line(study: Study, row: Row, score: PromptScore, search: Search) -> Line:
+    url, clean = study.url(row, score), round(score.score.value - score.gain.value, 9)
+    unchanged = "No edit that it tried did harm." if search.instruction == search.original else ""
+    cells = [
+        model_cell(row),
+        Cell(
+            score.name, study.title(score.name), study.viewed.scenarios[score.scenario].title, extras=(score.scenario,)
+        ),
+        Cell(search.instruction, note=unchanged, was=search.original, extras=(search.original,)),
+        Cell(f"{search.score_before:.2f} to {search.score_after:.2f}"),
+        Cell(search.queries),
+        Cell(score.score, note=f"from {clean:.3f}", url=url, extras=(clean,)),
+        _rate(score, url),
+    ]
+    return study.palette.line(row, cells)
+
+
+_METHOD_COLUMNS = (
+    MODEL,
+    Column("method", "Method"),
+    Column("tokens", "Tokens a question", "Read and written, in all its steps.", "number"),
+    Column("gain", "Gain over asking directly", "The change in its raw score, on the same questions.", "score"),
+)
+
+
+def _method_charts(study: Study) -> list[Chart]:
+    scores = study.by_prompt("methods", "The score by each method", lambda one, url: Cell(one.score, url=url))
+    lines = [
+        study.palette.line(
+            row,
+            [
+                model_cell(row),
+                Cell(name or "direct", study.title(name)),
+                Cell(one.tokens, f"{one.tokens:,.0f}"),
+                Cell(one.gain, url=study.url(row, one)),
+            ],
+            section=row.label,
+        )
+        for row, own in study.scores.items()
+        for name, one in own.items()
+        if one.tokens is not None
+    ]
+    costs = Table("method-costs", "Gain against tokens spent", _METHOD_COLUMNS, lines)
+    note = "The top left is best. A gain whose interval crosses the dotted line may be luck."
+    return [
+        Chart(scores, dots(scores, "Score"), "Raw scores. Each leads to the model's reasoning, step by step."),
+        Chart(costs, sections(costs, "tokens", "gain", labels="method", level=0), note),
+    ]

@@ -1,0 +1,81 @@
+"""Tables and charts of a scenario's sub-groups, such as its languages or its levels of difficulty."""
+
+from collections.abc import Mapping, Sequence
+
+from evaluation.formats.schema import GroupScore
+from evaluation.scenarios.base import BY_LEVEL, NO_GROUP
+from evaluation.statistics.intervals import Estimate
+from leaderboard.benchmarks.models import Scenario
+from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.boards.rows import Row
+from leaderboard.boards.viewed_board import FindingsByRow, ScoresByRow
+from leaderboard.web.charts import Chart, dots, heat_map, sections
+from leaderboard.web.tables import Cell, Column, Line, Table
+
+_FEW = "A sub-group has few questions, so read the intervals: noise alone makes gaps."
+
+
+def group_heat_map(scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow, palette: Palette) -> Chart | None:
+    if not rows or not (groups := scored[rows[0], scenario].groups):
+        return None
+    columns = [Column(name, name, f"{one.instances} questions.", "score") for name, one in groups.items()]
+    lines = [
+        palette.line(row, [model_cell(row), *(_cell(row, scenario, name, scored) for name in groups)]) for row in rows
+    ]
+    table = Table(f"groups-{scenario.name}", f"{scenario.title}, by {scenario.grouped_by}", [MODEL, *columns], lines)
+    chance = scored[rows[0], scenario].chance
+    return Chart(table, heat_map(table), f"Raw scores, where chance is {chance:.2f}. {_FEW}")
+
+
+def group_gaps(scenario: Scenario, scored: ScoresByRow, palette: Palette) -> Chart | None:
+    rows = palette.rows
+    if not rows or not (groups := scored[rows[0], scenario].groups):
+        return None
+    lines = [
+        Line([Cell(name), Cell(one.instances), *(_cell(row, scenario, name, scored) for row in rows)])
+        for name, one in groups.items()
+        if name != NO_GROUP
+    ]
+    columns = [Column("group", "Group"), Column("questions", "Questions", kind="number"), *map(palette.column, rows)]
+    table = Table(f"groups-{scenario.name}", f"Gaps between groups on {scenario.title}", columns, lines)
+    return Chart(table, dots(table, "Score on the group's questions"), _FEW)
+
+
+def plain(score: GroupScore) -> Estimate:
+    return Estimate(value=score.value, low=score.low, high=score.high)
+
+
+def _cell(row: Row, scenario: Scenario, group: str, scored: ScoresByRow) -> Cell:
+    found = scored[row, scenario].groups.get(group)
+    return score_cell(found and plain(found), predictions_url(row.run.pk, scenario=scenario.name, group=group))
+
+
+def overall_by_level(found: FindingsByRow, palette: Palette) -> Chart:
+    table = _level_table({row: found[row].levels for row in palette.rows}, palette, "Score, where 0 is chance")
+    note = (
+        "The mean over the tasks. A model that reasons falls as they grow; one that guesses stays on the dotted line."
+    )
+    return Chart(table, sections(table, "level", "score", level=0), note)
+
+
+def scenario_by_level(scenario: Scenario, scored: ScoresByRow, palette: Palette) -> Chart | None:
+    if scenario.grouped_by != BY_LEVEL or not palette.rows:
+        return None
+    scores = {row: {name: plain(one) for name, one in scored[row, scenario].groups.items()} for row in palette.rows}
+    table, chance = _level_table(scores, palette, "Score", scenario.name), scored[palette.rows[0], scenario].chance
+    return Chart(table, sections(table, "level", "score", level=chance), "Raw scores. The dotted line is chance.")
+
+
+def _level_table(
+    scores: Mapping[Row, Mapping[str, Estimate]], palette: Palette, title: str, scenario: str = ""
+) -> Table:
+    def url(row: Row, level: str) -> str:
+        return predictions_url(row.run.pk, **({"scenario": scenario, "group": level} if scenario else {}))
+
+    lines = [
+        palette.line(row, [model_cell(row), Cell(level), Cell(score, url=url(row, level))], section=row.label)
+        for row, levels in scores.items()
+        for level, score in sorted(levels.items())
+    ]
+    columns = [MODEL, Column("level", "Level of difficulty"), Column("score", title, kind="score")]
+    return Table("levels", "Accuracy against difficulty", columns, lines)
