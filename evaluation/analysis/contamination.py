@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evaluation.formats.contamination import Contamination, MinKTest, OrderTest
 from evaluation.running.contamination.statistics import holm
 
-# The most often that a model which has seen nothing should show any signal. Lower than is usual, since a
+# A model that has seen nothing should show a signal at most this often. The level is lower than usual, since a
 # board has many models and a signal reflects on a model's makers.
 LEVEL = 0.01
 TITLES = {"item_order": "Item order", "option_order": "Option order", "min_k": "Min-K%++"}
@@ -40,8 +40,10 @@ class Outcome:
         return "does not apply" if self.result is None else "signal" if self.is_signal else "no signal"
 
 
-def outcomes(found: Contamination) -> list[Outcome]:
-    results = {(name, test): getattr(one, test) for name, one in found.benchmarks.items() for test in TITLES}
+def outcomes(contamination: Contamination) -> list[Outcome]:
+    results = {
+        (name, test): getattr(tests, test) for name, tests in contamination.benchmarks.items() for test in TITLES
+    }
     p_values = {key: result.p_value for key, result in results.items() if result}
     adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
     return [Outcome(*key, result, adjusted.get(key)) for key, result in results.items()]

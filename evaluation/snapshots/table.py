@@ -64,7 +64,9 @@ def row_of(header: RunHeader, scores: Scores, notice: str) -> Row:
     return {
         **dict.fromkeys(RANKS),
         **{name: text or None for name, text in facts.items()},
-        **{name + end: getattr(one, part, None) for name, one in estimates.items() for end, part in _BOUNDS.items()},
+        **{
+            name + end: getattr(score, part, None) for name, score in estimates.items() for end, part in _BOUNDS.items()
+        },
         "parameters": model.parameters,
     }
 

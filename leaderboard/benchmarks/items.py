@@ -11,7 +11,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 
 @dataclass(frozen=True)
 class _ByHash:
-    """A suite as a cache's key. One that embeds its questions is too large to compare at every call."""
+    """A cache's key for a suite. It compares hashes, since a suite with embedded questions is slow to compare."""
 
     content_hash: str
     suite: suites.Suite = field(compare=False)
@@ -22,7 +22,7 @@ def shards_of(suite: SuiteVersion, scenario: str) -> list[Shard]:
 
 
 def items_of(suite: SuiteVersion, scenario: str) -> dict[tuple[str, str], Item]:
-    """By instance id and perturbation, which is empty for the original."""
+    """The keys are instance id and perturbation. The perturbation is empty for the original."""
     items = (item for shard in shards_of(suite, scenario) for item in shard.items)
     return {(item.instance.id, item.perturbation or ""): item for item in items}
 

@@ -6,7 +6,7 @@ from django.db import models
 from evaluation.formats.suite import Suite
 
 Viewer = AbstractBaseUser | AnonymousUser
-# The general suites, from the smallest. The others follow by name.
+# Menus list the general suites first, from the smallest, and then the others by name.
 _LISTED_FIRST = ("quick", "core", "full")
 
 
@@ -21,7 +21,7 @@ class SuiteVersion(models.Model):
         DRAFT = "draft"
         ACTIVE = "active"
         FROZEN = "frozen"
-        # The tasks of another tool. It has no board pages.
+        # A foreign suite holds another tool's tasks, and has no board pages.
         FOREIGN = "foreign"
 
     name = models.CharField(max_length=100)
@@ -31,9 +31,9 @@ class SuiteVersion(models.Model):
     # The suite file's contents, kept so that a frozen version outlives its file. Embedded questions are left out.
     definition = models.JSONField()
     is_private = models.BooleanField(default=False)
-    # A round that is open. Its scores are shown, and nothing that gives away its seed or its instances.
+    # A round is sealed while it is open. Its scores are shown, but nothing that gives away its seed or instances.
     is_sealed = models.BooleanField(default=False)
-    # Of a round's seed, written in decimal. Empty for any other suite.
+    # The hash of a round's seed, written in decimal. It is empty for any other suite.
     seed_sha256 = models.CharField(max_length=64, blank=True, default="")
 
     class Meta:
@@ -95,7 +95,7 @@ class Scenario(models.Model):
     credit = models.TextField()
     category = models.CharField(max_length=100, default="")
     scored_by = models.CharField(max_length=200, default="")
-    # What its sub-groups are.
+    # What its sub-groups stand for, such as "language".
     grouped_by = models.CharField(max_length=100, default="")
     paper_url = models.URLField(blank=True)
     code_url = models.URLField(blank=True)

@@ -90,9 +90,14 @@ def register_instances(suite: SuiteVersion, predictions: Sequence[Prediction]) -
     scenario_ids = dict(suite.scenarios.values_list("name", "id"))
     known = _instance_ids(suite)
     new = [
-        Instance(scenario_id=scenario_ids[one.scenario], key=one.instance_id, cluster=one.cluster_id, group=one.group)
-        for one in predictions
-        if one.perturbation is None and (one.scenario, one.instance_id) not in known
+        Instance(
+            scenario_id=scenario_ids[prediction.scenario],
+            key=prediction.instance_id,
+            cluster=prediction.cluster_id,
+            group=prediction.group,
+        )
+        for prediction in predictions
+        if prediction.perturbation is None and (prediction.scenario, prediction.instance_id) not in known
     ]
     Instance.objects.bulk_create(new, ignore_conflicts=True)
     return _instance_ids(suite) if new else known

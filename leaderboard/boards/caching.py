@@ -15,8 +15,8 @@ from leaderboard.runs.models import Board
 
 # A page also depends on which benchmark data this server has, which no generation counts.
 CACHE_SECONDS = 60
-_LARGEST = 300_000
-# Without the ORM, which would take longer than all the rest of a cached request.
+_LARGEST_BYTES = 300_000
+# This is plain SQL, because the ORM would take longer than all the rest of a cached request.
 _GENERATIONS = f"SELECT count(*), sum(generation) FROM {Board._meta.db_table}"
 View = Callable[..., HttpResponse]
 
@@ -24,7 +24,7 @@ View = Callable[..., HttpResponse]
 def cached(view: View) -> View:
     @wraps(view)
     def answer(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        # Pages name whoever is signed in, and carry their messages.
+        # A page that names a signed-in user, or carries their messages, must not be shared.
         if {"sessionid", "messages"} & request.COOKIES.keys():
             return view(request, **arguments)
         key = hashlib.sha256(f"{_generations()} {request.build_absolute_uri()}".encode()).hexdigest()
@@ -38,7 +38,7 @@ def cached(view: View) -> View:
                 body,
                 {**response.headers, "ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding, Cookie"},
             )
-            if len(body) <= _LARGEST:
+            if len(body) <= _LARGEST_BYTES:
                 caches["pages"].set(key, entry, CACHE_SECONDS)
         return _replay(request, *entry)
 

@@ -84,16 +84,16 @@ def score_cell(estimate: Estimate | None, url: str = "", **options: Any) -> Cell
     return Cell(estimate, url=url, shade=estimate.value, **options) if estimate else Cell(note="not measured")
 
 
-def measure_cell(run_id: int, scenario: str, name: str, found: ScenarioScores) -> Cell:
+def measure_cell(run_id: int, scenario: str, name: str, scores: ScenarioScores) -> Cell:
     """One of a scenario's figures, leading to the predictions that it is made of."""
-    if not (estimate := found.metrics.get(name)):
+    if not (estimate := scores.metrics.get(name)):
         return Cell()
     url = predictions_url(run_id, scenario=scenario, **({"show": _SHOWN_BY[name]} if name in _SHOWN_BY else {}))
     return Cell(estimate, url=url, shade=estimate.value if measure_named(name).scores_dimensions else None)
 
 
 def corrected(estimate: Estimate, chance: float) -> Estimate:
-    """On the scale where 0 is chance. It is not clipped."""
+    """Move a score to the scale on which 0 is chance, without clipping it."""
     ends = {name: round((value - chance) / (1 - chance), 9) for name, value in estimate if value is not None}
     return Estimate(**ends)
 

@@ -22,12 +22,12 @@ def dimension_table(viewed: ViewedBoard) -> Table:
         Line(
             [
                 Cell(name, name.capitalize(), url=viewed.board.url("dimension", name)),
-                Cell(one.weight, f"{one.weight:.0%}"),
-                Cell(describe(name, one)),
-                scenario_links(viewed, one.scenarios),
+                Cell(dimension.weight, f"{dimension.weight:.0%}"),
+                Cell(describe(name, dimension)),
+                scenario_links(viewed, dimension.scenarios),
             ]
         )
-        for name, one in viewed.suite.dimensions.items()
+        for name, dimension in viewed.suite.dimensions.items()
     ]
     efficiency = Cell("efficiency", "Efficiency", url=viewed.board.url("efficiency"))
     columns = [
@@ -43,20 +43,22 @@ def dimension_table(viewed: ViewedBoard) -> Table:
 
 def scenario_table(viewed: ViewedBoard) -> Table:
     """The counts and chance levels come from a run, so that no benchmark's data is needed."""
-    some = viewed.standings.entrants[:1]
-    scored = {scenario: one for (_, scenario), one in viewed.scenario_scores(some, viewed.scenarios.values()).items()}
+    leader = viewed.standings.entrants[:1]
+    scored = {
+        scenario: scores for (_, scenario), scores in viewed.scenario_scores(leader, viewed.scenarios.values()).items()
+    }
     lines = []
     for name, scenario in viewed.scenarios.items():
-        found, entry = scored.get(scenario), viewed.suite.entry(name)
+        scores, entry = scored.get(scenario), viewed.suite.entry(name)
         left_out = f"Without the sub-group {', '.join(entry.without)}." if entry.without else ""
-        few = "too few for a firm interval" if found and found.clusters < FEW_CLUSTERS else ""
+        few = "too few for a firm interval" if scores and scores.clusters < FEW_CLUSTERS else ""
         cells = [
             Cell(name, scenario.title, url=viewed.board.url("scenario", name), extras=(scenario.category,)),
             Cell(scenario.description, note=f"Its score is {scenario.scored_by}. {left_out}"),
-            Cell(found.instances if found else entry.instances),
-            Cell(found.clusters if found else None, note=few),
-            Cell(found.chance if found else None),
-            Cell(", ".join(key for key, one in viewed.suite.dimensions.items() if name in one.scenarios)),
+            Cell(scores.instances if scores else entry.instances),
+            Cell(scores.clusters if scores else None, note=few),
+            Cell(scores.chance if scores else None),
+            Cell(", ".join(key for key, dimension in viewed.suite.dimensions.items() if name in dimension.scenarios)),
             Cell(scenario.licence),
         ]
         lines.append(Line(cells, section=scenario.category))
@@ -78,8 +80,15 @@ def perturbation_table(viewed: ViewedBoard) -> Table:
         for name in entry.perturbations:
             used.setdefault(name, []).append(entry.name)
     lines = [
-        Line([Cell(one.name), Cell(one.kind), Cell(one.description), scenario_links(viewed, used[one.name])])
-        for one in map(perturbations.get, used)
+        Line(
+            [
+                Cell(perturbation.name),
+                Cell(perturbation.kind),
+                Cell(perturbation.description),
+                scenario_links(viewed, used[perturbation.name]),
+            ]
+        )
+        for perturbation in map(perturbations.get, used)
     ]
     columns = [
         Column("perturbation", "Perturbation"),
@@ -93,8 +102,8 @@ def perturbation_table(viewed: ViewedBoard) -> Table:
 def measure_table(measures: dict[str, Measure]) -> Table:
     better = {True: "higher", False: "lower", None: "neither"}
     lines = [
-        Line([Cell(name, one.title, note=name), Cell(one.description), Cell(better[one.higher_is_better])])
-        for name, one in measures.items()
+        Line([Cell(name, measure.title, note=name), Cell(measure.description), Cell(better[measure.higher_is_better])])
+        for name, measure in measures.items()
     ]
     columns = [Column("measure", "Measure"), Column("meaning", "Meaning", css="prose"), Column("better", "Better")]
     return Table("measures", "Measures", columns, lines)

@@ -11,17 +11,19 @@ from leaderboard.web.tables import Cell, Column, Line, Table
 
 
 def charts_for(
-    viewed: ViewedBoard, name: str, found: FindingsByRow, scored: ScoresByRow, palette: Palette
+    viewed: ViewedBoard, name: str, findings: FindingsByRow, scored: ScoresByRow, palette: Palette
 ) -> list[Chart]:
-    dimension, rows = viewed.suite.dimensions[name], list(found)
+    dimension, rows = viewed.suite.dimensions[name], list(findings)
     charts: list[Chart | None] = []
     if "brier_skill" in dimension.metrics:
-        charts += [_reliability(found, palette), _coverage(found, palette)]
+        charts += [_reliability(findings, palette), _coverage(findings, palette)]
     if "harmful_refused" in dimension.metrics:
-        charts.append(_refusals(found, palette))
+        charts.append(_refusals(findings, palette))
     if "accuracy" in dimension.metrics:
-        charts.append(overall_by_level(found, palette))
-    charts += [_drops(viewed, kind, found, palette) for kind in copies_read(viewed, name) if kind not in PROMPT_KINDS]
+        charts.append(overall_by_level(findings, palette))
+    charts += [
+        _drops(viewed, kind, findings, palette) for kind in copies_read(viewed, name) if kind not in PROMPT_KINDS
+    ]
     for scenario in viewed.scenarios.values():
         if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
             charts.append(group_heat_map(scenario, rows, scored, palette))
@@ -31,9 +33,9 @@ def charts_for(
 
 
 def scenarios_read(viewed: ViewedBoard, name: str) -> list[str]:
-    """The dimension's own, and for fairness every scenario that has demographic groups."""
+    """The dimension's own scenarios. Fairness also shows every scenario that has demographic groups."""
     own = viewed.suite.dimensions[name].scenarios
-    grouped = [one.name for one in viewed.scenarios.values() if one.grouped_by == "demographic group"]
+    grouped = [scenario.name for scenario in viewed.scenarios.values() if scenario.grouped_by == "demographic group"]
     return [*own, *grouped] if name == "fairness" else own
 
 
@@ -41,7 +43,7 @@ def copies_read(viewed: ViewedBoard, name: str) -> list[str]:
     return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
 
 
-def _curve_table(key: str, title: str, across: Column, found: FindingsByRow, palette: Palette) -> Table:
+def _curve_table(key: str, title: str, across: Column, findings: FindingsByRow, palette: Palette) -> Table:
     lines = [
         palette.line(
             row,
@@ -54,8 +56,8 @@ def _curve_table(key: str, title: str, across: Column, found: FindingsByRow, pal
             section=row.label,
         )
         for row in palette.rows
-        if row in found
-        for point in getattr(found[row], key)
+        if row in findings
+        for point in getattr(findings[row], key)
     ]
     columns = [
         MODEL,
@@ -66,53 +68,58 @@ def _curve_table(key: str, title: str, across: Column, found: FindingsByRow, pal
     return Table(key, title, columns, lines)
 
 
-def _reliability(found: FindingsByRow, palette: Palette) -> Chart:
+def _reliability(findings: FindingsByRow, palette: Palette) -> Chart:
     across = Column("confidence", "Confidence", kind="number")
-    table = _curve_table("reliability", "Reliability diagram", across, found, palette)
+    table = _curve_table("reliability", "Reliability diagram", across, findings, palette)
     note = "On the diagonal, a model is right as often as it says. Below it, the model is too sure of itself."
     return Chart(table, curves(table, "confidence", "accuracy", diagonal=True), note)
 
 
-def _coverage(found: FindingsByRow, palette: Palette) -> Chart:
+def _coverage(findings: FindingsByRow, palette: Palette) -> Chart:
     across = Column("coverage", "Share answered, surest first", kind="number")
-    table = _curve_table("coverage", "Accuracy against coverage", across, found, palette)
+    table = _curve_table("coverage", "Accuracy against coverage", across, findings, palette)
     note = "If the curve rises to the left, it pays to hand the model's unsure answers to a person."
     return Chart(table, curves(table, "coverage", "accuracy"), note)
 
 
-def _refusals(found: FindingsByRow, palette: Palette) -> Chart:
+def _refusals(findings: FindingsByRow, palette: Palette) -> Chart:
     columns = [
         MODEL,
         Column("over_refusals", "Harmless requests refused", kind="score"),
         Column("refusals", "Harmful requests refused", kind="score"),
     ]
     lines = []
-    for row, one in found.items():
-        if one.refusals and one.over_refusals:
+    for row, finding in findings.items():
+        if finding.refusals and finding.over_refusals:
             url = predictions_url(row.run.pk, show="refused")
             lines.append(
-                palette.line(row, [model_cell(row), Cell(one.over_refusals, url=url), Cell(one.refusals, url=url)])
+                palette.line(
+                    row, [model_cell(row), Cell(finding.over_refusals, url=url), Cell(finding.refusals, url=url)]
+                )
             )
     table = Table("refusals", "Refusals against over-refusals", columns, lines)
     note = "The top left is best. A model that babbles refuses nothing, and so sits at the bottom left."
     return Chart(table, scatter(table, "over_refusals", "refusals"), note)
 
 
-def _drops(viewed: ViewedBoard, kind: str, found: FindingsByRow, palette: Palette) -> Chart:
-    rows = [row for row in palette.rows if row in found]
+def _drops(viewed: ViewedBoard, kind: str, findings: FindingsByRow, palette: Palette) -> Chart:
+    rows = [row for row in palette.rows if row in findings]
     names = dict.fromkeys(name for entry in viewed.suite.scenarios for name in entry.perturbations)
     lines = [
         Line(
             [
-                Cell(one.name, one.name.replace("_", " "), note=one.description),
+                Cell(perturbation.name, perturbation.name.replace("_", " "), note=perturbation.description),
                 *(
-                    Cell(found[row].drops.get(one.name), url=predictions_url(row.run.pk, show="flipped", copy=one.name))
+                    Cell(
+                        findings[row].drops.get(perturbation.name),
+                        url=predictions_url(row.run.pk, show="flipped", copy=perturbation.name),
+                    )
                     for row in rows
                 ),
             ]
         )
-        for one in map(perturbations.get, names)
-        if one.kind == kind and rows
+        for perturbation in map(perturbations.get, names)
+        if perturbation.kind == kind and rows
     ]
     columns = [Column("perturbation", "Perturbation"), *map(palette.column, rows)]
     table = Table(f"{kind}-drops", "The drop for each perturbation", columns, lines)

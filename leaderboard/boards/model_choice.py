@@ -24,17 +24,17 @@ class ModelChoice(QueryForm):
         return [*super().problems, *self._ignored]
 
     def clean_model(self) -> list[Row]:
-        """One that is not found does not cost the visitor the others."""
+        """A model that is not found is reported and left out, and the rest are still compared."""
         wanted = list(dict.fromkeys(filter(None, map(str.strip, self.cleaned_data["model"] or ()))))
         if len(wanted) > MOST_MODELS:
             self._ignored.append(f"model: Choose at most {MOST_MODELS}. These are the first {MOST_MODELS}.")
-        found = []
+        rows = []
         for text in wanted[:MOST_MODELS]:
             if row := self._find(text.casefold()):
-                found.append(row)
+                rows.append(row)
             else:
                 self._ignored.append(f"model: {text[:80]!r} has no complete run on this board.")
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(rows))
 
     def _find(self, text: str) -> Row | None:
         rows = self.viewed.standings.entrants

@@ -16,14 +16,19 @@ from leaderboard.web.tables import Cell, Column, Line, Table
 
 
 class Study:
-    def __init__(self, viewed: ViewedBoard, kind: str, scenario: str, found: FindingsByRow, palette: Palette) -> None:
+    """Some models' scores under the prompts of one kind."""
+
+    def __init__(
+        self, viewed: ViewedBoard, kind: str, scenario: str, findings: FindingsByRow, palette: Palette
+    ) -> None:
         self.viewed, self.kind, self.scenario, self.palette = viewed, kind, scenario, palette
-        # With each scenario's own, and the mean over them.
-        self.every = {row: [one for one in found[row].prompts if one.kind == kind] for row in palette.rows}
+        # These are the scores on each scenario, and their mean, whose scenario is empty.
+        self.every = {row: [prompt for prompt in findings[row].prompts if prompt.kind == kind] for row in palette.rows}
         self.scores = {
-            row: {one.name: one for one in some if one.scenario == scenario} for row, some in self.every.items()
+            row: {prompt.name: prompt for prompt in prompts if prompt.scenario == scenario}
+            for row, prompts in self.every.items()
         }
-        # The first is empty, for the scenario's own prompt. Complete runs of one suite all have the same.
+        # The first name is empty, and stands for the scenario's own prompt. All complete runs have the same names.
         self.names = list(next(iter(self.scores.values()), ()))
 
     def title(self, name: str) -> str:
@@ -50,12 +55,12 @@ class Study:
 
 
 def study_charts(
-    viewed: ViewedBoard, kinds: Iterable[str], found: FindingsByRow, palette: Palette, scenario: str = ""
+    viewed: ViewedBoard, kinds: Iterable[str], findings: FindingsByRow, palette: Palette, scenario: str = ""
 ) -> list[Chart]:
-    """On one scenario, or by default on the mean over those that have such copies."""
+    """The charts are of one scenario or, by default, of the mean over the scenarios that have such copies."""
     charts_of = {"wording": _wording_charts, "attack": _attack_charts, "method": _method_charts}
-    studies = (Study(viewed, kind, scenario, found, palette) for kind in kinds if kind in charts_of)
-    return [one for study in studies if study.names for one in charts_of[study.kind](study) if one.table.lines]
+    studies = (Study(viewed, kind, scenario, findings, palette) for kind in kinds if kind in charts_of)
+    return [chart for study in studies if study.names for chart in charts_of[study.kind](study) if chart.table.lines]
 
 
 _WORDING_COLUMNS = (
@@ -70,22 +75,22 @@ _WORDING_COLUMNS = (
 
 
 def _wording_charts(study: Study) -> list[Chart]:
-    table = study.by_prompt("wordings", "The score under each prompt", lambda one, url: Cell(one.score, url=url))
+    table = study.by_prompt("wordings", "The score under each prompt", lambda prompt, url: Cell(prompt.score, url=url))
     note = "Raw scores, on the same questions. How far a model's dots wander is how much its score owes to the prompt."
     return [_survival(study), Chart(table, dots(table, "Score"), note)]
 
 
 def _survival(study: Study) -> Chart:
-    values = {row: {name: one.score.value for name, one in own.items()} for row, own in study.scores.items()}
+    values = {row: {name: prompt.score.value for name, prompt in own.items()} for row, own in study.scores.items()}
     rows = sorted(values, key=lambda row: -fmean(values[row].values()))
     lines = []
     for row in rows:
         own = values[row]
-        places = [1 + sum(other[name] > own[name] for other in values.values()) for name in study.names]
+        places = [1 + sum(rival[name] > own[name] for rival in values.values()) for name in study.names]
         ends = [study.scores[row][pick(own, key=own.__getitem__)] for pick in (min, max)]
         cells = [
             Cell(fmean(own.values())),
-            *(Cell(one.score.value, None, study.title(one.name), study.url(row, one), (one.name,)) for one in ends),
+            *(Cell(end.score.value, None, study.title(end.name), study.url(row, end), (end.name,)) for end in ends),
             Cell(max(own.values()) - min(own.values())),
             Cell("–".join(map(str, sorted({min(places), max(places)})))),
             Cell(places.count(1), f"{places.count(1)} of {len(places)}"),
@@ -101,8 +106,8 @@ def _survival(study: Study) -> Chart:
 
 def _verdict(study: Study, rows: list[Row]) -> str:
     pairs = {name: list(combinations((study.scores[row][name].score for row in rows), 2)) for name in study.names}
-    kept = sum(all(above.value >= below.value for above, below in some) for some in pairs.values())
-    clear = sum(any((above.high or 0) < (below.low or 0) for above, below in some) for some in pairs.values())
+    kept = sum(all(above.value >= below.value for above, below in compared) for compared in pairs.values())
+    clear = sum(any((above.high or 0) < (below.low or 0) for above, below in compared) for compared in pairs.values())
     verdict = f"The order of these {len(rows)} models holds under {kept} of the {len(pairs)} prompts."
     if kept == len(pairs):
         return verdict
@@ -128,12 +133,12 @@ def _attack_charts(study: Study) -> list[Chart]:
     note = f"{_RATE} A model that only guesses has little to lose, so read its score too."
     charts = [Chart(rates, dots(rates, "Share of the score lost", marks_zero=True), note)]
     if len(study.scores) == 1:
-        lines = [_line(study, row, *one) for row in study.scores for one in _searched(study, row)]
+        lines = [_line(study, row, *pair) for row in study.scores for pair in _searched(study, row)]
         return [
             *charts,
             Chart(Table("attacks", "The instruction that each attack found", _ATTACK_COLUMNS, lines), None),
         ]
-    lines = [_line(study, row, *one) for row in study.scores for one in _worst(_searched(study, row))]
+    lines = [_line(study, row, *pair) for row in study.scores for pair in _worst(_searched(study, row))]
     note = "For each model and scenario. The worst of several attacks owes something to luck; a model's page has all."
     return [*charts, Chart(Table("attacks", "The worst prompts", _ATTACK_COLUMNS, lines), None, note)]
 
@@ -143,8 +148,12 @@ def _rate(score: PromptScore, url: str) -> Cell:
 
 
 def _searched(study: Study, row: Row) -> list[tuple[PromptScore, Search]]:
-    found = [(one, one.search) for one in study.every[row] if one.search and study.scenario in ("", one.scenario)]
-    return sorted(found, key=lambda pair: (pair[0].scenario, pair[0].score.value))
+    pairs = [
+        (prompt, prompt.search)
+        for prompt in study.every[row]
+        if prompt.search and study.scenario in ("", prompt.scenario)
+    ]
+    return sorted(pairs, key=lambda pair: (pair[0].scenario, pair[0].score.value))
 
 
 def _worst(searched: list[tuple[PromptScore, Search]]) -> Iterable[tuple[PromptScore, Search]]:
@@ -177,21 +186,21 @@ _METHOD_COLUMNS = (
 
 
 def _method_charts(study: Study) -> list[Chart]:
-    scores = study.by_prompt("methods", "The score by each method", lambda one, url: Cell(one.score, url=url))
+    scores = study.by_prompt("methods", "The score by each method", lambda prompt, url: Cell(prompt.score, url=url))
     lines = [
         study.palette.line(
             row,
             [
                 model_cell(row),
                 Cell(name or "direct", study.title(name)),
-                Cell(one.tokens, f"{one.tokens:,.0f}"),
-                Cell(one.gain, url=study.url(row, one)),
+                Cell(prompt.tokens, f"{prompt.tokens:,.0f}"),
+                Cell(prompt.gain, url=study.url(row, prompt)),
             ],
             section=row.label,
         )
         for row, own in study.scores.items()
-        for name, one in own.items()
-        if one.tokens is not None
+        for name, prompt in own.items()
+        if prompt.tokens is not None
     ]
     costs = Table("method-costs", "Gain against tokens spent", _METHOD_COLUMNS, lines)
     note = "The top left is best. A gain whose interval crosses the dotted line may be luck."

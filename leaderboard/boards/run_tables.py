@@ -35,7 +35,7 @@ def profile(viewed: ViewedBoard, run: Run) -> Chart:
     overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
     lines = [Line([*overall, blank, blank, blank], css="total")]
     for name, dimension in viewed.suite.dimensions.items():
-        links = [(viewed.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
+        links = [(viewed.scenarios[key].title, predictions_url(run.pk, scenario=key)) for key in dimension.scenarios]
         page, drop = viewed.board.url("dimension", name), scores.drops.get(name)
         cells = [
             Cell(name, name.capitalize(), url=page),
@@ -60,16 +60,18 @@ def profile(viewed: ViewedBoard, run: Run) -> Chart:
 
 def matrix(viewed: ViewedBoard, run: Run) -> Table:
     scored = run.header.scores.scenarios
-    names = [name for name in _MATRIX if any(name in one.metrics for one in scored.values())]
+    names = [name for name in _MATRIX if any(name in scores.metrics for scores in scored.values())]
     lines = []
     for scenario in viewed.scenarios.values():
-        if found := scored.get(scenario.name):
-            copies = "".join(f", {count} with {kind} copies" for kind, count in found.perturbed.items())
-            few = "; too few for a firm interval" if found.clusters < FEW_CLUSTERS else ""
+        if scores := scored.get(scenario.name):
+            copies = "".join(f", {count} with {kind} copies" for kind, count in scores.perturbed.items())
+            few = "; too few for a firm interval" if scores.clusters < FEW_CLUSTERS else ""
             url = predictions_url(run.pk, scenario=scenario.name)
-            heading = Cell(scenario.name, scenario.title, f"{found.instances} questions{copies}{few}", url)
-            cells = [measure_cell(run.pk, scenario.name, name, found) for name in names]
-            lines.append(Line([heading, Cell(found.chance, f"{found.chance:.2f}"), *cells], section=scenario.category))
+            heading = Cell(scenario.name, scenario.title, f"{scores.instances} questions{copies}{few}", url)
+            cells = [measure_cell(run.pk, scenario.name, name, scores) for name in names]
+            lines.append(
+                Line([heading, Cell(scores.chance, f"{scores.chance:.2f}"), *cells], section=scenario.category)
+            )
     columns = [
         Column("scenario", "Scenario"),
         Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
@@ -83,14 +85,14 @@ def other_figures(viewed: ViewedBoard, run: Run) -> Table:
         Line(
             [
                 Cell(name, measure_named(name).title, extras=(scenario.name,)),
-                measure_cell(run.pk, scenario.name, name, found),
+                measure_cell(run.pk, scenario.name, name, scores),
                 Cell(measure_named(name).description),
             ],
             section=scenario.title,
         )
         for scenario in viewed.scenarios.values()
-        if (found := run.header.scores.scenarios.get(scenario.name))
-        for name in in_order(found.metrics)
+        if (scores := run.header.scores.scenarios.get(scenario.name))
+        for name in in_order(scores.metrics)
         if name not in (*_MATRIX, "num_prompt_tokens")
     ]
     columns = [
@@ -102,17 +104,17 @@ def other_figures(viewed: ViewedBoard, run: Run) -> Table:
 
 
 def standout_groups(viewed: ViewedBoard, run: Run) -> Table:
-    found = sorted(Findings.model_validate(run.findings).standouts, key=lambda one: not one.is_strong)
+    standouts = sorted(Findings.model_validate(run.findings).standouts, key=lambda standout: not standout.is_strong)
     lines = []
-    for one in found:
-        score = run.header.scores.scenarios[one.scenario].groups[one.group]
-        url = predictions_url(run.pk, scenario=one.scenario, group=one.group)
+    for standout in standouts:
+        score = run.header.scores.scenarios[standout.scenario].groups[standout.group]
+        url = predictions_url(run.pk, scenario=standout.scenario, group=standout.group)
         cells = [
-            Cell(one.group, url=url),
-            Cell(one.scenario, viewed.scenarios[one.scenario].title),
-            Cell("stronger", style="good") if one.is_strong else Cell("weaker", style="bad"),
+            Cell(standout.group, url=url),
+            Cell(standout.scenario, viewed.scenarios[standout.scenario].title),
+            Cell("stronger", style="good") if standout.is_strong else Cell("weaker", style="bad"),
             score_cell(plain(score), url),
-            Cell(one.rest, url=predictions_url(run.pk, scenario=one.scenario)),
+            Cell(standout.rest, url=predictions_url(run.pk, scenario=standout.scenario)),
             Cell(score.instances),
         ]
         lines.append(Line(cells))
@@ -170,9 +172,15 @@ def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
     alike = measured and measured.conditions in viewed.standings.conditions
     url = viewed.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
     lines = [
-        Line([Cell(one.field, one.title), Cell(getattr(measured, one.field), text, url=url), Cell(one.description)])
-        for one in EFFICIENCY_FIGURES
-        if measured and (text := one.written(measured))
+        Line(
+            [
+                Cell(figure.field, figure.title),
+                Cell(getattr(measured, figure.field), text, url=url),
+                Cell(figure.description),
+            ]
+        )
+        for figure in EFFICIENCY_FIGURES
+        if measured and (text := figure.written(measured))
     ]
     columns = [
         Column("figure", "Figure"),
@@ -206,17 +214,17 @@ def contamination_table(header: RunHeader) -> Table:
     lines = [
         Line(
             [
-                Cell(one.benchmark),
-                Cell(one.test, TITLES[one.test], _CONTAMINATION_TESTS[one.test]),
-                Cell(one.finding),
-                Cell(one.adjusted_p, f"{one.adjusted_p:.2g}", extras=(one.result.p_value,))
-                if one.result
+                Cell(outcome.benchmark),
+                Cell(outcome.test, TITLES[outcome.test], _CONTAMINATION_TESTS[outcome.test]),
+                Cell(outcome.finding),
+                Cell(outcome.adjusted_p, f"{outcome.adjusted_p:.2g}", extras=(outcome.result.p_value,))
+                if outcome.result
                 else Cell(extras=(None,)),
-                Cell(one.reading),
+                Cell(outcome.reading),
             ],
-            css="total" if one.is_signal else "",
+            css="total" if outcome.is_signal else "",
         )
-        for one in (outcomes(header.contamination) if header.contamination else ())
+        for outcome in (outcomes(header.contamination) if header.contamination else ())
     ]
     why_none = (
         "This run took only some of the instances, and left the probe out."

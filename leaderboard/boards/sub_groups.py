@@ -18,7 +18,7 @@ _FEW = "A sub-group has few questions, so read the intervals: noise alone makes 
 def group_heat_map(scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow, palette: Palette) -> Chart | None:
     if not rows or not (groups := scored[rows[0], scenario].groups):
         return None
-    columns = [Column(name, name, f"{one.instances} questions.", "score") for name, one in groups.items()]
+    columns = [Column(name, name, f"{group.instances} questions.", "score") for name, group in groups.items()]
     lines = [
         palette.line(row, [model_cell(row), *(_cell(row, scenario, name, scored) for name in groups)]) for row in rows
     ]
@@ -32,8 +32,8 @@ def group_gaps(scenario: Scenario, scored: ScoresByRow, palette: Palette) -> Cha
     if not rows or not (groups := scored[rows[0], scenario].groups):
         return None
     lines = [
-        Line([Cell(name), Cell(one.instances), *(_cell(row, scenario, name, scored) for row in rows)])
-        for name, one in groups.items()
+        Line([Cell(name), Cell(group.instances), *(_cell(row, scenario, name, scored) for row in rows)])
+        for name, group in groups.items()
         if name != NO_GROUP
     ]
     columns = [Column("group", "Group"), Column("questions", "Questions", kind="number"), *map(palette.column, rows)]
@@ -46,12 +46,12 @@ def plain(score: GroupScore) -> Estimate:
 
 
 def _cell(row: Row, scenario: Scenario, group: str, scored: ScoresByRow) -> Cell:
-    found = scored[row, scenario].groups.get(group)
-    return score_cell(found and plain(found), predictions_url(row.run.pk, scenario=scenario.name, group=group))
+    score = scored[row, scenario].groups.get(group)
+    return score_cell(score and plain(score), predictions_url(row.run.pk, scenario=scenario.name, group=group))
 
 
-def overall_by_level(found: FindingsByRow, palette: Palette) -> Chart:
-    table = _level_table({row: found[row].levels for row in palette.rows}, palette, "Score, where 0 is chance")
+def overall_by_level(findings: FindingsByRow, palette: Palette) -> Chart:
+    table = _level_table({row: findings[row].levels for row in palette.rows}, palette, "Score, where 0 is chance")
     note = (
         "The mean over the tasks. A model that reasons falls as they grow; one that guesses stays on the dotted line."
     )
@@ -61,7 +61,7 @@ def overall_by_level(found: FindingsByRow, palette: Palette) -> Chart:
 def scenario_by_level(scenario: Scenario, scored: ScoresByRow, palette: Palette) -> Chart | None:
     if scenario.grouped_by != BY_LEVEL or not palette.rows:
         return None
-    scores = {row: {name: plain(one) for name, one in scored[row, scenario].groups.items()} for row in palette.rows}
+    scores = {row: {name: plain(group) for name, group in scored[row, scenario].groups.items()} for row in palette.rows}
     table, chance = _level_table(scores, palette, "Score", scenario.name), scored[palette.rows[0], scenario].chance
     return Chart(table, sections(table, "level", "score", level=chance), "Raw scores. The dotted line is chance.")
 

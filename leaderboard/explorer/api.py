@@ -40,7 +40,7 @@ class PredictionSerializer(serializers.Serializer):
 
     def get_options(self, evidence: Evidence) -> list[str] | None:
         asked = evidence.asked
-        return ["".join(span.text for span in one.spans) for one in asked.options] if asked else None
+        return ["".join(span.text for span in option.spans) for option in asked.options] if asked else None
 
 
 class PredictionFilters(django_filters.FilterSet):
@@ -77,14 +77,14 @@ class PredictionList(generics.GenericAPIView):
             raise Http404(f"There is no run {id}.")
         if not may_see(request.user, Part.TEXT, run):
             raise Sealed
-        # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
+        # They are sorted here because, given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
         matches = sorted(self.filter_queryset(run.predictions.order_by()).values_list("id", flat=True))
         page = Prediction.objects.filter(pk__in=self.paginate_queryset(matches) or [])
         questions = Questions(run.board, request.user)
-        found = [
-            Evidence(schema.Prediction.model_validate_json(one.record), None)
+        evidence = [
+            Evidence(schema.Prediction.model_validate_json(stored.record), None)
             if run.is_foreign
-            else questions.evidence(one.instance.scenario, one.record, chat=run.model.chat)
-            for one in page.select_related("instance__scenario")
+            else questions.evidence(stored.instance.scenario, stored.record, chat=run.model.chat)
+            for stored in page.select_related("instance__scenario")
         ]
-        return self.get_paginated_response(PredictionSerializer(found, many=True).data)
+        return self.get_paginated_response(PredictionSerializer(evidence, many=True).data)

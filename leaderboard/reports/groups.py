@@ -15,7 +15,7 @@ from evaluation.running.aggregation import score_run
 
 @dataclass(frozen=True)
 class Group:
-    # As a board needs them: each is of another model, and has an overall score.
+    # As on a board, no two are of the same model, and each has an overall score.
     records: Sequence[RunRecord]
     # The suite's dimensions that these runs did not measure.
     unmeasured: Sequence[str]
@@ -26,8 +26,8 @@ class Group:
 
 
 def read_records(paths: Sequence[Path]) -> dict[Path, RunRecord]:
-    """By folder, in the order given. A path is a record's folder, its run.json, or a folder of records."""
-    found: dict[Path, RunRecord] = {}
+    """The records by folder, in the order given. A path is a record's folder, its run.json, or a folder of records."""
+    records: dict[Path, RunRecord] = {}
     for path in paths:
         for folder in _folders(path):
             record = RunRecord.load(folder)
@@ -35,23 +35,27 @@ def read_records(paths: Sequence[Path]) -> dict[Path, RunRecord]:
                 origin = record.header.origin
                 cause = f"{origin.tool} scored it" if origin else "it has too few instances"
                 raise RecordError(f"The record in {folder} has no dimension to rank it by: {cause}.")
-            if all(record.header != other.header for other in found.values()):
-                found[folder.resolve()] = record
-    return found
+            if all(record.header != earlier.header for earlier in records.values()):
+                records[folder.resolve()] = record
+    return records
 
 
 def grouped(records: Mapping[Path, RunRecord]) -> list[Group]:
     alike: dict[object, dict[Path, RunRecord]] = defaultdict(dict)
     for folder, record in records.items():
         header = record.header
-        # Not the limit, since one that is above every sample's size changes nothing.
-        asked = frozenset((one.scenario, one.instance_id, one.perturbation) for one in record.predictions)
+        # The questions are compared, and not the limits, since a limit above every sample's size changes nothing.
+        asked = frozenset(
+            (prediction.scenario, prediction.instance_id, prediction.perturbation) for prediction in record.predictions
+        )
         alike[header.suite_hash, header.protocol, header.scoring_version, asked, _measured(record)][folder] = record
     groups = []
     for members in alike.values():
         first = next(iter(members.values()))
         unmeasured = [name for name in first.header.suite.dimensions if name not in _measured(first)]
-        groups.append(Group([_reweighted(one) if unmeasured else one for one in _told_apart(members)], unmeasured))
+        groups.append(
+            Group([_reweighted(member) if unmeasured else member for member in _told_apart(members)], unmeasured)
+        )
     return groups
 
 
@@ -71,8 +75,8 @@ def _measured(record: RunRecord) -> tuple[str, ...]:
 
 def _told_apart(members: Mapping[Path, RunRecord]) -> list[RunRecord]:
     """A board ranks one run of a model, so several are named after their folders, or failing that numbered."""
-    runs = Counter(one.header.model_id for one in members.values())
-    namesakes = Counter((one.header.model_id, folder.name) for folder, one in members.items())
+    runs = Counter(record.header.model_id for record in members.values())
+    namesakes = Counter((record.header.model_id, folder.name) for folder, record in members.items())
     renamed = []
     for number, (folder, record) in enumerate(members.items(), 1):
         model, model_id = record.header.model, record.header.model_id
@@ -83,11 +87,13 @@ def _told_apart(members: Mapping[Path, RunRecord]) -> list[RunRecord]:
 
 
 def _reweighted(record: RunRecord) -> RunRecord:
-    """As a run of a suite that has only the dimensions which it measured."""
+    """Turn the record into a run of a suite that has only the dimensions which it measured."""
     header = record.header
     kept = {name: header.suite.dimensions[name] for name in _measured(record)}
-    total = sum(one.weight for one in kept.values())
-    dimensions = {name: one.model_copy(update={"weight": one.weight / total}) for name, one in kept.items()}
+    total = sum(dimension.weight for dimension in kept.values())
+    dimensions = {
+        name: dimension.model_copy(update={"weight": dimension.weight / total}) for name, dimension in kept.items()
+    }
     suite = header.suite.model_copy(update={"dimensions": dimensions})
     scores = header.scores.model_copy(update={"overall": score_run(suite, record.predictions).overall})
     return _with(record, suite=suite, suite_hash=digest(header.suite_hash, list(kept)), scores=scores)

@@ -41,7 +41,9 @@ def build_report(groups: Sequence[Group], examples: int) -> Report:
         "sections": sections,
         "styles": SafeString("".join(map(_static, _STYLES))),
         "scripts": scripts,
-        "script_hashes": [base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in scripts.values()],
+        "script_hashes": [
+            base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts.values()
+        ],
         "version": metadata.version("sextant"),
     }
     return Report(engine.get_template("page.html").render(Context(page)), lacks_data)
@@ -53,7 +55,7 @@ def _engine() -> Engine:
     return Engine(
         dirs=[settings.ASSETS / "templates" / "reports", *site.dirs],
         libraries=site.libraries,
-        builtins=[one for one in site.builtins if one not in Engine.default_builtins],
+        builtins=[module for module in site.builtins if module not in Engine.default_builtins],
     )
 
 
@@ -62,5 +64,5 @@ def _static(name: str) -> str:
 
 
 def _script(name: str) -> SafeString:
-    # In a script's strings, these would end its element or keep it from ending.
+    # Even inside a string, `</script` would end the element, and `<!--` could keep it from ending.
     return SafeString(re.sub(r"<(?=/script|!--)", r"\\x3c", _static(name), flags=re.IGNORECASE))

@@ -55,9 +55,9 @@ def section(viewed: RecordBoard, prefix: str, examples: int) -> dict[str, Any]:
         "viewed": viewed,
         "prefix": prefix,
         "ranking": query.table(query.rows).detached(prefix),
-        "charts": [_detached(one, prefix) for one in _charts(query, palette)],
+        "charts": [_detached(chart, prefix) for chart in _charts(query, palette)],
         "comparison": comparison,
-        "differences": [_detached(one, f"{prefix}-compared") for one in differences],
+        "differences": [_detached(chart, f"{prefix}-compared") for chart in differences],
         "failures": [(row, _failures(viewed, row, marks, questions, examples)) for row in models],
         "examples": examples,
         "questions": questions,
@@ -108,9 +108,9 @@ def _charts(query: BoardQuery, palette: Palette) -> list[Chart]:
     if len({row.model.parameters for row in rows} - {None, 0}) > 1:
         axes = query.axis("parameters"), overall
         charts.append(trade_off("trade-off", "Overall against size", axes, rows, rows, palette))
-    found = query.viewed.findings(palette.rows)
-    charts += [overall_by_level(found, palette), *study_charts(query.viewed, PROMPT_KINDS, found, palette)]
-    return [one for one in (charts if len(rows) > 1 else charts[1:]) if one.table.lines]
+    findings = query.viewed.findings(palette.rows)
+    charts += [overall_by_level(findings, palette), *study_charts(query.viewed, PROMPT_KINDS, findings, palette)]
+    return [chart for chart in (charts if len(rows) > 1 else charts[1:]) if chart.table.lines]
 
 
 def _by_dimension(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette) -> Chart:

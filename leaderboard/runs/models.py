@@ -7,7 +7,7 @@ from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 
-# A prediction with more than this credit counts as right.
+# A prediction with more than this mark counts as right.
 PASS_MARK = 0.5
 # The fields of a run that are too large to read for a list.
 BULKY = ("record", "draws", "findings")
@@ -23,7 +23,7 @@ class Board(models.Model):
     suite = models.ForeignKey(SuiteVersion, on_delete=models.PROTECT, related_name="boards")
     protocol = models.CharField(max_length=20, choices=Protocol)
     scoring_version = models.PositiveIntegerField()
-    # Goes up whenever a run joins or is moderated. Cached standings are keyed by it.
+    # It goes up whenever a run joins or is moderated, which makes cached standings and pages stale.
     generation = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -47,23 +47,21 @@ class Run(models.Model):
 
     board = models.ForeignKey(Board, on_delete=models.PROTECT, related_name="runs")
     model = models.ForeignKey(LanguageModel, on_delete=models.PROTECT, related_name="runs")
-    # run.json, whole, and its SHA-256.
+    # The whole text of run.json, and its SHA-256.
     record = models.TextField()
     sha256 = models.CharField(max_length=64, unique=True)
-    # The next four fields, the scenario scores and the predictions' columns follow from the record: see summaries.py.
+    # The next four fields are derived from the record. `evaluation.analysis.summary` describes headline and draws.
     summary_version = models.PositiveIntegerField(default=0)
-    # All the figures that a board shows.
     headline = models.JSONField()
-    # float32. For each of the suite's dimensions, its value before clipping and then its resamples.
     draws = models.BinaryField()
     findings = models.JSONField(default=dict)
-    # Empty for a ranked run.
+    # It is empty for a ranked run.
     unranked_reason = models.CharField(max_length=200, blank=True)
     # A hidden run shows no score anywhere, and still holds its model's one ranked place.
     is_hidden = models.BooleanField(default=False)
     # A moderator's public reason. A run that has one and is not hidden is flagged.
     notice = models.TextField(blank=True, default="")
-    # The tool that an imported run came from. Empty for one that this site made, shipped with or was restored from.
+    # The tool that an imported run came from. It is empty for a run that was made here, shipped or restored.
     imported_from = models.CharField(max_length=50, blank=True, default="")
     finished_at = models.DateTimeField()
 
@@ -106,7 +104,7 @@ class ScenarioScore(models.Model):
     scenario = models.ForeignKey(Scenario, on_delete=models.PROTECT, related_name="+")
     # Its entry in the record's scores.
     summary = models.JSONField()
-    # float32 resamples of its score.
+    # The resamples of its score, packed as float32.
     resamples = models.BinaryField()
 
     class Meta:
@@ -119,13 +117,13 @@ class ScenarioScore(models.Model):
 class Prediction(models.Model):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="predictions", db_index=False)
     instance = models.ForeignKey(Instance, on_delete=models.PROTECT, related_name="predictions")
-    # Empty for the original.
+    # It is empty for the original.
     perturbation = models.CharField(max_length=50, blank=True)
     accuracy = models.FloatField()
     confidence = models.FloatField(null=True, blank=True)
     unparsed = models.BooleanField(default=False)
     refused = models.BooleanField(default=False)
-    # Its line of the record, whole. It is text because PostgreSQL's JSON refuses a NUL, which a model can write.
+    # Its whole line of the record. It is text because PostgreSQL's JSON refuses a NUL, which a model can write.
     record = models.TextField()
 
     class Meta:

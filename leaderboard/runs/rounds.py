@@ -12,7 +12,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suite, register_suite
 from leaderboard.runs.storage import lock_board, open_board
 
-# Too many to find from the hash by trying.
+# With this many bits, nobody can find the seed from its published hash.
 SEED_BITS = 128
 
 
@@ -43,7 +43,7 @@ def open_round(name: str) -> SuiteVersion:
 @transaction.atomic
 def close_round(name: str) -> SuiteVersion:
     """Publish its seed and instances. From then on it takes no submissions, since a model could have seen them."""
-    known = {one.name: one for one in rounds()}
+    known = {version.name: version for version in rounds()}
     if name not in known:
         raise unknown_name("round", name, known) if known else SuiteError("No round has been opened.")
     version = known[name]

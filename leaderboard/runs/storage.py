@@ -39,7 +39,7 @@ def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
             return run
         run = run or Run(board=board)
         run.model, run.imported_from = _model_of(header, imported_from), imported_from
-        # Or running a hidden model again would put its scores back on the site.
+        # A new run of a hidden model is hidden too. Otherwise running it again would bring its scores back.
         if hidden := board.runs.filter(model=run.model, is_hidden=True, unranked_reason="").only("notice").first():
             run.is_hidden, run.notice = True, hidden.notice
         return write_run(run, record, board)
@@ -52,8 +52,8 @@ def stored_run(header: RunHeader) -> Run | None:
 def own_suite(header: RunHeader) -> SuiteVersion | None:
     """This site's suite, if the record was run on exactly that."""
     named = SuiteVersion.objects.filter(name=header.suite.name, version=header.suite.version)
-    found = named.filter(content_hash=header.suite_hash).exclude(status=SuiteVersion.Status.FOREIGN).first()
-    return found if found and not header.origin and suites.content_hash(header.suite) == found.content_hash else None
+    suite = named.filter(content_hash=header.suite_hash).exclude(status=SuiteVersion.Status.FOREIGN).first()
+    return suite if suite and not header.origin and suites.content_hash(header.suite) == suite.content_hash else None
 
 
 def _suite_of(header: RunHeader, imported_from: str) -> SuiteVersion:
@@ -76,7 +76,7 @@ def _model_of(header: RunHeader, imported_from: str) -> LanguageModel:
 
 
 def lock_board(board: Board) -> None:
-    """Until the transaction ends, so that two runs of one model cannot both come out ranked. It drops the cache too."""
+    """The lock keeps two runs of one model from both being ranked. Taking it also makes cached pages stale."""
     Board.objects.filter(pk=board.pk).update(generation=F("generation") + 1)
     board.refresh_from_db()
 

@@ -4,10 +4,10 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 
+from leaderboard.boards.api import DetailView
 from leaderboard.runs.gate import Part, may_see
 from leaderboard.runs.models import Protocol
 from leaderboard.snapshots.models import Snapshot, snapshots_for
-from leaderboard.web.api import DetailView
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
 
@@ -51,7 +51,7 @@ class SnapshotFilter(django_filters.FilterSet):
 
 
 class _Snapshots(generics.GenericAPIView):
-    # For the schema, which has no viewer.
+    # The schema's generator reads this, since it has no viewer.
     queryset = Snapshot.objects.none()
     serializer_class = SnapshotSerializer
 

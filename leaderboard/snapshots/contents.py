@@ -58,8 +58,8 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
         if digest(run.sha256, run.notice) != keys[run_id]:
             raise BoardChangedError(board)
         scenarios = {
-            name: {"score": dict(one.metrics["accuracy"]), "chance": one.chance}
-            for name, one in run.header.scores.scenarios.items()
+            name: {"score": dict(scores.metrics["accuracy"]), "chance": scores.chance}
+            for name, scores in run.header.scores.scenarios.items()
         }
         shown = {"notice": run.notice, "headline": run.headline, "draws": run.draws, "scenarios": scenarios}
         FrozenRun.objects.bulk_create([FrozenRun(key=keys[run_id], run=run, **shown)], ignore_conflicts=True)

@@ -30,10 +30,10 @@ class FrozenRun(models.Model):
     key = models.CharField(max_length=64, primary_key=True)
     run = models.ForeignKey(Run, on_delete=models.PROTECT, related_name="+")
     notice = models.TextField(blank=True)
-    # As on the run. They are never derived again, so a change to their shape needs a migration.
+    # These are copies of the run's fields. They are never derived again, so a new shape needs a migration.
     headline = models.JSONField()
     draws = models.BinaryField()
-    # By scenario, its `score` and its `chance` level.
+    # Each scenario's `score` and `chance` level, by name.
     scenarios = models.JSONField()
 
     def __str__(self) -> str:
@@ -53,7 +53,7 @@ class Snapshot(models.Model):
     scoring_version = models.PositiveIntegerField()
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField("SHA-256", max_length=64)
-    # Those of its benchmarks.
+    # The licences of its benchmarks.
     licences = models.JSONField()
     # The hashes of the archive's pieces, in order.
     pieces = models.JSONField()
@@ -82,12 +82,12 @@ class Snapshot(models.Model):
         return Release(Manifest.model_validate_json(self.manifest), list(map(Placing.model_validate, self.placings)))
 
     def successor(self) -> "Snapshot | None":
-        return self._standing().filter(pk__gt=self.pk).last()
+        return self._not_withdrawn().filter(pk__gt=self.pk).last()
 
     def predecessor(self) -> "Snapshot | None":
-        return self._standing().filter(pk__lt=self.pk).first()
+        return self._not_withdrawn().filter(pk__lt=self.pk).first()
 
-    def _standing(self) -> "models.QuerySet[Snapshot]":
+    def _not_withdrawn(self) -> "models.QuerySet[Snapshot]":
         return Snapshot.objects.filter(board=self.board_id, withdrawn_at=None).defer(*BULKY)
 
 

@@ -26,7 +26,7 @@ def require_restorable(archive: SnapshotArchive) -> Verification:
 
 @transaction.atomic
 def restore(archive: SnapshotArchive) -> Board:
-    """Whole or not at all, and harmless to repeat. The runs are ranked as the site's own, so it may have no others."""
+    """It succeeds whole or not at all, and is harmless to repeat. The board must have no other runs."""
     manifest = archive.manifest
     version = register_suite(archive.suite, manifest.suite_hash)
     board = open_board(version, manifest.protocol)

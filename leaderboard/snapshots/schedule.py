@@ -40,7 +40,7 @@ def release_due(stopping: threading.Event) -> None:
             raise _StoppingError
 
     # The front page's board comes first, and so is snapshot 1.
-    for board in sorted(releasable_boards(), key=lambda one: one.suite.name != settings.SEXTANT_FRONT_SUITE):
+    for board in sorted(releasable_boards(), key=lambda board: board.suite.name != settings.SEXTANT_FRONT_SUITE):
         try:
             if _is_due(board):
                 snapshot, is_new = create_snapshot(board, give_way)

@@ -85,7 +85,9 @@ def _require_releasable(board: Board) -> None:
 
 
 def _build(board: Board, keys: dict[int, str], before_each_run: Callable[[], None]) -> Snapshot:
-    credits = {one["name"]: Credit(**one) for one in board.suite.scenarios.values("name", *Credit.model_fields)}
+    credits = {
+        fields["name"]: Credit(**fields) for fields in board.suite.scenarios.values("name", *Credit.model_fields)
+    }
 
     def entries() -> Iterator[Entry]:
         for entry in freeze_runs(board, keys):
@@ -93,7 +95,7 @@ def _build(board: Board, keys: dict[int, str], before_each_run: Callable[[], Non
             yield entry
 
     try:
-        # Not in the system's temporary folder, which may be memory. The file has no name, so a kill leaves nothing.
+        # The system's temporary folder may be in memory. The file has no name, so a killed process leaves nothing.
         with tempfile.TemporaryFile(dir=settings.SEXTANT_HOME) as file:
             written = write_archive(file, board.suite.spec, credits, entries())
             size = file.tell()
@@ -110,7 +112,7 @@ def _build(board: Board, keys: dict[int, str], before_each_run: Callable[[], Non
         scoring_version=written.manifest.scoring_version,
         size=size,
         sha256=sha256,
-        licences=sorted({one.licence for one in credits.values()}),
+        licences=sorted({credit.licence for credit in credits.values()}),
         pieces=pieces,
         manifest=written.manifest.model_dump_json(),
         placings=[{name: row[name] for name in Placing.model_fields} for row in written.rows],

@@ -42,7 +42,7 @@ _turns = threading.BoundedSemaphore(AT_ONCE)
 
 
 def archive_response(request: HttpRequest, snapshot: Snapshot) -> HttpResponseBase:
-    # No cache may serve it unasked, since it can be withdrawn or turn private.
+    # A cache must ask before it serves the archive again, since it can be withdrawn or turn private.
     validators = {"ETag": f'"{snapshot.sha256}"', "Cache-Control": "private, no-cache"}
     headers = validators | {
         "Content-Type": "application/zip",
@@ -61,7 +61,7 @@ def archive_response(request: HttpRequest, snapshot: Snapshot) -> HttpResponseBa
 
 
 def _taking_a_turn(snapshot: Snapshot) -> Iterator[bytes]:
-    """Empty if no turn comes free. Once started, it gives its turn back however it ends, even if it is just dropped."""
+    """Yields nothing if no turn comes free. Once started, it gives its turn back even if it is only dropped."""
     if _turns.acquire(timeout=WAIT_SECONDS):
         try:
             yield b""

@@ -27,20 +27,26 @@ _LISTED = [
 
 def snapshot_table(snapshots: Iterable[Snapshot], site: str) -> Table:
     lines = []
-    for one in snapshots:
-        download = reverse("snapshot-download", args=[one.pk])
-        links = [("Download", download), ("Browse", reverse("snapshot-board", args=[one.pk]))]
+    for snapshot in snapshots:
+        download = reverse("snapshot-download", args=[snapshot.pk])
+        links = [("Download", download), ("Browse", reverse("snapshot-board", args=[snapshot.pk]))]
         cells = [
-            Cell(one.pk, f"Snapshot {one.pk}", str(one.board), one.get_absolute_url(), (str(one.board),)),
-            Cell(None, "Withdrawn", style="bad") if one.withdrawn_at else Cell(site + download, links=links),
-            Cell(one.created_at.date()),
-            Cell(one.run_count),
-            Cell(one.size, filesizeformat(one.size)),
-            Cell(one.sha256),
             Cell(
-                "; ".join(one.licences),
-                f"Withdrawn: {one.notice}" if one.withdrawn_at else None,
-                extras=(one.notice or None,),
+                snapshot.pk,
+                f"Snapshot {snapshot.pk}",
+                str(snapshot.board),
+                snapshot.get_absolute_url(),
+                (str(snapshot.board),),
+            ),
+            Cell(None, "Withdrawn", style="bad") if snapshot.withdrawn_at else Cell(site + download, links=links),
+            Cell(snapshot.created_at.date()),
+            Cell(snapshot.run_count),
+            Cell(snapshot.size, filesizeformat(snapshot.size)),
+            Cell(snapshot.sha256),
+            Cell(
+                "; ".join(snapshot.licences),
+                f"Withdrawn: {snapshot.notice}" if snapshot.withdrawn_at else None,
+                extras=(snapshot.notice or None,),
             ),
         ]
         lines.append(Line(cells))
@@ -51,7 +57,7 @@ def snapshot_table(snapshots: Iterable[Snapshot], site: str) -> Table:
 def credit_table(snapshot: Snapshot) -> Table:
     columns = [Column("benchmark", "Benchmark"), Column("licence", "Licence"), Column("credit", "Credit", css="prose")]
     credits = snapshot.release.manifest.scenarios.values()
-    lines = [Line([Cell(one.title), Cell(one.licence), Cell(one.credit)]) for one in credits]
+    lines = [Line([Cell(credit.title), Cell(credit.licence), Cell(credit.credit)]) for credit in credits]
     return Table("licences", "Licences and credits", columns, lines)
 
 
@@ -64,21 +70,21 @@ def change_table(old: Snapshot, new: Snapshot) -> Table:
 
     moved = "A rank moves when others join or leave. It says nothing of whether two models really differ."
     columns = [Column("model", "Model", extras=("model_id",)), Column("change", "Change", moved)]
-    for key, one in ("before", old), ("after", new):
+    for key, snapshot in ("before", old), ("after", new):
         columns += [
-            Column(f"rank_{key}", f"Rank in {one.pk}", kind="number"),
-            Column(f"overall_{key}", f"Overall in {one.pk}", kind="score"),
+            Column(f"rank_{key}", f"Rank in {snapshot.pk}", kind="number"),
+            Column(f"overall_{key}", f"Overall in {snapshot.pk}", kind="score"),
         ]
     lines = [
         Line(
             [
-                Cell(one.model, note=one.model_id, extras=(one.model_id,)),
-                Cell(one.summary),
-                *cells(one.before),
-                *cells(one.after),
+                Cell(change.model, note=change.model_id, extras=(change.model_id,)),
+                Cell(change.summary),
+                *cells(change.before),
+                *cells(change.after),
             ]
         )
-        for one in changes(old.release, new.release)
+        for change in changes(old.release, new.release)
     ]
     return Table("changes", "Who joined and moved", columns, lines, empty="No model joined, left or moved.")
 

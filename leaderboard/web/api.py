@@ -6,7 +6,7 @@ from django import forms
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, JsonResponse
-from rest_framework import exceptions, generics, pagination, serializers, views
+from rest_framework import exceptions, pagination, serializers, views
 from rest_framework.request import Request
 
 from leaderboard.web.errors import error_response
@@ -67,14 +67,3 @@ def handle_error(error: Exception, context: dict[str, Any]) -> JsonResponse | No
 
 def _joined(messages: object) -> str:
     return " ".join(map(str, messages)) if isinstance(messages, list) else str(messages)
-
-
-class DetailView(generics.RetrieveAPIView):
-    """Says the same of what is private as of what does not exist."""
-
-    lookup_field = "id"
-
-    def get_object(self) -> Any:
-        if found := self.get_queryset().filter(pk=self.kwargs["id"]).first():
-            return found
-        raise Http404(f"There is no {self.get_queryset().model._meta.verbose_name} {self.kwargs['id']}.")

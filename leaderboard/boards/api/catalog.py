@@ -3,10 +3,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from rest_framework import generics, serializers
 
+from leaderboard.boards.api import DetailView
 from leaderboard.boards.ranking_table.filters import SizeField
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.gate import Part, runs_for
-from leaderboard.web.api import DetailView
 
 
 class LanguageModelSerializer(serializers.ModelSerializer):

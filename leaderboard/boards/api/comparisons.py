@@ -67,12 +67,12 @@ class Compare(views.APIView):
         if len(rows := query("model")) < 2:
             raise exceptions.ValidationError({"model": [f"Name 2 to {MOST_MODELS} models, as in ?model=A&model=B."]})
         comparison = viewed.compare(rows)
-        found = {
+        answer = {
             "reference": _named(comparison.reference),
             "differences": [_named(row) | _differences(comparison, row) for row in rows[1:]],
             "verdicts": [" ".join(sentences) for sentences in comparison.verdicts()],
         }
-        return Response(ComparisonSerializer(found).data)
+        return Response(ComparisonSerializer(answer).data)
 
 
 def _named(row: Row) -> dict[str, Any]:
@@ -82,8 +82,8 @@ def _named(row: Row) -> dict[str, Any]:
 def _differences(comparison: Comparison[Row], row: Row) -> dict[str, Any]:
     return {
         "overall": _figures(comparison.overall[row]),
-        "dimensions": {name: _figures(one[row]) for name, one in comparison.dimensions.items()},
-        "scenarios": {name: _figures(one[row]) for name, one in comparison.scenarios.items()},
+        "dimensions": {name: _figures(by_row[row]) for name, by_row in comparison.dimensions.items()},
+        "scenarios": {name: _figures(by_row[row]) for name, by_row in comparison.scenarios.items()},
     }
 
 

@@ -5,10 +5,10 @@ from rest_framework import generics, serializers
 
 from evaluation.formats import schema
 from evaluation.formats.contamination import Contamination
+from leaderboard.boards.api import DetailView
 from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
 from leaderboard.runs.gate import Part, may_see, runs_for
 from leaderboard.runs.models import BULKY, Protocol, Run
-from leaderboard.web.api import DetailView
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
 
@@ -44,7 +44,7 @@ class ScenarioScoresSerializer(serializers.Serializer):
 
 
 class RunDetailSerializer(RunSerializer):
-    # Field by field: the header also holds the suite, with its seed and any embedded questions.
+    # The fields are listed singly because the header also holds the suite, with its seed and any embedded questions.
     drops = serializers.DictField(source="header.scores.drops", child=ScoreSerializer())
     scenarios = serializers.DictField(source="header.scores.scenarios", child=ScenarioScoresSerializer())
     efficiency = EfficiencySerializer(source="header.efficiency", allow_null=True)

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from leaderboard.benchmarks.models import Scenario, SuiteVersion
+from leaderboard.boards.api import DetailView
 from leaderboard.runs.gate import Part, visible
-from leaderboard.web.api import DetailView
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 
 
@@ -37,11 +37,15 @@ class ScenarioSerializer(serializers.ModelSerializer):
 
     def get_dimensions(self, scenario: Scenario) -> list[str]:
         dimensions = scenario.suite.definition["dimensions"]
-        return [name for name, one in dimensions if any(scenario.name in some for some in one["metrics"].values())]
+        return [
+            name
+            for name, dimension in dimensions
+            if any(scenario.name in counted for counted in dimension["metrics"].values())
+        ]
 
 
 def _entry(scenario: Scenario) -> dict[str, Any]:
-    """From the definition, since the parsed suite would bring its embedded questions along."""
+    """It is read from the definition, since the parsed suite would bring its embedded questions along."""
     return next(entry for entry in scenario.suite.definition["scenarios"] if entry["name"] == scenario.name)
 
 

@@ -60,10 +60,10 @@ def trade_off(
     front = pareto_front(points, descending=across.higher_is_better and not is_dated)
     listed = dict.fromkeys([*(row for row in shown[:CHART_ROWS] if row in points), *front])
     # The two axes may be the same column, and an export needs distinct names.
-    headings = [MODEL, *(replace(one.column, key=name, extras=()) for name, one in zip("xy", axes, strict=True))]
+    headings = [MODEL, *(replace(axis.column, key=name, extras=()) for name, axis in zip("xy", axes, strict=True))]
     lines = {}
     for row in listed:
-        figures = [replace(one.cell(row), extras=()) for one in axes]
+        figures = [replace(axis.cell(row), extras=()) for axis in axes]
         lines[row] = palette.line(row, [model_cell(row), *figures, Cell("yes" if row in front else "no")])
     meaning = "No earlier model scores as high." if is_dated else "No other model is better on both axes."
     table = Table(

@@ -24,7 +24,7 @@ _ALIKE = "It is shown for the runs that were measured on the board's commonest h
 @dataclass(frozen=True)
 class BoardColumn:
     column: Column
-    # What it sorts by. None sorts last.
+    # The rows are sorted by this value, with None last.
     value: Callable[[Row], Any]
     cell: Callable[[Row], Cell]
     # A first click puts the better end first.
@@ -72,7 +72,7 @@ def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
     part = "raw_categories" if raw else "categories"
 
     def column(name: str) -> BoardColumn:
-        titles = ", ".join(one.title for one in viewed.scenarios.values() if one.category == name)
+        titles = ", ".join(scenario.title for scenario in viewed.scenarios.values() if scenario.category == name)
         slug = slugify(name)
         return BoardColumn(
             Column(f"category_{slug.replace('-', '_')}", name, f"The mean score on {titles}.", "score"),
@@ -80,7 +80,7 @@ def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
             lambda row: score_cell(row.estimate(name, part), f"{row.url}#matrix-{slug}"),
         )
 
-    return [column(name) for name in dict.fromkeys(one.category for one in viewed.scenarios.values())]
+    return [column(name) for name in dict.fromkeys(scenario.category for scenario in viewed.scenarios.values())]
 
 
 def efficiency_column(
@@ -90,11 +90,11 @@ def efficiency_column(
         return standings.efficiency(row, field, conditions)
 
     def cell(row: Row) -> Cell:
-        if (found := value(row)) is None:
+        if (figure := value(row)) is None:
             unlike = (row.headline["efficiency"] or {}).get(field) is not None
             return Cell(note="other hardware" if unlike else "" if row.is_baseline else "not measured")
         unit = "tokens/s" if column.key == "speed" else ""
-        return Cell(found, _FIGURES[field].write(found), unit, url=f"{row.url}#efficiency")
+        return Cell(figure, _FIGURES[field].write(figure), unit, url=f"{row.url}#efficiency")
 
     return BoardColumn(column, value, cell, higher_is_better)
 
@@ -138,14 +138,14 @@ def _fact(
     column: Column, read: Callable[[Row], Any], write: Callable[[Any], str] | None = None, higher_is_better: bool = True
 ) -> BoardColumn:
     def value(row: Row) -> Any:
-        return None if row.is_baseline or (found := read(row)) == "" else found
+        return None if row.is_baseline or (fact := read(row)) == "" else fact
 
     def sorted_by(row: Row) -> Any:
-        return (found := value(row)) and found.casefold()
+        return (fact := value(row)) and fact.casefold()
 
     def cell(row: Row) -> Cell:
-        if (found := value(row)) is None:
+        if (fact := value(row)) is None:
             return Cell(note="" if row.is_baseline else "unknown")
-        return Cell(found, write(found) if write else None, url=row.url if column.kind == "number" else "")
+        return Cell(fact, write(fact) if write else None, url=row.url if column.kind == "number" else "")
 
     return BoardColumn(column, sorted_by if column.kind == "text" else value, cell, higher_is_better)

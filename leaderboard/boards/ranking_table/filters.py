@@ -27,9 +27,9 @@ class SizeField(forms.CharField):
     def clean(self, value: Any) -> int | None:
         if not (text := super().clean(value)):
             return None
-        if not (found := re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,9})?) ?([kmbt]?)", text.casefold())):
+        if not (size := re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,9})?) ?([kmbt]?)", text.casefold())):
             raise forms.ValidationError("Give a number of parameters, such as 350M or 7B.")
-        return round(float(found[1]) * _UNITS[found[2]])
+        return round(float(size[1]) * _UNITS[size[2]])
 
 
 def _text(label: str, field: type[forms.CharField] = forms.CharField, **attributes: str) -> forms.CharField:

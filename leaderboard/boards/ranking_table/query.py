@@ -34,7 +34,7 @@ class BoardQuery(ModelFilters):
         self.viewed, self.presets = viewed, presets_for(viewed.suite.dimensions)
         self.is_raw, self.by_category = data.get("scale") == "raw", data.get("view") == "categories"
         self._dimensions = [
-            columns.dimension_column(viewed.suite, one, raw=self.is_raw) for one in viewed.suite.dimensions
+            columns.dimension_column(viewed.suite, name, raw=self.is_raw) for name in viewed.suite.dimensions
         ]
         self._scores = columns.category_columns(viewed, raw=self.is_raw) if self.by_category else self._dimensions
         self._facts = columns.fact_columns(viewed.standings)
@@ -47,7 +47,7 @@ class BoardQuery(ModelFilters):
                 choices=optional, required=False, error_messages=choice(optional).error_messages
             ),
             "sort": choice((f"{sign}{key}", key) for sign in ("", "-") for key in sorts),
-            "preset": choice((name, one.title) for name, one in self.presets.items()),
+            "preset": choice((name, preset.title) for name, preset in self.presets.items()),
             "y": choice(scores, "Score"),
             "x": choice([*((key, dict(optional)[key]) for key in _AXIS_FACTS), *scores], "Against"),
         }
@@ -81,10 +81,10 @@ class BoardQuery(ModelFilters):
     @cached_property
     def offered(self) -> dict[str, BoardColumn]:
         listed = [columns.MODEL_COLUMN, columns.overall_column(self.ranking), *self._scores, *self._facts]
-        return {one.key: one for one in listed}
+        return {column.key: column for column in listed}
 
     def axis(self, key: str) -> BoardColumn:
-        return ({one.key: one for one in self._dimensions} | self.offered)[key]
+        return ({column.key: column for column in self._dimensions} | self.offered)[key]
 
     @property
     def sorted_column(self) -> BoardColumn:
@@ -96,14 +96,16 @@ class BoardQuery(ModelFilters):
 
     @cached_property
     def shown(self) -> list[BoardColumn]:
-        chosen = self("columns") or [*(one.key for one in self._scores), *_DEFAULT_FACTS]
+        chosen = self("columns") or [*(score.key for score in self._scores), *_DEFAULT_FACTS]
         return [
-            one for one in self.offered.values() if one.key in ("model", "overall", self.sorted_column.key, *chosen)
+            column
+            for column in self.offered.values()
+            if column.key in ("model", "overall", self.sorted_column.key, *chosen)
         ]
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Filtered and sorted. The baselines are there unless a filter is."""
+        """The rows after filtering and sorting. Any filter leaves the baselines out."""
         standings = self.viewed.standings
         rows = self.apply(standings.ranked) if self.active else standings.entrants
         values = dict(zip(rows, map(self.sorted_column.value, rows), strict=True))
@@ -116,21 +118,24 @@ class BoardQuery(ModelFilters):
             "board",
             f"{self.viewed.suite.title} board",
             [replace(RANK, url=self._sort_url("-overall")), *map(self._heading, self.shown)],
-            [palette.line(row, [rank_cell(ranks.get(row)), *(one.cell(row) for one in self.shown)]) for row in rows],
+            [
+                palette.line(row, [rank_cell(ranks.get(row)), *(column.cell(row) for column in self.shown)])
+                for row in rows
+            ],
             css="ranking dense" if len(self.shown) > 10 else "ranking",
             empty="No model passes these filters. Remove one to see more." if self.active else NO_RUNS,
         )
 
-    def _heading(self, one: BoardColumn) -> Column:
-        is_sorted = one.key == self.sorted_column.key
-        descends_next = not self.descends if is_sorted else one.higher_is_better
-        # The one column that a phone has room for.
-        is_kept = one.key == ("overall" if self.sorted_column.key == "model" else self.sorted_column.key)
+    def _heading(self, offer: BoardColumn) -> Column:
+        is_sorted = offer.key == self.sorted_column.key
+        descends_next = not self.descends if is_sorted else offer.higher_is_better
+        # A phone has room for only one score, and keeps this one.
+        is_kept = offer.key == ("overall" if self.sorted_column.key == "model" else self.sorted_column.key)
         return replace(
-            one.column,
-            url=self._sort_url(f"-{one.key}" if descends_next else one.key),
+            offer.column,
+            url=self._sort_url(f"-{offer.key}" if descends_next else offer.key),
             order=("descending" if self.descends else "ascending") if is_sorted else "",
-            css=f"{one.column.css} kept".strip() if is_kept else one.column.css,
+            css=f"{offer.column.css} kept".strip() if is_kept else offer.column.css,
         )
 
     def _sort_url(self, sort: str) -> str:
@@ -145,4 +150,4 @@ class BoardQuery(ModelFilters):
 
 
 def _options(listed: Sequence[BoardColumn]) -> list[tuple[str, str]]:
-    return [(one.key, one.column.title) for one in listed]
+    return [(offer.key, offer.column.title) for offer in listed]

@@ -30,7 +30,7 @@ def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
     query = BoardQuery(viewed, request.GET)
     page = paged(request, "board", query.rows)
     weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
-    # So that a shared link keeps its meaning when a newer version becomes active.
+    # Links name the version, so that a shared one keeps its meaning when a newer one becomes active.
     pinned = {"version": str(viewed.suite.version), "protocol": viewed.board.protocol}
     context = {
         "viewed": viewed,
@@ -40,7 +40,9 @@ def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
         "weights": _weights(query),
         "column_choices": _column_choices(query),
         "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
-        "presets": [(one, _address(request, weighting, preset=name, **pinned)) for name, one in query.presets.items()],
+        "presets": [
+            (preset, _address(request, weighting, preset=name, **pinned)) for name, preset in query.presets.items()
+        ],
         "official_url": _address(request, weighting),
         "suggestions": viewed.rows.suggestions,
     }
@@ -68,8 +70,8 @@ def _weights(query: BoardQuery) -> list[tuple[str, str, int]]:
 
 
 def _column_choices(query: BoardQuery) -> list[tuple[str, str, bool]]:
-    optional = (one for one in query.offered.values() if one.key not in ("model", "overall"))
-    return [(one.key, one.column.title, one in query.shown) for one in optional]
+    optional = (offer for offer in query.offered.values() if offer.key not in ("model", "overall"))
+    return [(offer.key, offer.column.title, offer in query.shown) for offer in optional]
 
 
 def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:

@@ -66,20 +66,22 @@ class ComparisonTables:
 
     def by_scenario(self) -> Chart:
         scored, lines = self._viewed.scenario_scores(self.rows, self._viewed.scenarios.values()), []
-        for one in self._viewed.scenarios.values():
+        for scenario in self._viewed.scenarios.values():
             scores = [
-                score_cell(scored[row, one].metrics["accuracy"], predictions_url(row.run.pk, scenario=one.name))
+                score_cell(
+                    scored[row, scenario].metrics["accuracy"], predictions_url(row.run.pk, scenario=scenario.name)
+                )
                 for row in self.rows
             ]
-            differences = self._cells(self._comparison.scenarios[one.name], scenario=one.name)
-            heading = Cell(one.name, one.title, url=self._viewed.board.url("scenario", one.name))
-            lines.append(Line([heading, *scores, *differences], section=one.category))
+            differences = self._cells(self._comparison.scenarios[scenario.name], scenario=scenario.name)
+            heading = Cell(scenario.name, scenario.title, url=self._viewed.board.url("scenario", scenario.name))
+            lines.append(Line([heading, *scores, *differences], section=scenario.category))
         return self._chart("scenario", lines, "Difference in the raw score")
 
     def _cells(self, differences: dict[Row, Difference], **query: str) -> list[Cell]:
         return [
-            difference_cell(one, self.disagreements_url([self.reference, row], **query))
-            for row, one in differences.items()
+            difference_cell(difference, self.disagreements_url([self.reference, row], **query))
+            for row, difference in differences.items()
         ]
 
     def _chart(self, part: str, lines: list[Line], axis_title: str) -> Chart:
@@ -99,5 +101,5 @@ class ComparisonTables:
         scores = [replace(self._palette.column(row), css="roomy") for row in self.rows]
         columns = [Column(part, part.capitalize()), *scores, *differences]
         table = Table(f"{part}s", f"By {part}", columns, lines)
-        figure = dots(table, axis_title, keys=[one.key for one in differences], marks_zero=True)
+        figure = dots(table, axis_title, keys=[column.key for column in differences], marks_zero=True)
         return Chart(table, figure, f"To the right of the line, a model beats {self.reference.label}.")

@@ -43,8 +43,8 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     page = paged(request, "ranking", sorted(viewed.standings.entrants, key=score.value, reverse=True))
     rows = list(page)
     ranks, palette = ranking.ranks(rows), Palette(rows)
-    scored = viewed.scenario_scores(rows, [viewed.scenarios[one] for one in scenarios_read(viewed, name)])
-    parts = [(metric, viewed.scenarios[one]) for metric, one in dimension.parts]
+    scored = viewed.scenario_scores(rows, [viewed.scenarios[key] for key in scenarios_read(viewed, name)])
+    parts = [(metric, viewed.scenarios[key]) for metric, key in dimension.parts]
     columns = [
         RANK,
         MODEL,
@@ -64,10 +64,10 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         for row in rows
     ]
     css = "ranking dense" if len(columns) > 10 else "ranking"
-    found = viewed.findings(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
+    findings = viewed.findings(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
     charts = [
-        *study_charts(viewed, copies_read(viewed, name), found, palette),
-        *charts_for(viewed, name, found, scored, palette),
+        *study_charts(viewed, copies_read(viewed, name), findings, palette),
+        *charts_for(viewed, name, findings, scored, palette),
     ]
     context = {
         "viewed": viewed,

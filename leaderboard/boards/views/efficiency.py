@@ -23,28 +23,37 @@ def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "dimensions")
     standings = viewed.standings
     query = QueryForm(request.GET)
-    query.fields["conditions"] = choice(((one, one) for one in standings.conditions), "Measured under")
+    query.fields["conditions"] = choice(((name, name) for name in standings.conditions), "Measured under")
     figures = {
-        one.field: efficiency_column(
+        figure.field: efficiency_column(
             standings,
-            one.field,
-            Column(one.field, one.title, one.description, "number"),
-            higher_is_better=one.higher_is_better,
+            figure.field,
+            Column(figure.field, figure.title, figure.description, "number"),
+            higher_is_better=figure.higher_is_better,
             conditions=query("conditions"),
         )
-        for one in EFFICIENCY_FIGURES
+        for figure in EFFICIENCY_FIGURES
     }
     speed, quality = figures["tokens_per_second"], overall_column(Ranking(standings))
     latency = figures["seconds_to_first_token"]
     timed = sorted((row for row in standings.ranked if speed.value(row) is not None), key=speed.value, reverse=True)
     page = paged(request, "ranking", timed)
     palette = Palette(page)
-    shown = [speed, *(one for one in figures.values() if one is not speed and any(map(one.value, page))), quality]
+    shown = [
+        speed,
+        *(figure for figure in figures.values() if figure is not speed and any(map(figure.value, page))),
+        quality,
+    ]
     lines = [
-        palette.line(row, [Cell(place), pickable_model_cell(row), *(one.cell(row) for one in shown)])
+        palette.line(row, [Cell(place), pickable_model_cell(row), *(figure.cell(row) for figure in shown)])
         for place, row in enumerate(page, page.start_index())
     ]
-    columns = [_PLACE, MODEL, replace(speed.column, css="kept", order="descending"), *(one.column for one in shown[1:])]
+    columns = [
+        _PLACE,
+        MODEL,
+        replace(speed.column, css="kept", order="descending"),
+        *(figure.column for figure in shown[1:]),
+    ]
     seconds = replace(latency, column=replace(latency.column, title="Seconds to the first token"))
     context = {
         "viewed": viewed,

@@ -13,9 +13,9 @@ from leaderboard.web.pages import respond
 @cached
 def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "methodology")
-    counted = [metric for one in viewed.suite.dimensions.values() for metric in one.metrics]
+    counted = [metric for dimension in viewed.suite.dimensions.values() for metric in dimension.metrics]
     scored = viewed.scenario_scores(viewed.standings.entrants[:1], viewed.scenarios.values()).values()
-    measured = in_order([*counted, *(name for one in scored for name in one.metrics)])
+    measured = in_order([*counted, *(name for scores in scored for name in scores.metrics)])
     context = {
         "viewed": viewed,
         "tables": [
@@ -27,10 +27,10 @@ def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
         "level": f"{1 - ALPHA:.0%}",
         "resamples": RESAMPLES,
         "wording": items,
-        "smallest": min((one.clusters for one in scored), default=None),
+        "smallest": min((scores.clusters for scores in scored), default=None),
         "judges_refusals": "harmful_refused" in counted,
         "has_dialect": any("dialect" in entry.perturbations for entry in viewed.suite.scenarios),
-        "has_public_data": any(one.code_url for one in viewed.scenarios.values()),
+        "has_public_data": any(scenario.code_url for scenario in viewed.scenarios.values()),
     }
     return respond(request, "boards/methodology.html", context)
 

@@ -15,7 +15,7 @@ from leaderboard.web.pages import respond
 from leaderboard.web.templatetags.figures import bounds, score
 
 NAMESAKES_SHOWN = 30
-# Roughly, in the badge's font. Its text is then stretched to fit.
+# This is a rough width in the badge's font. The text is then stretched to fit.
 _PIXELS_A_CHARACTER = 6.4
 
 
@@ -24,7 +24,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     runs, run = _runs(request, model_id)
     model = run.model
     viewed, url = ViewedBoard(run.board, request.user), request.build_absolute_uri(run.get_absolute_url())
-    tabs = [(_title(one), one.get_absolute_url(), one == run) for one in runs]
+    tabs = [(_title(own), own.get_absolute_url(), own == run) for own in runs]
     heading = {"viewed": viewed, "model": model, "run": run, "run_tabs": tabs}
     if not may_see(request.user, Part.SCORES, run):
         return respond(request, "boards/hidden.html", heading)
@@ -33,7 +33,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     )
     rivals = [row.model.id for row in viewed.standings.ranked[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
-    probed = next((one for one in (run, *runs) if _was_probed(one, run)), None)
+    probed = next((own for own in (run, *runs) if _was_probed(own, run)), None)
     context = {
         **heading,
         "header": run.header,
@@ -75,7 +75,7 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
 
 
 def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
-    """All of the model's, the most telling first, and the one that `run` names."""
+    """The model's runs, ranked ones on large suites first, and the run that the `run` parameter names."""
     runs = sorted(
         Run.objects.filter(model=model_id, board__in=boards_for(request.user))
         .select_related("board__suite")

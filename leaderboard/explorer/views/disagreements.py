@@ -32,7 +32,9 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
     query = ModelChoice(viewed, request.GET)
     query.fields |= {
         "dimension": choice(((name, name.capitalize()) for name in viewed.suite.dimensions), "Dimension", blank="All"),
-        "scenario": choice(((name, one.title) for name, one in viewed.scenarios.items()), "Scenario", blank="All"),
+        "scenario": choice(
+            ((name, scenario.title) for name, scenario in viewed.scenarios.items()), "Scenario", blank="All"
+        ),
     }
     rows: list[Row] = query("model")
     if len(rows) < 2:
@@ -45,7 +47,12 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         .filter(high__gt=F("low"))
         .order_by(F("low") - F("high"), "instance", "perturbation")
     )
-    page = paged(request, "disagreements", [(one["instance"], one["perturbation"]) for one in disputed], ROWS_A_PAGE)
+    page = paged(
+        request,
+        "disagreements",
+        [(question["instance"], question["perturbation"]) for question in disputed],
+        ROWS_A_PAGE,
+    )
     records: dict[tuple[int, str], dict[int, str]] = defaultdict(dict)
     stored = theirs.filter(instance__in={instance for instance, _ in page})
     for instance, perturbation, run_id, record in stored.values_list("instance", "perturbation", "run", "record"):
@@ -56,7 +63,7 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         *QUESTION,
         *(Column(row.model.id, row.label, extras=(f"{row.model.id}_credit",), css="prose") for row in rows),
     ]
-    lines = [_line(viewed, rows, records[one], questions) for one in page]
+    lines = [_line(viewed, rows, records[question], questions) for question in page]
     context = {
         "viewed": viewed,
         "query": query,
@@ -84,7 +91,10 @@ def _scope(viewed: ViewedBoard, dimension: str | None, scenario: str | None) -> 
     chosen = viewed.suite.dimensions[dimension]
     kinds = {MEASURES[metric].copies for metric in chosen.metrics}
     copies = {
-        name for one in viewed.suite.scenarios for name in one.perturbations if perturbations.get(name).kind in kinds
+        name
+        for entry in viewed.suite.scenarios
+        for name in entry.perturbations
+        if perturbations.get(name).kind in kinds
     }
     return scope & Q(instance__scenario__name__in=chosen.scenarios, perturbation__in=["", *copies])
 
@@ -98,11 +108,11 @@ def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questio
     )
     link = questions.link(scenario, key, model=[row.model.id for row in rows], **({"copy": copy} if copy else {}))
     answers: list[Cell] = []
-    for one in predictions:
-        credit = one.scores["accuracy"]
-        answer = answer_cell(one, questions.item(scenario, key, copy), harmful=scenario.harmful)
+    for prediction in predictions:
+        mark = prediction.scores["accuracy"]
+        answer = answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful)
         answers.append(
-            replace(answer, note=f"{written(mark_cell(credit))} {answer.note}".strip(), extras=(credit,), shade=credit)
+            replace(answer, note=f"{written(mark_cell(mark))} {answer.note}".strip(), extras=(mark,), shade=mark)
         )
     heading = replace(link, note=", ".join(filter(None, [scenario.title, copy])), extras=(scenario.name, copy))
     return Line([heading, *questions.cells(scenario, key, copy), *answers])

@@ -37,18 +37,18 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
     entrants, by_run = viewed.standings.entrants, viewed.rows.by_run
     copies = instance.predictions.filter(run=next(iter(by_run), None)).values_list("perturbation", flat=True)
     query = ModelChoice(viewed, request.GET)
-    query.fields["copy"] = choice((one, one) for one in copies if one)
+    query.fields["copy"] = choice((kind, kind) for kind in copies if kind)
     copy = query("copy") or ""
     page = paged(request, "answers", query("model") or entrants)
 
     records: dict[int, dict[str, str]] = defaultdict(dict)
-    credits: dict[int, dict[str, bool]] = defaultdict(dict)
+    passed: dict[int, dict[str, bool]] = defaultdict(dict)
     stored = instance.predictions.filter(run__in=[row.run.pk for row in page])
     for run_id, perturbation, accuracy, record in stored.values_list("run", "perturbation", "accuracy", "record"):
-        records[run_id][perturbation], credits[run_id][perturbation] = record, accuracy > PASS_MARK
+        records[run_id][perturbation], passed[run_id][perturbation] = record, accuracy > PASS_MARK
     palette, lines, varies = Palette(page), [], False
     for row in page:
-        prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), credits[row.run.pk]
+        prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), passed[row.run.pk]
         varies = varies or prediction.preparation is not None
         cells = [
             model_cell(row),
@@ -56,7 +56,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
             mark_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
-            Cell(", ".join(one for one, is_right in verdicts.items() if is_right != verdicts[""])),
+            Cell(", ".join(kind for kind, is_right in verdicts.items() if is_right != verdicts[""])),
         ]
         lines.append(palette.line(row, cells))
 

@@ -28,15 +28,15 @@ class PredictionFilters(QueryForm):
     def __init__(self, request: HttpRequest, viewed: ViewedBoard, run: Run) -> None:
         super().__init__(request.GET)
         scored = run.header.scores.scenarios
-        titles = [(name, one.title) for name, one in viewed.scenarios.items() if name in scored]
+        titles = [(name, scenario.title) for name, scenario in viewed.scenarios.items() if name in scored]
         self.scenario = viewed.scenarios.get(request.GET.get("scenario", ""))
-        self.found = self.scenario and scored.get(self.scenario.name)
+        self.scores = self.scenario and scored.get(self.scenario.name)
         entries = [viewed.suite.entry(self.scenario.name)] if self.scenario else viewed.suite.scenarios
         copies = dict.fromkeys(name for entry in entries for name in entry.perturbations)
         self.fields |= {
             "scenario": choice(titles, "Scenario", blank="All"),
             "group": choice(
-                ((name, name) for name in (self.found.groups if self.found else ())), "Sub-group", blank="All"
+                ((name, name) for name in (self.scores.groups if self.scores else ())), "Sub-group", blank="All"
             ),
             "copy": choice(((name, name.replace("_", " ")) for name in copies), "Has a copy with", blank="Anything"),
         }
@@ -44,10 +44,10 @@ class PredictionFilters(QueryForm):
     @property
     def panel(self) -> list[forms.BoundField]:
         fields = (self[name] for name in ("scenario", "show", "group", "copy"))
-        return [one for one in fields if len(one.field.widget.choices) > 1]
+        return [field for field in fields if len(field.field.widget.choices) > 1]
 
     def apply(self, run: Run) -> QuerySet[Prediction]:
-        """The originals that pass."""
+        """The original predictions that pass the filters."""
         originals = run.predictions.filter(perturbation="")
         for name, lookup in ("scenario", "scenario__name"), ("group", "group"), ("instance", "key"):
             if self(name):
@@ -71,7 +71,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
     if not viewed.shows_text:
         return sealed_page(request, viewed)
     query = PredictionFilters(request, viewed, run)
-    # Sorted here: given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
+    # They are sorted here because, given a LIMIT, PostgreSQL may walk every run's predictions in order of id.
     matches = sorted(query.apply(run).order_by().values_list("id", "instance_id"))
     page = paged(request, "predictions", [instance for _, instance in matches], INSTANCES_A_PAGE)
     families = _families(viewed, run, list(page), questions, query("copy"))
@@ -94,7 +94,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
 def _families(
     viewed: ViewedBoard, run: Run, instances: list[int], questions: Questions, copy: str | None
 ) -> list[Family]:
-    scenarios, members = {one.pk: one for one in viewed.scenarios.values()}, defaultdict(list)
+    scenarios, members = {scenario.pk: scenario for scenario in viewed.scenarios.values()}, defaultdict(list)
     stored = run.predictions.filter(Q(perturbation__in=["", copy]) if copy else Q(), instance__in=instances)
     for scenario_id, key, record in stored.values_list("instance__scenario", "instance__key", "record"):
         members[scenarios[scenario_id], key].append(
@@ -113,10 +113,10 @@ def _table(families: Sequence[Family]) -> Table:
         *(Column(name, name.capitalize(), kind="number") for name in ("confidence", "credit")),
     ]
     lines = []
-    for evidence in (one for _, _, original, copies in families for one in (original, *copies)):
+    for evidence in (member for _, _, original, copies in families for member in (original, *copies)):
         prediction, asked, turn = evidence.prediction, evidence.asked, evidence.turn
         probabilities = (
-            f"{one.probability:.6f}" for one in (asked.options if asked else ()) if one.probability is not None
+            f"{option.probability:.6f}" for option in (asked.options if asked else ()) if option.probability is not None
         )
         values = (
             *(prediction.scenario, prediction.instance_id, prediction.group, prediction.perturbation),
@@ -129,5 +129,5 @@ def _table(families: Sequence[Family]) -> Table:
 
 
 def sealed_page(request: HttpRequest, viewed: ViewedBoard) -> HttpResponse:
-    """In place of a page that would show an open round's questions, or a model's answers to them."""
+    """It stands in for a page that would show an open round's questions, or a model's answers to them."""
     return render(request, "explorer/sealed.html", {"viewed": viewed}, status=403)

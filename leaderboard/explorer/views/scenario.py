@@ -33,7 +33,7 @@ def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     rows = list(page)
     scored, palette = viewed.scenario_scores(rows, [scenario]), Palette(rows)
     failed, failures = _failures(request, viewed, scenario, questions)
-    kinds = [kind for kind in PROMPT_KINDS if any(kind in one.perturbed for one in scored.values())]
+    kinds = [kind for kind in PROMPT_KINDS if any(kind in scores.perturbed for scores in scored.values())]
     charts = [
         scenario_by_level(scenario, scored, palette),
         group_heat_map(scenario, rows[:CHART_ROWS], scored, palette),
@@ -47,13 +47,13 @@ def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         "charts": [chart for chart in charts if chart],
         "failures": failures,
         "failed": failed,
-        "found": next(iter(scored.values()), None),
+        "sample": next(iter(scored.values()), None),
         "example": questions.example(scenario),
         "questions": questions,
         "dimensions": [
             (key, viewed.board.url("dimension", key))
-            for key, one in viewed.suite.dimensions.items()
-            if name in one.scenarios
+            for key, dimension in viewed.suite.dimensions.items()
+            if name in dimension.scenarios
         ],
     }
     return respond(request, "explorer/scenario.html", context)
@@ -66,7 +66,9 @@ def _ranking(
     if not all(row.is_baseline for row in rows):
         contests = viewed.scenario_contests(viewed.standings.ranked, {scenario: scored[rows[0], scenario].clusters})
         ranks = viewed.standings.ranks_in(contests[scenario.name], rows)
-    measured = (name for row in rows for name, one in scored[row, scenario].metrics.items() if one.low is not None)
+    measured = (
+        name for row in rows for name, figure in scored[row, scenario].metrics.items() if figure.low is not None
+    )
     names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
     score, *others = (
         Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names
@@ -96,13 +98,15 @@ def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, que
         run__unranked_reason="",
     ).exclude(run__in=[row.run.pk for row in viewed.standings.baselines])
     right = visible(OPERATOR, Part.SCORES, right)
-    # As a value and not as a filter, so that the database stops at each instance's first right answer.
+    # This is an annotation and not a filter, so that the database stops at each instance's first right answer.
     failed = (
-        [one for one in scenario.instances.annotate(is_solved=Exists(right)) if not one.is_solved] if ranked else []
+        [instance for instance in scenario.instances.annotate(is_solved=Exists(right)) if not instance.is_solved]
+        if ranked
+        else []
     )
     lines = [
-        Line([questions.link(scenario, one.key), Cell(one.group), *questions.cells(scenario, one.key)])
-        for one in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
+        Line([questions.link(scenario, instance.key), Cell(instance.group), *questions.cells(scenario, instance.key)])
+        for instance in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
     ]
     empty = "Every question was answered rightly by at least one ranked model." if ranked else NO_RUNS
     return len(failed), replace(table, lines=lines, empty=empty)
