@@ -25,6 +25,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
-    re_path(r"^api/.*/$", errors.unknown_route),
+    re_path(r"^api/.*/$", errors.unknown_route, name="api-unknown"),
     path("healthz", health, name="health"),
 ]

@@ -6,11 +6,25 @@ from itertools import product
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
+from leaderboard.uploads import services as uploads
+
+
+def make_board(name, word):
+    """A public board whose every question, answer and description has the word in it."""
+    rows = "".join(f"{word}-{n},Does he see {n} of the {word}?,{word} yes,no,A,{word} {n % 2}\n" for n in range(3))
+    text = f"id,question,A,B,answer,topic\n{rows}open,Name the {word}.,,,a {word},\n"
+    upload = uploads.receive(text.encode(), f"{name}.csv")
+    words = {field: f"The {word} {field}" for field in ("title", "description", "licence")}
+    return uploads.make_board(upload, name, is_private=False, **words)[0]
+
 
 def patterns(resolver=None, prefix=""):
-    for one in (resolver or get_resolver()).url_patterns:
-        regex = prefix + one.pattern.regex.pattern.removeprefix("^")
-        yield from patterns(one, regex) if isinstance(one, URLResolver) else [regex]
+    """Each route's name, by its regular expression."""
+    names = {}
+    for route in (resolver or get_resolver()).url_patterns:
+        regex = prefix + route.pattern.regex.pattern.removeprefix("^")
+        names = (patterns(route, regex) if isinstance(route, URLResolver) else {regex: route.name}) | names
+    return names
 
 
 def addresses(regex, known):
