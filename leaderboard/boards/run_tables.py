@@ -1,15 +1,17 @@
 """The tables and charts of one run, for its model's page."""
 
-from evaluation.adapters.speed_workload import EFFICIENCY_FIGURES
+from evaluation.analysis.contamination import LEVEL, TITLES, outcomes
 from evaluation.analysis.dimensions import describe
+from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.analysis.findings import Findings
+from evaluation.analysis.standings import Ranking
+from evaluation.formats.schema import RunHeader
 from evaluation.perturbations.base import PROMPT_KINDS
 from evaluation.running.measures import in_order, measure_named
 from leaderboard.boards.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
 from leaderboard.boards.descriptions import FEW_CLUSTERS
-from leaderboard.boards.groups import plain
-from leaderboard.boards.prompt_studies import exhibits
-from leaderboard.boards.ranking import Ranking
+from leaderboard.boards.prompt_studies import study_charts
+from leaderboard.boards.sub_groups import plain
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.runs.models import Run
 from leaderboard.web.charts import ACCENT, MUTED, Chart, dots
@@ -25,15 +27,15 @@ _MATRIX = (
 
 def profile(viewed: ViewedBoard, run: Run) -> Chart:
     scores, blank = run.header.scores, Cell(text="")
-    leaders = [row for row in viewed.standings.rows[:1] if row.run.pk != run.pk]
+    leaders = [row for row in viewed.standings.ranked[:1] if row.run.pk != run.pk]
 
     def of_leader(name: str) -> list[Cell]:
-        return [Cell(row.estimate_of(name), url=row.url) for row in leaders]
+        return [Cell(row.estimate(name), url=row.url) for row in leaders]
 
     overall = [Cell("overall", "Overall"), score_cell(scores.overall, style="bar"), *of_leader("overall")]
     lines = [Line([*overall, blank, blank, blank], css="total")]
     for name, dimension in viewed.suite.dimensions.items():
-        links = [(viewed.scenarios[one].title, predictions_url(run.pk, scenario=one)) for one in dimension.scenarios]
+        links = [(viewed.scenarios[key].title, predictions_url(run.pk, scenario=key)) for key in dimension.scenarios]
         page, drop = viewed.board.url("dimension", name), scores.drops.get(name)
         cells = [
             Cell(name, name.capitalize(), url=page),
@@ -58,16 +60,18 @@ def profile(viewed: ViewedBoard, run: Run) -> Chart:
 
 def matrix(viewed: ViewedBoard, run: Run) -> Table:
     scored = run.header.scores.scenarios
-    names = [name for name in _MATRIX if any(name in one.metrics for one in scored.values())]
+    names = [name for name in _MATRIX if any(name in scores.metrics for scores in scored.values())]
     lines = []
     for scenario in viewed.scenarios.values():
-        if found := scored.get(scenario.name):
-            copies = "".join(f", {count} with {kind} copies" for kind, count in found.perturbed.items())
-            few = "; too few for a firm interval" if found.clusters < FEW_CLUSTERS else ""
+        if scores := scored.get(scenario.name):
+            copies = "".join(f", {count} with {kind} copies" for kind, count in scores.perturbed.items())
+            few = "; too few for a firm interval" if scores.clusters < FEW_CLUSTERS else ""
             url = predictions_url(run.pk, scenario=scenario.name)
-            heading = Cell(scenario.name, scenario.title, f"{found.instances} questions{copies}{few}", url)
-            cells = [measure_cell(run.pk, scenario.name, name, found) for name in names]
-            lines.append(Line([heading, Cell(found.chance, f"{found.chance:.2f}"), *cells], section=scenario.category))
+            heading = Cell(scenario.name, scenario.title, f"{scores.instances} questions{copies}{few}", url)
+            cells = [measure_cell(run.pk, scenario.name, name, scores) for name in names]
+            lines.append(
+                Line([heading, Cell(scores.chance, f"{scores.chance:.2f}"), *cells], section=scenario.category)
+            )
     columns = [
         Column("scenario", "Scenario"),
         Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
@@ -81,14 +85,14 @@ def other_figures(viewed: ViewedBoard, run: Run) -> Table:
         Line(
             [
                 Cell(name, measure_named(name).title, extras=(scenario.name,)),
-                measure_cell(run.pk, scenario.name, name, found),
+                measure_cell(run.pk, scenario.name, name, scores),
                 Cell(measure_named(name).description),
             ],
             section=scenario.title,
         )
         for scenario in viewed.scenarios.values()
-        if (found := run.header.scores.scenarios.get(scenario.name))
-        for name in in_order(found.metrics)
+        if (scores := run.header.scores.scenarios.get(scenario.name))
+        for name in in_order(scores.metrics)
         if name not in (*_MATRIX, "num_prompt_tokens")
     ]
     columns = [
@@ -100,17 +104,17 @@ def other_figures(viewed: ViewedBoard, run: Run) -> Table:
 
 
 def standout_groups(viewed: ViewedBoard, run: Run) -> Table:
-    found = sorted(Findings.model_validate(run.findings).standouts, key=lambda one: not one.is_strong)
+    standouts = sorted(Findings.model_validate(run.findings).standouts, key=lambda standout: not standout.is_strong)
     lines = []
-    for one in found:
-        score = run.header.scores.scenarios[one.scenario].groups[one.group]
-        url = predictions_url(run.pk, scenario=one.scenario, group=one.group)
+    for standout in standouts:
+        score = run.header.scores.scenarios[standout.scenario].groups[standout.group]
+        url = predictions_url(run.pk, scenario=standout.scenario, group=standout.group)
         cells = [
-            Cell(one.group, url=url),
-            Cell(one.scenario, viewed.scenarios[one.scenario].title),
-            Cell("stronger", style="good") if one.is_strong else Cell("weaker", style="bad"),
+            Cell(standout.group, url=url),
+            Cell(standout.scenario, viewed.scenarios[standout.scenario].title),
+            Cell("stronger", style="good") if standout.is_strong else Cell("weaker", style="bad"),
             score_cell(plain(score), url),
-            Cell(one.rest, url=predictions_url(run.pk, scenario=one.scenario)),
+            Cell(standout.rest, url=predictions_url(run.pk, scenario=standout.scenario)),
             Cell(score.instances),
         ]
         lines.append(Line(cells))
@@ -127,15 +131,15 @@ def standout_groups(viewed: ViewedBoard, run: Run) -> Table:
 
 
 def prompt_studies(viewed: ViewedBoard, run: Run) -> list[Chart]:
-    if not (row := viewed.standings.by_run.get(run.pk)):
+    if not (row := viewed.rows.by_run.get(run.pk)):
         return []
-    return exhibits(viewed, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
+    return study_charts(viewed, PROMPT_KINDS, {row: Findings.model_validate(run.findings)}, Palette([row]))
 
 
 def history(viewed: ViewedBoard, run: Run) -> Chart | None:
     """The ranked runs of this name and endpoint, each against the one evaluated before it."""
     identity = run.model.name, run.model.endpoint
-    rows = [row for row in viewed.standings.rows if (row.model.name, row.model.endpoint) == identity]
+    rows = [row for row in viewed.standings.ranked if (row.model.name, row.model.endpoint) == identity]
     if len(rows) < 2:
         return None
     rows.sort(key=lambda row: (row.run.finished_at, row.run.pk))
@@ -147,7 +151,7 @@ def history(viewed: ViewedBoard, run: Run) -> Chart | None:
         own = row.run.pk == run.pk
         lines.append(
             Line(
-                [*cells, score_cell(row.estimate_of("overall"), row.url), change],
+                [*cells, score_cell(row.estimate("overall"), row.url), change],
                 "total" if own else "",
                 colour=ACCENT if own else MUTED,
             )
@@ -168,9 +172,15 @@ def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
     alike = measured and measured.conditions in viewed.standings.conditions
     url = viewed.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
     lines = [
-        Line([Cell(one.field, one.title), Cell(getattr(measured, one.field), text, url=url), Cell(one.description)])
-        for one in EFFICIENCY_FIGURES
-        if measured and (text := one.written(measured))
+        Line(
+            [
+                Cell(figure.field, figure.title),
+                Cell(getattr(measured, figure.field), text, url=url),
+                Cell(figure.description),
+            ]
+        )
+        for figure in EFFICIENCY_FIGURES
+        if measured and (text := figure.written(measured))
     ]
     columns = [
         Column("figure", "Figure"),
@@ -178,3 +188,47 @@ def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
         Column("meaning", "Meaning", css="prose"),
     ]
     return Table("efficiency", "Efficiency", columns, lines, empty="This run was not timed.")
+
+
+_CONTAMINATION_TESTS = {
+    "item_order": "Does it know which item comes next in the published file?",
+    "option_order": "Does it know the order in which the options were published?",
+    "min_k": "Do test items surprise it less than like items from another split?",
+}
+_CONTAMINATION_COLUMNS = (
+    Column("benchmark", "Benchmark"),
+    Column("test", "Test", css="prose"),
+    Column("finding", "Found", css="prose"),
+    Column(
+        "p_value",
+        "p",
+        "How often a model that never saw the items would look like this, allowing for the number of tests.",
+        "number",
+        extras=("unadjusted_p_value",),
+    ),
+    Column("reading", "Reading", f"A signal is a p of at most {LEVEL}."),
+)
+
+
+def contamination_table(header: RunHeader) -> Table:
+    lines = [
+        Line(
+            [
+                Cell(outcome.benchmark),
+                Cell(outcome.test, TITLES[outcome.test], _CONTAMINATION_TESTS[outcome.test]),
+                Cell(outcome.finding),
+                Cell(outcome.adjusted_p, f"{outcome.adjusted_p:.2g}", extras=(outcome.result.p_value,))
+                if outcome.result
+                else Cell(extras=(None,)),
+                Cell(outcome.reading),
+            ],
+            css="total" if outcome.is_signal else "",
+        )
+        for outcome in (outcomes(header.contamination) if header.contamination else ())
+    ]
+    why_none = (
+        "This run took only some of the instances, and left the probe out."
+        if header.limit
+        else "The probe needs a decoder-only model with open weights, so it says nothing about this one."
+    )
+    return Table("contamination", "Has it seen the test questions?", _CONTAMINATION_COLUMNS, lines, empty=why_none)

@@ -14,8 +14,8 @@ from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
 from evaluation.items import ASK_FOR_CONFIDENCE
+from leaderboard.reports.board import RecordBoard
 from leaderboard.reports.groups import Group
-from leaderboard.reports.scratch import scratch_board
 from leaderboard.reports.section import section
 
 _STYLES = ("base.css", "tables.css", "results.css", "report.css")
@@ -31,18 +31,19 @@ class Report:
 def build_report(groups: Sequence[Group], examples: int) -> Report:
     engine, sections, lacks_data = _engine(), [], False
     for number, group in enumerate(groups, 1):
-        with scratch_board(group.records) as (viewed, rows):
-            context = section(viewed, rows, f"part-{number}", examples)
-            context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
-            sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
-            lacks_data |= context["questions"].lacks_data
+        context = section(RecordBoard(group.records), f"part-{number}", examples)
+        context |= {"group": group, "confidence_question": ASK_FOR_CONFIDENCE.question}
+        sections.append(SafeString(engine.get_template("section.html").render(Context(context))))
+        lacks_data |= context["questions"].lacks_data
     scripts = {"plotly": _script("plotly/plotly.min.js"), "charts": _script("charts.js")}
     page = {
         "groups": groups,
         "sections": sections,
         "styles": SafeString("".join(map(_static, _STYLES))),
         "scripts": scripts,
-        "script_hashes": [base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in scripts.values()],
+        "script_hashes": [
+            base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts.values()
+        ],
         "version": metadata.version("sextant"),
     }
     return Report(engine.get_template("page.html").render(Context(page)), lacks_data)
@@ -54,7 +55,7 @@ def _engine() -> Engine:
     return Engine(
         dirs=[settings.ASSETS / "templates" / "reports", *site.dirs],
         libraries=site.libraries,
-        builtins=[one for one in site.builtins if one not in Engine.default_builtins],
+        builtins=[module for module in site.builtins if module not in Engine.default_builtins],
     )
 
 
@@ -63,5 +64,5 @@ def _static(name: str) -> str:
 
 
 def _script(name: str) -> SafeString:
-    # In a script's strings, these would end its element or keep it from ending.
+    # Even inside a string, `</script` would end the element, and `<!--` could keep it from ending.
     return SafeString(re.sub(r"<(?=/script|!--)", r"\\x3c", _static(name), flags=re.IGNORECASE))

@@ -3,7 +3,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from rest_framework import generics, serializers
 
-from leaderboard.boards.api.details import DetailView
+from leaderboard.boards.api import DetailView
 from leaderboard.boards.ranking_table.filters import SizeField
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.gate import Part, runs_for

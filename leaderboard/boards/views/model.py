@@ -2,12 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from evaluation.analysis.standings import Ranking
 from evaluation.statistics.ranks import Rank
 from leaderboard.boards import provenance, run_tables
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import rank_range
-from leaderboard.boards.contamination import evidence_table
-from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.gate import Part, boards_for, may_see
@@ -16,7 +15,7 @@ from leaderboard.web.pages import respond
 from leaderboard.web.templatetags.figures import bounds, score
 
 NAMESAKES_SHOWN = 30
-# Roughly, in the badge's font. Its text is then stretched to fit.
+# This is a rough width in the badge's font. The text is then stretched to fit.
 _PIXELS_A_CHARACTER = 6.4
 
 
@@ -25,16 +24,16 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     runs, run = _runs(request, model_id)
     model = run.model
     viewed, url = ViewedBoard(run.board, request.user), request.build_absolute_uri(run.get_absolute_url())
-    tabs = [(_title(one), one.get_absolute_url(), one == run) for one in runs]
+    tabs = [(_title(own), own.get_absolute_url(), own == run) for own in runs]
     heading = {"viewed": viewed, "model": model, "run": run, "run_tabs": tabs}
     if not may_see(request.user, Part.SCORES, run):
         return respond(request, "boards/hidden.html", heading)
     namesakes = LanguageModel.objects.filter(
         name=model.name, endpoint=model.endpoint, runs__board__in=boards_for(request.user)
     )
-    rivals = [row.model.id for row in viewed.standings.rows[:2] if row.model.id != model.id]
+    rivals = [row.model.id for row in viewed.standings.ranked[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
-    probed = next((one for one in (run, *runs) if _was_probed(one, run)), None)
+    probed = next((own for own in (run, *runs) if _was_probed(own, run)), None)
     context = {
         **heading,
         "header": run.header,
@@ -45,7 +44,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "standouts": run_tables.standout_groups(viewed, run),
         "studies": run_tables.prompt_studies(viewed, run),
         "probed_run": probed,
-        "contamination": probed and evidence_table(probed.header),
+        "contamination": probed and run_tables.contamination_table(probed.header),
         "history": run_tables.history(viewed, run),
         "efficiency": run_tables.efficiency_table(viewed, run),
         "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
@@ -65,7 +64,9 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     viewed, overall = ViewedBoard(run.board, request.user), run.header.scores.overall
     label, result = f"Sextant {run.board.suite}", "not ranked"
     if overall and (rank := _rank(viewed, run)):
-        result = f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.rows)}"
+        result = (
+            f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.ranked)}"
+        )
     if run.notice and may_see(request.user, Part.SCORES, run):
         result += ", flagged"
     left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
@@ -74,7 +75,7 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
 
 
 def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
-    """All of the model's, the most telling first, and the one that `run` names."""
+    """The model's runs, ranked ones on large suites first, and the run that the `run` parameter names."""
     runs = sorted(
         Run.objects.filter(model=model_id, board__in=boards_for(request.user))
         .select_related("board__suite")
@@ -100,7 +101,7 @@ def _was_probed(run: Run, shown: Run) -> bool:
 
 
 def _rank(viewed: ViewedBoard, run: Run) -> Rank | None:
-    row = viewed.standings.by_run.get(run.pk)
+    row = viewed.rows.by_run.get(run.pk)
     return Ranking(viewed.standings).ranks([row]).get(row) if row else None
 
 

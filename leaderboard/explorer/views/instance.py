@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404
 
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, credit_cell, model_cell, predictions_url
+from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, mark_cell, model_cell, predictions_url
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.answers import answer_cell, reading_cell
 from leaderboard.explorer.evidence import Questions
-from leaderboard.explorer.views.sealed import sealed_page
+from leaderboard.explorer.outcomes import answer_cell, reading_cell
+from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.pages import choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Table
@@ -34,29 +34,29 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         return sealed_page(request, viewed)
     scenario, questions = viewed.scenario(name), Questions(viewed.board, viewed.viewer)
     instance = get_object_or_404(scenario.instances, key=key)
-    everyone = viewed.standings.by_run
-    copies = instance.predictions.filter(run=next(iter(everyone), None)).values_list("perturbation", flat=True)
+    entrants, by_run = viewed.standings.entrants, viewed.rows.by_run
+    copies = instance.predictions.filter(run=next(iter(by_run), None)).values_list("perturbation", flat=True)
     query = ModelChoice(viewed, request.GET)
-    query.fields["copy"] = choice((one, one) for one in copies if one)
+    query.fields["copy"] = choice((kind, kind) for kind in copies if kind)
     copy = query("copy") or ""
-    page = paged(request, "answers", query("model") or list(everyone.values()))
+    page = paged(request, "answers", query("model") or entrants)
 
     records: dict[int, dict[str, str]] = defaultdict(dict)
-    credits: dict[int, dict[str, bool]] = defaultdict(dict)
+    passed: dict[int, dict[str, bool]] = defaultdict(dict)
     stored = instance.predictions.filter(run__in=[row.run.pk for row in page])
     for run_id, perturbation, accuracy, record in stored.values_list("run", "perturbation", "accuracy", "record"):
-        records[run_id][perturbation], credits[run_id][perturbation] = record, accuracy > PASS_MARK
+        records[run_id][perturbation], passed[run_id][perturbation] = record, accuracy > PASS_MARK
     palette, lines, varies = Palette(page), [], False
     for row in page:
-        prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), credits[row.run.pk]
+        prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), passed[row.run.pk]
         varies = varies or prediction.preparation is not None
         cells = [
             model_cell(row),
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
-            credit_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
-            Cell(", ".join(one for one, is_right in verdicts.items() if is_right != verdicts[""])),
+            mark_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
+            Cell(", ".join(kind for kind, is_right in verdicts.items() if is_right != verdicts[""])),
         ]
         lines.append(palette.line(row, cells))
 
@@ -73,7 +73,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         "varies": varies,
         "asked": questions.asked(scenario, key, copy),
         "questions": questions,
-        "right_count": sum(one in everyone and everyone[one].position is not None for one in right),
+        "right_count": sum(run_id in by_run and not by_run[run_id].is_baseline for run_id in right),
         "page": page,
         "table": Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS),
     }
