@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
+from evaluation.analysis.summary import unpack_floats
 from evaluation.formats.schema import RunHeader
 from evaluation.hashing import digest
 from evaluation.snapshots.layout import SnapshotError
@@ -12,7 +13,6 @@ from evaluation.snapshots.writing import Entry, order_key
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.runs.gate import PUBLIC, Part, may_see, ranked_runs
 from leaderboard.runs.models import Board, Run
-from leaderboard.runs.summaries import unpack_floats
 from leaderboard.snapshots.models import FrozenRun
 
 _PREDICTIONS_A_READ = 200
@@ -58,8 +58,8 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
         if digest(run.sha256, run.notice) != keys[run_id]:
             raise BoardChangedError(board)
         scenarios = {
-            name: {"score": dict(one.metrics["accuracy"]), "chance": one.chance}
-            for name, one in run.header.scores.scenarios.items()
+            name: {"score": dict(scores.metrics["accuracy"]), "chance": scores.chance}
+            for name, scores in run.header.scores.scenarios.items()
         }
         shown = {"notice": run.notice, "headline": run.headline, "draws": run.draws, "scenarios": scenarios}
         FrozenRun.objects.bulk_create([FrozenRun(key=keys[run_id], run=run, **shown)], ignore_conflicts=True)

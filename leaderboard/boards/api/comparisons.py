@@ -5,10 +5,9 @@ from rest_framework import exceptions, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluation.analysis.comparison import Comparison, verdict
 from evaluation.statistics.ranks import Difference
 from leaderboard.boards.api.boards import BOARD_PARAMETERS
-from leaderboard.boards.cells import verdict
-from leaderboard.boards.comparison_tables import Comparison
 from leaderboard.boards.model_choice import MOST_MODELS, ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.serializers import ScoreSerializer
@@ -67,24 +66,24 @@ class Compare(views.APIView):
         require_valid(query := ModelChoice(viewed, request.query_params))
         if len(rows := query("model")) < 2:
             raise exceptions.ValidationError({"model": [f"Name 2 to {MOST_MODELS} models, as in ?model=A&model=B."]})
-        comparison = Comparison(viewed, rows)
-        found = {
+        comparison = viewed.compare(rows)
+        answer = {
             "reference": _named(comparison.reference),
             "differences": [_named(row) | _differences(comparison, row) for row in rows[1:]],
             "verdicts": [" ".join(sentences) for sentences in comparison.verdicts()],
         }
-        return Response(ComparisonSerializer(found).data)
+        return Response(ComparisonSerializer(answer).data)
 
 
 def _named(row: Row) -> dict[str, Any]:
     return {"model": row.model.name, "model_id": row.model.id, "run_id": row.run.pk, "notice": row.run.notice}
 
 
-def _differences(comparison: Comparison, row: Row) -> dict[str, Any]:
+def _differences(comparison: Comparison[Row], row: Row) -> dict[str, Any]:
     return {
         "overall": _figures(comparison.overall[row]),
-        "dimensions": {name: _figures(one[row]) for name, one in comparison.dimensions.items()},
-        "scenarios": {name: _figures(one[row]) for name, one in comparison.scenarios.items()},
+        "dimensions": {name: _figures(by_row[row]) for name, by_row in comparison.dimensions.items()},
+        "scenarios": {name: _figures(by_row[row]) for name, by_row in comparison.scenarios.items()},
     }
 
 

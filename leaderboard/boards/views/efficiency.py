@@ -3,17 +3,18 @@ from dataclasses import replace
 from django.http import HttpRequest, HttpResponse
 
 from evaluation.adapters import speed_workload
+from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
+from evaluation.analysis.standings import Ranking
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, Palette, pickable_model_cell
 from leaderboard.boards.descriptions import EFFICIENCY
-from leaderboard.boards.ranking import Ranking
 from leaderboard.boards.ranking_table.charts import trade_off
 from leaderboard.boards.ranking_table.columns import efficiency_column, overall_column
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.pages import QueryForm, choice, paged, respond
 from leaderboard.web.tables import Cell, Column, Table
 
-_PLACE = Column("place", "Rank", "By tokens a second. One probe gives no interval.", "number", css="rank kept")
+_PLACE = Column("place", "Rank", "By tokens a second. One timing gives no interval.", "number", css="rank kept")
 _NONE = "No ranked run here was timed. Every submitted model is, as it loads."
 
 
@@ -22,35 +23,44 @@ def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "dimensions")
     standings = viewed.standings
     query = QueryForm(request.GET)
-    query.fields["conditions"] = choice(((one, one) for one in standings.conditions), "Measured under")
+    query.fields["conditions"] = choice(((name, name) for name in standings.conditions), "Measured under")
     figures = {
-        one.field: efficiency_column(
+        figure.field: efficiency_column(
             standings,
-            one.field,
-            Column(one.field, one.title, one.description, "number"),
-            higher_is_better=one.higher_is_better,
+            figure.field,
+            Column(figure.field, figure.title, figure.description, "number"),
+            higher_is_better=figure.higher_is_better,
             conditions=query("conditions"),
         )
-        for one in speed_workload.EFFICIENCY_FIGURES
+        for figure in EFFICIENCY_FIGURES
     }
     speed, quality = figures["tokens_per_second"], overall_column(Ranking(standings))
     latency = figures["seconds_to_first_token"]
-    timed = sorted((row for row in standings.rows if speed.value(row) is not None), key=speed.value, reverse=True)
+    timed = sorted((row for row in standings.ranked if speed.value(row) is not None), key=speed.value, reverse=True)
     page = paged(request, "ranking", timed)
     palette = Palette(page)
-    shown = [speed, *(one for one in figures.values() if one is not speed and any(map(one.value, page))), quality]
+    shown = [
+        speed,
+        *(figure for figure in figures.values() if figure is not speed and any(map(figure.value, page))),
+        quality,
+    ]
     lines = [
-        palette.line(row, [Cell(place), pickable_model_cell(row), *(one.cell(row) for one in shown)])
+        palette.line(row, [Cell(place), pickable_model_cell(row), *(figure.cell(row) for figure in shown)])
         for place, row in enumerate(page, page.start_index())
     ]
-    columns = [_PLACE, MODEL, replace(speed.column, css="kept", order="descending"), *(one.column for one in shown[1:])]
+    columns = [
+        _PLACE,
+        MODEL,
+        replace(speed.column, css="kept", order="descending"),
+        *(figure.column for figure in shown[1:]),
+    ]
     seconds = replace(latency, column=replace(latency.column, title="Seconds to the first token"))
     context = {
         "viewed": viewed,
         "query": query,
         "name": "efficiency",
         "meaning": EFFICIENCY,
-        "probe": speed_workload,
+        "workload": speed_workload,
         "conditions": query("conditions") or next(iter(standings.conditions), ""),
         "page": page,
         "table": Table("ranking", "Ranking by speed", columns, lines, "ranking", _NONE),
