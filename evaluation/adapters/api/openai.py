@@ -5,6 +5,8 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types import Completion
+from openai.types.chat import ChatCompletionMessage
 
 from evaluation.adapters.api.dialect import Reply, RequestForm, token_count
 from evaluation.adapters.api.faults import PassingError
@@ -44,9 +46,9 @@ class OpenAIDialect:
             order = {"order": [form.upstream]} if form.upstream else {}
             body["provider"] = {"allow_fallbacks": False, "require_parameters": True, **order}
         if isinstance(context, str):
-            return self._sdk.completions.create(
-                model=self._model, prompt=context, max_tokens=max_tokens, extra_body=body, timeout=timeout
-            )
+            # OpenAI has deprecated this route and its method, but the servers that copy it have not.
+            body |= {"model": self._model, "prompt": context, "max_tokens": max_tokens}
+            return self._sdk.post("/completions", cast_to=Completion, body=body, options={"timeout": timeout})
         if context and context[-1].role == "assistant" and self._endpoint.provider.may_score:
             body |= _CONTINUE_REPLY
         body |= form.reasoning | {form.limit_field: max_tokens}
@@ -59,6 +61,9 @@ class OpenAIDialect:
         choice, usage = response.choices[0], response.usage
         # Gemini sends no message when it filters, or when reasoning takes the whole budget.
         message = getattr(choice, "message", None)
+        if isinstance(message, dict):
+            # Some gateways answer running text with a message too.
+            message = ChatCompletionMessage.construct(**message)
         content = message.content if message else getattr(choice, "text", None)
         reasoning = getattr(message, "reasoning", None) or getattr(message, "reasoning_content", None)
         if isinstance(content, list):

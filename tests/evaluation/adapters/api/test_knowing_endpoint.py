@@ -33,7 +33,7 @@ class Answers(GoodModel):
     def __init__(self, suite):
         super().__init__(plan(suite, LIMIT), "generated", chat=True)
         self.by_words = {}
-        self.scores = evaluation.evaluate(self, suite, protocol="generated", limit=LIMIT).scores
+        self.run = evaluation.evaluate(self, suite, protocol="generated", limit=LIMIT)
 
     def respond(self, requests, keep=None):
         turns = super().respond(requests)
@@ -56,6 +56,10 @@ def suite():
 @pytest.fixture(scope="module")
 def answers(suite):
     return Answers(suite)
+
+
+def marks_of(run):
+    return run.scores.overall, run.scores.dimensions, [prediction.scores for prediction in run.predictions]
 
 
 def at_once(body, answer):
@@ -90,7 +94,7 @@ MANNERS = {
 def test_the_score_is_the_same_with_no_option_given(api, connect, suite, answers, manner):
     api.respond = lambda body: MANNERS[manner](body, answers.to(body))
     run = evaluation.evaluate(connect(), suite, limit=LIMIT)
-    assert run.scores == answers.scores
+    assert marks_of(run) == marks_of(answers.run)
     assert run.scores.overall.value > 0.99
     assert run.header.settings.thinks == manner.startswith("thinks")
     assert any(body["messages"][0]["role"] == "system" for body in api.bodies) != manner.startswith("rejects")

@@ -99,7 +99,7 @@ def test_what_ollama_silently_drops_from_a_prompt_is_noticed(api, connect, name)
     many, long, fitting = model.respond([request("Q", examples), request("word " * 2000), request("word " * 1500)])
     assert (many.examples, long.finish_reason, fitting.finish_reason) == (4, "prompt_too_long", "stop")
     api.requests.clear()
-    assert (model.respond([request("Q", examples[:1])])[0].examples, len(api.requests)) == (1, 1)
+    assert (model.respond([request("Q", (Exchange("Q", "Answer:", "A"),))])[0].examples, len(api.requests)) == (1, 1)
 
 
 def test_text_that_ollama_would_put_in_a_template_is_not_recorded_as_plain(api, connect):

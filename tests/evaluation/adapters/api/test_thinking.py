@@ -37,7 +37,7 @@ def test_an_answer_that_reasoning_cut_short_is_asked_again(api, connect):
 def test_openais_error_for_a_spent_budget_is_a_call_for_more(api, connect):
     api.respond = lambda body: SPENT if budget_of(body) < 6000 and "2+3" in str(body) else chat_reply("5")
     [turn] = connect().respond([REQUEST])
-    assert (turn.output, budgets(api)[-2:], turn.reasoning_tokens) == ("5", [4104, 16392], 4104 + 16)
+    assert (turn.output, budgets(api)[-2:], turn.reasoning_tokens) == ("5", [4104, 16392], 8 + 4104)
     api.respond = lambda body: SPENT if budget_of(body) < 1000 else chat_reply("5")
     settings = connect().setup.settings
     assert (settings.thinks, settings.served_model, settings.omitted) == (True, "served-2026", ())
