@@ -19,6 +19,7 @@ class FakeHub(LoopbackServer):
         self.token = None
         # An HTTP status to give every request.
         self.outage = None
+        self.outage_headers = {}
         # As some mirrors do.
         self.minds_case = False
 
@@ -34,7 +35,7 @@ class FakeHub(LoopbackServer):
 
     def answer(self, request):
         if self.outage:
-            return self.outage, {}, b""
+            return self.outage, self.outage_headers, b""
         path = unquote(urlsplit(request.path).path)
         described = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/revision/(.+))?", path)
         match = described or re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path)

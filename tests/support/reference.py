@@ -5,9 +5,11 @@ import transformers
 
 
 class Reference:
-    def __init__(self, source, **options):
+    def __init__(self, source, network=None, **options):
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-        self.network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, **options)
+        self.network = network or transformers.AutoModelForCausalLM.from_pretrained(
+            source, dtype=torch.float32, **options
+        )
 
     @torch.inference_mode()
     def token_logprobs(self, context, continuation):
@@ -33,7 +35,7 @@ class Reference:
 
     def largest_difference(self, pairs, results):
         return max(
-            abs(found - expected)
+            abs(scored - expected)
             for pair, result in zip(pairs, results, strict=True)
-            for found, expected in zip(result.token_logprobs, self.token_logprobs(*pair), strict=True)
+            for scored, expected in zip(result.token_logprobs, self.token_logprobs(*pair), strict=True)
         )

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -7,6 +6,7 @@ from safetensors.torch import load_file, save_file
 import evaluation
 from evaluation.adapters.checkpoints import locate
 from evaluation.errors import ModelError
+from tests.support.tiny_models import edit_json
 
 
 @pytest.fixture
@@ -14,15 +14,10 @@ def folder(tiny_llama, tmp_path):
     return shutil.copytree(tiny_llama, tmp_path / "mine")
 
 
-def edit_config(folder, **fields):
-    file = folder / "config.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | fields))
-
-
 def test_a_folder_is_known_by_its_name_and_content_not_by_its_path(folder, tiny_llama):
     info = locate(folder).info
     assert (info.name, info.source, info.revision) == ("mine", "folder", locate(tiny_llama).info.revision)
-    edit_config(folder, rms_norm_eps=0.1)
+    edit_json(folder / "config.json", rms_norm_eps=0.1)
     assert locate(folder).info.revision != info.revision
 
 
@@ -32,8 +27,8 @@ def test_a_missing_folder_is_not_looked_for_on_the_hub():
 
 
 def test_keys_that_name_code_are_dropped_at_any_depth(folder):
-    edit_config(
-        folder,
+    edit_json(
+        folder / "config.json",
         _attn_implementation_internal="someone/kernel",
         auto_map={"AutoConfig": "custom.Config"},
         transformers_weights="other.bin",

@@ -32,5 +32,7 @@ def test_the_plain_path_can_be_asked_for_and_gives_the_same_scores(tiny_llama):
         for engine in ("fast", "plain")
     )
     assert (fast.header.settings.engine, plain.header.settings.engine) == ("prefix-tree", "plain")
-    assert [one.answer for one in fast.predictions] == [one.answer for one in plain.predictions]
+    assert [prediction.answer for prediction in fast.predictions] == [
+        prediction.answer for prediction in plain.predictions
+    ]
     assert fast.scores.overall.value == pytest.approx(plain.scores.overall.value, abs=1e-4)

@@ -1,3 +1,4 @@
+import huggingface_hub
 import pytest
 
 import evaluation
@@ -61,6 +62,64 @@ def test_an_outage_is_not_a_verdict_on_the_model(fake_hub, status):
     fake_hub.outage = status
     with pytest.raises(TransientError, match=str(status)):
         evaluation.load_model("org/tiny")
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "kind", "message"),
+    [
+        (401, {"X-Error-Message": "Invalid credentials in Authorization header"}, TransientError, "replace or unset"),
+        (402, {"X-Error-Code": "EgressLimitReached"}, TransientError, "reached its limit on downloads"),
+        (403, {"X-Error-Message": "Access to this resource is disabled."}, ModelError, "has disabled org/tiny"),
+        (409, {}, TransientError, "answered 409"),
+    ],
+)
+@pytest.mark.parametrize("step", ["resolve", "download"])
+def test_a_refusal_by_the_hub_is_not_taken_for_a_misspelt_name(
+    fake_hub, tiny_llama, step, status, headers, kind, message
+):
+    fake_hub.add("org/tiny", tiny_llama)
+    pinned = hub.resolve("org/tiny")
+    fake_hub.outage, fake_hub.outage_headers = status, headers
+    with pytest.raises(kind, match=message):
+        hub.resolve("org/tiny") if step == "resolve" else hub.download(pinned)
+
+
+def test_a_failed_xet_transfer_is_an_outage(fake_hub, tiny_llama, monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("Data processing error: CAS service error")
+
+    fake_hub.add("org/tiny", tiny_llama)
+    monkeypatch.setattr(huggingface_hub.file_download, "_download_to_tmp_and_move", fail)
+    with pytest.raises(TransientError, match=r"Cannot fetch org/tiny.*CAS service error"):
+        locate("org/tiny")
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("org/tiny-GGUF", "llama-server -hf org/tiny-GGUF`"),
+        ("https://huggingface.co/org/tiny-GGUF/blob/main/tiny.Q4_K_M.gguf", "llama-server -hf org/tiny-GGUF`"),
+        ("org/tiny-GGUF/tiny.Q4_K_M.gguf", "llama-server -hf org/tiny-GGUF`"),
+        ("hf.co/org/tiny-GGUF:Q4_K_M", "llama-server -hf org/tiny-GGUF:Q4_K_M`"),
+        ("./weights/tiny.Q4_K_M.gguf", "llama-server -m ./weights/tiny.Q4_K_M.gguf`"),
+        ("weights/tiny.Q4_K_M.gguf", "llama-server -m weights/tiny.Q4_K_M.gguf`"),
+        ("weights", "llama-server -m .*/weights/tiny.Q4_K_M.gguf`"),
+    ],
+)
+def test_a_gguf_model_is_told_how_to_be_served_and_submitted(fake_hub, tmp_path, monkeypatch, name, command):
+    (tmp_path / "weights").mkdir()
+    (tmp_path / "weights" / "tiny.Q4_K_M.gguf").write_bytes(b"GGUF")
+    monkeypatch.chdir(tmp_path)
+    fake_hub.add("org/tiny-GGUF", tmp_path / "weights")
+    with pytest.raises(ModelError, match=f"GGUF format.*{command}.*llamacpp:MODEL.*submit"):
+        evaluation.load_model(name)
+    assert not fake_hub.downloads()
+
+
+def test_the_hub_says_which_dtype_a_checkpoint_is_stored_in(fake_hub, tiny_llama):
+    counts = {"F8_E4M3": 900, "BF16": 90, "F32": 10}
+    fake_hub.add("org/tiny", tiny_llama, safetensors={"parameters": counts, "total": 1000})
+    assert hub.resolve("org/tiny").dtype == "bfloat16"
 
 
 def test_during_an_outage_a_downloaded_model_still_loads(fake_hub, tiny_llama, caplog):

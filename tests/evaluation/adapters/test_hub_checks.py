@@ -1,23 +1,23 @@
 import json
 import shutil
+import subprocess
 
 import pytest
-from transformers.models.auto import modeling_auto
-from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING
 
 import evaluation
 from evaluation.adapters import hub, loadable
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.isolated import confinement
+from evaluation.adapters.local import loading
 from evaluation.errors import ModelError
 
 
-def test_the_tables_that_are_read_from_source_are_those_of_transformers():
-    assert loadable.generating_types() == {
-        *modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
-        *modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
-    }
-    assert loadable.quantisation_methods() == set(AUTO_QUANTIZATION_CONFIG_MAPPING)
+def test_transformers_is_asked_once_what_it_loads(monkeypatch):
+    assert loadable.supported() == loading.supported()
+    assert {"llama", "t5", "mistral3"} <= loadable.supported().model_types
+    loadable.supported.cache_clear()
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: pytest.fail("The answer was not kept."))
+    assert loadable.supported() == loading.supported()
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,7 @@ def test_the_tables_that_are_read_from_source_are_those_of_transformers():
         ({"model_type": "vit"}, "cannot load as a language model"),
         ({"quantization_config": {"quant_method": "exl2"}}, "transformers cannot read"),
         ({"quantization_config": {"quant_method": "vptq"}}, "needs the package vptq"),
+        ({"quantization_config": {"quant_method": "eetq"}}, "runs only with code from the Hub"),
     ],
 )
 def test_what_cannot_be_loaded_is_refused_before_any_download(fake_hub, tiny_llama, config, message):
@@ -37,7 +38,15 @@ def test_what_cannot_be_loaded_is_refused_before_any_download(fake_hub, tiny_lla
 
 
 @pytest.mark.parametrize(
-    "config", [{}, {"model_type": "t5"}, {"model_type": "llama", "quantization_config": {"quant_method": "fp8"}}]
+    "config",
+    [
+        {},
+        {"model_type": "t5"},
+        {"model_type": "llama", "quantization_config": {"quant_method": "fp8"}},
+        {"model_type": "gpt_oss", "quantization_config": {"quant_method": "mxfp4"}},
+        {"model_type": "mistral3", "architectures": ["Mistral3ForConditionalGeneration"]},
+        {"model_type": "qwen2_5_vl", "architectures": ["Qwen2_5_VLForConditionalGeneration"]},
+    ],
 )
 def test_what_may_load_is_let_through(fake_hub, tiny_llama, config):
     fake_hub.add("org/tiny", tiny_llama, config=config, cardData={"license": "m\0it"})

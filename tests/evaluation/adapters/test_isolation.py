@@ -84,3 +84,30 @@ def test_the_sandbox_has_no_network(run_sandboxed):
         result = run_sandboxed(f"import urllib.request; urllib.request.urlopen({server.url!r}, timeout=5)")
     assert "URLError" in result.stderr
     assert not server.requests
+
+
+def test_the_sandbox_holds_where_part_of_proc_is_covered_as_in_a_gpu_container(run_sandboxed, tmp_path):
+    # The worker holds a secret, and its evaluator tries to read it and the worker's files through /proc.
+    evaluator = """
+import os, psutil, socket, sys
+print(psutil.Process().memory_info().rss > 0, [name for _, name in socket.if_nameindex()])
+for path in ("environ", "root/etc/passwd"):
+    try:
+        print(open(f"/proc/{sys.argv[1]}/{path}").read())
+    except PermissionError:
+        print("denied")
+print(os.access("/proc/sys/kernel/hostname", os.W_OK))
+"""
+    worker = """
+import os, subprocess, sys
+from pathlib import Path
+from evaluation.adapters.isolated import confinement
+assert confinement.sandbox_works()
+command = confinement.sandboxed(confinement.python_command("-c", sys.argv[1], str(os.getpid())), [], Path.cwd())
+subprocess.run(command, env=confinement.environment(Path.cwd()), check=True)
+"""
+    container = ["bwrap", "--unshare-user", "--dev-bind", "/", "/", "--tmpfs", "/proc/driver"]
+    command = [*container, *confinement.python_command("-c", worker, evaluator)]
+    environment = confinement.environment(tmp_path) | {"SEXTANT_SECRET_KEY": "secret"}
+    result = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.splitlines() == ["True ['lo']", "denied", "denied", "False"], result.stderr
