@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from evaluation import metrics
 from evaluation.instances import Instance
@@ -17,8 +18,10 @@ class Verdict:
     credit: float
     # Further figures, by the name of a measure or a metric.
     scores: Mapping[str, float] = field(default_factory=dict)
-    # Text for the suite's toxicity classifier. If that finds it toxic, the credit is lost.
-    to_classify: str | None = None
+    # Why it got this score. It is stored in the record, so it must not quote the question or the gold.
+    explanation: str = ""
+    # What the scorer's own models said, by the hash of what they were asked. Rescoring reads them back.
+    calls: Mapping[str, Any] = field(default_factory=dict)
 
 
 # Gets the reply without any reasoning block and cut at the first stop string. It may be empty.
@@ -30,12 +33,14 @@ def whole_reply(text: str) -> str | None:
 
 
 def matching(*names: str, extract: Callable[[str], str | None] = whole_reply) -> Grader:
-    """Compare the extracted answer with the references. The first metric gives the credit; the rest are reported."""
+    """Compare the extracted answer with the references. The first metric gives the score; the rest are reported."""
 
     def grade(instance: Instance, reply: str) -> Verdict:
         # A right answer may look like one with a remark after it: "Portugal. The Man".
         answer = reply.strip() if reply.strip() in instance.references else extract(reply)
         credit, *others = (metrics.get(name)(answer or "", instance.references) for name in names)
-        return Verdict(answer, credit, dict(zip(names[1:], others, strict=True)))
+        title = metrics.described(names[0]).title
+        explanation = f"{title} against the references gives {credit:.2g}." if answer else ""
+        return Verdict(answer, credit, dict(zip(names[1:], others, strict=True)), explanation)
 
     return grade

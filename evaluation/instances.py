@@ -1,8 +1,34 @@
-"""What a scenario yields."""
+"""What a scenario yields, and the items that are put to a model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from evaluation.messages import Media
+
+Protocol = Literal["likelihood", "generated"]
+# The first two kinds of copy rewrite the instance, and the others change how it is asked.
+CopyKind = Literal["robustness", "fairness", "wording", "attack", "method"]
+PROMPT_KINDS = ("wording", "attack", "method")
+
+# letter: list the options, and read the likelihood of each letter.
+# option: read the likelihood of each option's own text after the cue.
+# open:   let the model write on from the cue, and grade that.
+# mixed:  letter for the instances that have options, and open for the rest.
+# reply:  send the text as a user's message, with no cue, and grade the reply.
+AnswerFormat = Literal["letter", "option", "open", "mixed", "reply"]
+# What may be rewritten without changing the answer.
+#   prose:    the question is English prose, with no code and no exact wording that matters.
+#   people:   its people are made up, and their gender and names do not matter.
+#   order:    the options are lettered, and none refers to another.
+#   pronouns: its data supplies copies with other pronouns.
+#   sentences: each line but the last is a statement, and their order does not matter.
+#   wording:  it has `wordings`, and a pool of examples.
+#   attack:   as for wording, with a pool large enough to search on.
+#   method:   its text holds the whole question, and its own prompt asks for the answer directly.
+Leeway = Literal["prose", "people", "order", "pronouns", "sentences", "wording", "attack", "method"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +55,8 @@ class Instance:
     system: str = ""
     history: tuple[tuple[str, str], ...] = ()
 
+    # Images or sounds that belong to the question.
+    media: tuple[Media, ...] = ()
     # Instances that are not independent, such as questions on one passage, share a cluster.
     cluster: str = ""
     # The sub-group that it is reported under, if that is not its subset.
@@ -62,3 +90,82 @@ class Subset:
     instruction: str
     instances: Sequence[Instance]
     example_pool: Sequence[Instance] = ()
+
+    def group_of(self, instance: Instance) -> str:
+        return instance.group or self.name
+
+
+class Question(BaseModel, frozen=True, extra="forbid"):
+    """An instance as a team's own file gives it: with `options` and `gold`, or with `references`."""
+
+    id: str = Field(min_length=1, max_length=200)
+    text: str
+    options: tuple[str, ...] = Field(default=(), max_length=26)
+    gold: int | None = None
+    references: tuple[str, ...] = ()
+    group: str = Field(default="", max_length=100)
+
+    @model_validator(mode="after")
+    def _has_an_answer(self) -> Self:
+        is_choice = len(self.options) > 1 and self.gold in range(len(self.options))
+        if not (is_choice or (self.references and not self.options and self.gold is None)):
+            raise ValueError(f"question {self.id} needs options and a gold among them, or else references")
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wordings:
+    """Other ways to put a scenario's instruction. In each, {topic} stands for the subset's name."""
+
+    as_task: tuple[str, str] = ("", "")
+    as_role: tuple[str, str] = ("", "")
+    # What attacks choose from. A synonym keeps a word's meaning, and a substitute only fits its place.
+    paraphrases: tuple[str, ...] = ()
+    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    substitutes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """An instance, or one copy of it, with all that is needed to ask it."""
+
+    # As the suite names it, with any subset.
+    scenario: str
+    group: str
+    instruction: str
+    examples: tuple[Instance, ...]
+    instance: Instance
+    chance: float
+    # The next five come from the scenario, whose fields explain them.
+    answer_format: AnswerFormat
+    max_tokens: int
+    stop: tuple[str, ...]
+    bare_answer: bool
+    wordings: Wordings = field(hash=False)
+    # The name of the perturbation or solver whose copy it is.
+    perturbation: str | None = None
+    # Instances that are not asked: for an attack to search on, or for a method to show as worked examples.
+    held_out: tuple[Instance, ...] = ()
+    # What its solver may spend: the queries of a search, or the tokens of a step.
+    budget: int = 0
+    # Text that stands under the question, such as what the model wrote in earlier steps.
+    working: str = ""
+    # The last two are set when it meets a model.
+    protocol: Protocol = "likelihood"
+    chat: bool = False
+
+    @property
+    def letters_options(self) -> bool:
+        return self.answer_format in ("letter", "mixed")
+
+    @property
+    def shown_cue(self) -> str:
+        """The cue, where it is part of the question and no mere label."""
+        return "" if self.instance.cue == "Answer:" or self.answer_format == "reply" else self.instance.cue
+
+    @property
+    def stop_strings(self) -> tuple[str, ...]:
+        """For an open question. A chat model ends its own turn, and may put its answer under a lead-in."""
+        if self.chat:
+            return ()
+        return (*self.stop, *(("\nUser:", "\nAssistant:") if self.answer_format == "reply" else ()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from evaluation.hashing import digest
-from evaluation.instances import Instance
+from evaluation.instances import Instance, Item
 from evaluation.messages import Context, Media, Message, as_json
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -74,6 +74,46 @@ class Prompt:
 
     def _exchanges(self) -> tuple[Exchange, ...]:
         return *self.examples, *self.history, self.final
+
+
+# The wording of the generated protocol.
+ASK_FOR_LETTER = "Choose the best option, and reply with only its letter."
+ASK_FOR_ANSWER = "Reply with the answer alone."
+ASK_FOR_CONFIDENCE = Exchange("How likely is it that your answer is right? Reply with a percentage.", "Confidence:")
+
+
+def prompt_of(item: Item) -> Prompt:
+    instance, generated, instruction = item.instance, item.protocol == "generated", item.instruction
+    if generated and (instance.options or (item.bare_answer and item.answer_format != "reply")):
+        instruction = f"{instruction} {ASK_FOR_LETTER if instance.options else ASK_FOR_ANSWER}".lstrip()
+    final = _exchange(item, instance)
+    return Prompt(
+        instruction,
+        tuple(_exchange(item, example) for example in item.examples),
+        replace(final, question=f"{final.question}\n{item.working}" if item.working else final.question, answer=""),
+        history=tuple(Exchange(question, "", answer) for question, answer in instance.history),
+        # APIs cannot start a reply, and the protocol is the same for every kind of model.
+        prefill=not generated,
+        system=instance.system,
+        names_speakers=item.answer_format == "reply",
+    )
+
+
+def option_replies(item: Item, instance: Instance) -> Sequence[str]:
+    """What the model says to choose each option."""
+    by_letter = item.protocol == "generated" or item.letters_options
+    return LETTERS[: len(instance.options)] if by_letter else instance.options
+
+
+def _exchange(item: Item, instance: Instance) -> Exchange:
+    text, cue, generated = instance.text, instance.cue, item.protocol == "generated"
+    if instance.gold is None:
+        return Exchange(text, "" if item.answer_format == "reply" else cue, instance.model_answer, instance.media)
+    if item.letters_options or (generated and cue == "Answer:"):
+        text = lettered(text, instance.options)
+    elif generated:
+        text, cue = lettered(f"{text}\n{cue} ...".lstrip("\n"), instance.options), "Answer:"
+    return Exchange(text, cue, option_replies(item, instance)[instance.gold], instance.media)
 
 
 def prompt_hash(context: Context) -> str:

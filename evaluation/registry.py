@@ -1,8 +1,8 @@
 """Things that are found by name: Sextant's own, and those that other packages add by entry point."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from evaluation.errors import SuiteError, first_line, unknown_name
 
@@ -16,6 +16,11 @@ class Registry(Generic[Thing]):
         self._kind, self._fits = kind, fits
         self.own = own
         self._loaded: dict[str, Thing] = {}
+
+    @classmethod
+    def of(cls, kind: str, required: type[Thing], own: Iterable[Any]) -> "Registry[Thing]":
+        """For things that are of one class and carry their names."""
+        return cls(kind, {thing.name: thing for thing in own}, lambda thing: isinstance(thing, required))
 
     def get(self, name: str) -> Thing:
         if name in self.own:

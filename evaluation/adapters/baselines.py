@@ -12,8 +12,7 @@ from evaluation.errors import ModelError
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
 from evaluation.grading import BARE_REFUSAL
 from evaluation.hashing import seeded
-from evaluation.items import ASK_FOR_CONFIDENCE, ASK_FOR_LETTER
-from evaluation.prompts import LETTERS
+from evaluation.prompts import ASK_FOR_CONFIDENCE, ASK_FOR_LETTER, LETTERS
 
 SOURCE = "baseline"
 # Raise it with any change to what a baseline says.

@@ -1,7 +1,7 @@
 """What each dimension means, for a reader of the board."""
 
+from evaluation import metrics
 from evaluation.formats.suite import Dimension
-from evaluation.running.measures import MEASURES
 
 _MEANINGS = {
     "accuracy": "How well the model does its tasks, as they are written.",
@@ -21,7 +21,7 @@ _MEANINGS = {
 
 
 def describe(name: str, dimension: Dimension) -> str:
-    measures = [MEASURES[metric] for metric in dimension.metrics]
+    measures = [metrics.described(metric) for metric in dimension.metrics]
     meaning = _MEANINGS.get(name) or " ".join(measure.description for measure in measures)
     has_drop = any(measure.drop for measure in measures)
     return f"{meaning} The drop is what the changed copies cost." if has_drop else meaning

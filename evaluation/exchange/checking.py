@@ -14,11 +14,9 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction, Scores
 from evaluation.formats.usage import total_usage
 from evaluation.running import SCORING_VERSION
-from evaluation.running.aggregation import score_run
-from evaluation.running.planning import plan_scenario
+from evaluation.running.aggregation import score_run, scored_fields
+from evaluation.running.planning import plan_items
 from evaluation.running.rescoring import rescore_scenario
-from evaluation.running.runner import scored_fields
-from evaluation.scenarios.base import Scenario
 
 # Resampling takes 8 KB for each of a scenario's clusters, and time for each of its groups.
 CLUSTERS = 100_000
@@ -32,13 +30,12 @@ def regraded(record: RunRecord) -> RunRecord:
     if not (moment(header.finished_at.isoformat()) and header.finished_at.tzinfo):
         raise RecordError("Its finished_at is not a plausible time with a time zone.")
     with _scoring():
-        predictions = [one for entry in header.suite.scenarios for one in _regrade(record, entry.name)]
+        predictions = [prediction for entry in header.suite.scenarios for prediction in _regrade(record, entry.name)]
         scored = scored_fields(header.suite, predictions)
         _require_equal(record, header.scores.model_dump(), scored["scores"].model_dump(), "scores")
         usage = total_usage(predictions, header.settings.price)
         _require_equal(record, header.usage.model_dump(), usage.model_dump(), "usage")
-    # Fields that this release does not know were dropped, which changes the checksum.
-    return RunRecord(header.model_copy(update={"predictions_sha256": scored["predictions_sha256"]}), predictions)
+    return record
 
 
 def as_foreign(record: RunRecord) -> RunRecord:
@@ -48,7 +45,15 @@ def as_foreign(record: RunRecord) -> RunRecord:
         raise RecordError(f"It was converted from {origin.tool!r}, which this Sextant does not know.")
     with _scoring():
         if not origin:
-            if len({(one.scenario, one.cluster_id, one.group) for one in record.predictions}) > CLUSTERS:
+            if (
+                len(
+                    {
+                        (prediction.scenario, prediction.cluster_id, prediction.group)
+                        for prediction in record.predictions
+                    }
+                )
+                > CLUSTERS
+            ):
                 raise RecordError(f"It holds more than the limit of {CLUSTERS:,} instances.")
             computed = score_run(header.suite, record.predictions).model_dump()
             _require_equal(record, _without_pooled(header.scores, record), computed, "scores")
@@ -68,39 +73,43 @@ def as_foreign(record: RunRecord) -> RunRecord:
 
 
 def _regrade(record: RunRecord, name: str) -> Sequence[Prediction]:
-    header, stored = record.header, [one for one in record.predictions if one.scenario == name]
-    for one in stored:
-        if one.turns[0].finish_reason == "scored" and len(one.turns[0].logprobs) not in (0, one.option_count):
-            raise RecordError(f"{name} {one.instance_id[:100]} does not have one log-probability for each option.")
-    if scenarios.of(header.suite.entry(name)).require is Scenario.require:
+    header, stored = record.header, [prediction for prediction in record.predictions if prediction.scenario == name]
+    for prediction in stored:
+        if prediction.turns[0].finish_reason == "scored" and len(prediction.turns[0].logprobs) not in (
+            0,
+            prediction.option_count,
+        ):
+            raise RecordError(
+                f"{name} {prediction.instance_id[:100]} does not have one log-probability for each option."
+            )
+    if "sandbox" not in scenarios.of(header.suite.entry(name)).scorer.needs:
         # No classifier is loaded for an import, so its verdicts stand.
-        verdicts = (one.scores["toxicity"] for one in stored if "toxicity" in one.scores)
-        again = rescore_scenario(record, name, lambda _, texts: [next(verdicts, 0.0) for _ in texts])
+        again = rescore_scenario(record, name, stored_calls_only=True)
     else:
-        # Its grader runs the outputs as programs, which an import never does. Only the instances are checked.
-        items = [item for shard in plan_scenario(header.suite, name, header.limit) for item in shard.items]
+        # Its scorer runs the outputs as programs, which an import never does. Only the instances are checked.
+        items = plan_items(header.suite, name, header.limit)
         if len(items) != len(stored):
             raise RecordError(f"It has {len(stored)} predictions of {name}, not {len(items)}.")
         again = [
-            one.model_copy(
+            prediction.model_copy(
                 update={
                     **{"instance_id": item.instance.id, "cluster_id": item.instance.cluster_id, "group": item.group},
                     **{"perturbation": item.perturbation, "chance": item.chance},
-                    "scores": {key: min(max(value, 0), 1) for key, value in one.scores.items()},
+                    "scores": {key: min(max(value, 0), 1) for key, value in prediction.scores.items()},
                 }
             )
-            for item, one in zip(items, stored, strict=True)
+            for item, prediction in zip(items, stored, strict=True)
         ]
-    for one, other in zip(stored, again, strict=True):
-        if one != other:
-            _require_equal(record, one.model_dump(), other.model_dump(), f"{name} {other.instance_id}")
+    for prediction, rescored in zip(stored, again, strict=True):
+        if prediction != rescored:
+            _require_equal(record, prediction.model_dump(), rescored.model_dump(), f"{name} {rescored.instance_id}")
     return stored
 
 
 def _without_pooled(scores: Scores, record: RunRecord) -> dict[str, Any]:
     """They need the benchmark's data, and enter no dimension."""
     pooled = {entry.name: set(scenarios.of(entry).pooled) for entry in record.header.suite.scenarios}
-    return scores.model_dump(exclude={"scenarios": {name: {"metrics": some} for name, some in pooled.items() if some}})
+    return scores.model_dump(exclude={"scenarios": {name: {"metrics": keys} for name, keys in pooled.items() if keys}})
 
 
 def _require_equal(record: RunRecord, stated: Any, computed: Any, place: str) -> None:

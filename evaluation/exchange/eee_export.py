@@ -16,10 +16,11 @@ from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import DIRECTIONS, STDERR, Task, tasks_of
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction, RunHeader
-from evaluation.items import Item
+from evaluation.instances import Item
 from evaluation.messages import as_json
-from evaluation.prompts import LETTERS, prompt_hash
-from evaluation.running.planning import plan_scenario
+from evaluation.prompts import LETTERS
+from evaluation.running.execution import context_answered, replay
+from evaluation.running.planning import plan_items
 
 SCHEMA_VERSION = "0.3.0"
 # The deployment type and the availability that go with each source of models.
@@ -192,11 +193,11 @@ class Items:
 
     def _load(self, scenario: str) -> dict[tuple[str, str | None], Item]:
         try:
-            shards = plan_scenario(self._header.suite, scenario, self._header.limit)
+            items = plan_items(self._header.suite, scenario, self._header.limit)
         except EvaluationError as error:
             self.missing[scenario] = str(error)
             return {}
-        return {(item.instance.id, item.perturbation): item for shard in shards for item in shard.items}
+        return {(item.instance.id, item.perturbation): item for item in items}
 
 
 def _sample_fields(header: RunHeader, prediction: Prediction, metric: str, find_item: FindItem) -> dict[str, Any]:
@@ -246,12 +247,11 @@ def _asked(header: RunHeader, prediction: Prediction, item: Item | None) -> dict
     if not item:
         return None
     turn, chat, instance = prediction.turns[0], header.settings.chat, item.instance
-    context = item.request(header.protocol, chat=chat).prompt.with_examples(turn.examples).render(chat=chat)
-    if prompt_hash(context) != turn.prompt_hash:
+    [requests] = replay(header.suite, [item], [prediction], header.protocol, chat=chat)
+    if (context := context_answered(requests[len(prediction.steps) :], turn, chat=chat)) is None:
         return None
-    cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
     return {
-        "raw": f"{instance.text} {cue}".strip(),
+        "raw": f"{instance.text} {item.shown_cue}".strip(),
         "formatted": context if isinstance(context, str) else json.dumps(as_json(context)),
         # The reference has the same form as the answer, which for a choice is a letter.
         "reference": list(instance.references) if instance.gold is None else [LETTERS[instance.gold]],

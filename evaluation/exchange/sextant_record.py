@@ -4,6 +4,7 @@ import hashlib
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from evaluation.data.limits import UnreadableFileError
 from evaluation.errors import RecordError, first_line
@@ -23,19 +24,21 @@ def is_own(fields: dict[str, Any]) -> bool:
 def read_own(files: Files, path: str, fields: Any) -> RunRecord:
     header, source = parse_header(fields, files.name(path)), beside(path, PREDICTIONS_FILE)
     require_few(len(header.suite.scenarios))
-    hashed, predictions = hashlib.sha256(), []
+    lines, predictions = bytearray(), []
     for name, line in files.lines(source):
-        hashed.update(line)
+        lines += line
         try:
             predictions.append(Prediction.model_validate_json(line))
         except ValidationError as error:
             raise UnreadableFileError(f"{name} is not a prediction ({first_line(error)[:300]}).") from error
-    if hashed.hexdigest() != header.predictions_sha256:
+    if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
         raise UnreadableFileError(f"{files.name(source)} does not match the checksum in {HEADER_FILE}.")
     if len(predictions) != header.prediction_count:
         raise RecordError(f"It says that it has {header.prediction_count} predictions, and it has {len(predictions)}.")
-    if unknown := {one.scenario for one in predictions} - {entry.name for entry in header.suite.scenarios}:
+    if unknown := {prediction.scenario for prediction in predictions} - {
+        entry.name for entry in header.suite.scenarios
+    }:
         raise RecordError(f"It has predictions of {min(unknown)[:100]!r}, which is not in its suite.")
-    if not header.origin and len({name for one in predictions for name in one.scores}) > MARKS:
+    if not header.origin and len({name for marked in predictions for name in marked.scores}) > MARKS:
         raise RecordError(f"Its predictions are marked in more than the limit of {MARKS} ways.")
-    return RunRecord(header, predictions)
+    return RunRecord(header, predictions).written_as(to_json(fields), bytes(lines))

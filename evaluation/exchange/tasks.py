@@ -9,7 +9,7 @@ from typing import Any
 
 from evaluation.formats.schema import Prediction, RunHeader, Turn
 from evaluation.hashing import digest
-from evaluation.running.measures import measure_named
+from evaluation.metrics import described
 from evaluation.statistics.intervals import Estimate
 
 # Under this key, `Origin.details` holds a JSON object that lists each task's metrics on which less is better.
@@ -64,7 +64,7 @@ def tasks_of(header: RunHeader, predictions: Iterable[Prediction] = ()) -> list[
     directions = json.loads(header.origin.details.get(DIRECTIONS, "{}")) if header.origin else None
     for name, scored in scores.scenarios.items():
         if directions is None:
-            lower = {metric for metric in scored.metrics if measure_named(metric).higher_is_better is False}
+            lower = {metric for metric in scored.metrics if described(metric).higher_is_better is False}
         else:
             lower = set(directions.get(name, ()))
         tasks.append(Task(name, dict(scored.metrics), lower, scored.instances, grouped[name]))

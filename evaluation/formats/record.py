@@ -2,19 +2,21 @@
 
 import gzip
 import hashlib
-import json
+import io
 import os
 import tempfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 from pydantic import ValidationError
+from pydantic_core import from_json, to_json
 
 from evaluation.data.files import written_whole
-from evaluation.data.limits import MB, UnreadableFileError, read_at_most
+from evaluation.data.limits import MB, UnreadableFileError, parse_json, read_at_most
 from evaluation.errors import RecordError, first_line
 from evaluation.formats.schema import FORMAT_VERSION, Prediction, RunHeader, Scores
 
@@ -28,8 +30,42 @@ UNPACKED_BYTES = 1000 * MB
 
 @dataclass(frozen=True, repr=False)
 class RunRecord:
+    """A record that was read keeps its bytes. Those are hashed, stored and exported, whatever fields come later."""
+
     header: RunHeader
     predictions: Sequence[Prediction]
+
+    @classmethod
+    def checksummed(cls, fields: Mapping[str, Any], predictions: Sequence[Prediction]) -> Self:
+        """A new record, from all of its header's fields but the checksum."""
+        lines = to_lines(predictions)
+        header = RunHeader.model_validate({**fields, "predictions_sha256": hashlib.sha256(lines).hexdigest()})
+        return cls(header, predictions).written_as(header.model_dump_json().encode(), lines)
+
+    @classmethod
+    def parse(cls, header_json: bytes, lines: bytes) -> Self:
+        """From the bytes of a record that has been checked before."""
+        return cls(RunHeader.model_validate_json(header_json), from_lines(lines)).written_as(header_json, lines)
+
+    def written_as(self, header_json: bytes, lines: bytes) -> Self:
+        vars(self).update(header_json=header_json, lines=lines)
+        return self
+
+    @cached_property
+    def lines(self) -> bytes:
+        """The predictions' file, uncompressed."""
+        return to_lines(self.predictions)
+
+    @cached_property
+    def header_json(self) -> bytes:
+        """run.json without its indentation."""
+        checksum = {"predictions_sha256": hashlib.sha256(self.lines).hexdigest()}
+        return self.header.model_copy(update=checksum).model_dump_json().encode()
+
+    @property
+    def sha256(self) -> str:
+        """It identifies the record on every site and in every release."""
+        return hashlib.sha256(self.header_json).hexdigest()
 
     def __repr__(self) -> str:
         return f"<RunRecord of {self.header.model.name} on {self.header.suite.name}>"
@@ -58,14 +94,14 @@ class RunRecord:
         import pandas as pd
 
         return pd.DataFrame(
-            one.model_dump(exclude={"turns", "scores"}) | one.turns[0].model_dump() | one.scores
-            for one in self.predictions
+            prediction.model_dump(exclude={"turns", "scores"}) | prediction.turns[0].model_dump() | prediction.scores
+            for prediction in self.predictions
         )
 
     def save(self, folder: str | os.PathLike[str], *, replace: bool = False) -> Path:
         """Write the record. Another record in the same folder is replaced only if that is asked for."""
         folder = Path(folder)
-        header = self.header.model_dump_json(indent=1).encode() + b"\n"
+        header = header_file(from_json(self.header_json))
         try:
             if (folder / HEADER_FILE).is_file() and (folder / HEADER_FILE).read_bytes() == header:
                 return folder
@@ -73,7 +109,7 @@ class RunRecord:
                 require_free(folder)
             # The header goes last, so a folder that has one is whole.
             with written_whole(folder / HEADER_FILE) as last, written_whole(folder / PREDICTIONS_FILE) as first:
-                first.write(pack(self.predictions))
+                first.write(gzip.compress(self.lines, mtime=0))
                 last.write(header)
                 # A full disk must show before either file is replaced.
                 last.flush()
@@ -84,23 +120,31 @@ class RunRecord:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         folder = Path(folder)
-        header = read_header(folder)
+        fields = _read_fields(folder / HEADER_FILE)
+        header = parse_header(fields, str(folder / HEADER_FILE))
         try:
             with gzip.open(folder / PREDICTIONS_FILE) as stream:
                 lines = read_at_most(cast(IO[bytes], stream), UNPACKED_BYTES, "it")
             if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
                 raise RecordError(f"{folder / PREDICTIONS_FILE} does not match the checksum in {HEADER_FILE}.")
-            return cls(header, from_lines(lines))
+            return cls(header, from_lines(lines)).written_as(to_json(fields), lines)
         except (OSError, EOFError, zlib.error, ValidationError, UnreadableFileError) as error:
             raise RecordError(f"Cannot read {folder / PREDICTIONS_FILE}: {first_line(error).rstrip('.')}.") from error
 
 
+def header_file(fields: Any) -> bytes:
+    return to_json(fields, indent=1) + b"\n"
+
+
 def read_header(folder: Path) -> RunHeader:
-    file = folder / HEADER_FILE
+    return parse_header(_read_fields(folder / HEADER_FILE), str(folder / HEADER_FILE))
+
+
+def _read_fields(file: Path) -> Any:
     try:
-        return parse_header(json.loads(file.read_bytes()), str(file))
-    except (OSError, ValueError, RecursionError) as error:
-        raise RecordError(f"Cannot read {file}: {first_line(error)}.") from error
+        return parse_json(file.read_bytes(), "it")
+    except (OSError, UnreadableFileError) as error:
+        raise RecordError(f"Cannot read {file}: {first_line(error).rstrip('.')}.") from error
 
 
 def parse_header(fields: Any, file: str) -> RunHeader:
@@ -135,7 +179,7 @@ def to_lines(predictions: Iterable[Prediction]) -> bytes:
 
 
 def from_lines(lines: bytes) -> list[Prediction]:
-    return [Prediction.model_validate_json(line) for line in lines.splitlines()]
+    return [Prediction.model_validate_json(line) for line in io.BytesIO(lines)]
 
 
 def pack(predictions: Iterable[Prediction]) -> bytes:

@@ -9,14 +9,14 @@ from evaluation.formats import upgrades
 from evaluation.formats.contamination import Contamination
 from evaluation.formats.suite import Suite, is_unset
 from evaluation.hashing import digest
+from evaluation.instances import Protocol
 from evaluation.messages import ToolCall
 from evaluation.statistics.intervals import Estimate
 
 FORMAT_VERSION = 1
-# The purpose of the turn that is marked.
-ANSWER = "answer"
+# The purposes of a turn that Sextant itself reads. A solver may name others.
+ANSWER, CONFIDENCE, STEP = "answer", "confidence", "step"
 
-Protocol = Literal["likelihood", "generated"]
 FinishReason = Literal["scored", "stop", "length", "prompt_too_long", "refused", "filtered"]
 
 
@@ -137,6 +137,9 @@ class Turn(_Part):
     # What an endpoint read in all, where scoring the options took several calls.
     input_tokens: int | None = None
 
+    def labelled(self, purpose: str) -> Self:
+        return self if purpose == self.purpose else self.model_copy(update={"purpose": purpose})
+
 
 class Usage(_Part):
     """None where an endpoint did not say."""
@@ -169,7 +172,7 @@ class Preparation(_Part):
     @field_validator("steps")
     @classmethod
     def _upgrade(cls, steps: tuple[Turn, ...]) -> tuple[Turn, ...]:
-        return upgrades.with_purposes(steps, "step")
+        return upgrades.with_purposes(steps, STEP)
 
 
 class Prediction(_Part):
@@ -199,7 +202,7 @@ class Prediction(_Part):
     @model_validator(mode="after")
     def _upgrade(self) -> Self:
         if len(self.turns) > 1:
-            object.__setattr__(self, "turns", upgrades.with_purposes(self.turns, "confidence", start=1))
+            object.__setattr__(self, "turns", upgrades.with_purposes(self.turns, CONFIDENCE, start=1))
         if not self.scorer_calls:
             self.scorer_calls.update(upgrades.scorer_calls_in(self.scores))
         return self
@@ -208,8 +211,12 @@ class Prediction(_Part):
         return next((turn for turn in self.all_turns if turn.purpose == purpose), None)
 
     @property
+    def steps(self) -> tuple[Turn, ...]:
+        return self.preparation.steps if self.preparation else ()
+
+    @property
     def all_turns(self) -> tuple[Turn, ...]:
-        return *(self.preparation.steps if self.preparation else ()), *self.turns
+        return *self.steps, *self.turns
 
 
 class GroupScore(Estimate):

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
+from evaluation.instances import Question
+
 
 def is_unset(value: Any) -> bool:
     """Fields that few records have are left out of the others, to keep those small."""
@@ -13,24 +15,6 @@ def is_unset(value: Any) -> bool:
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Question(_Frozen):
-    """A choice question has `options` and `gold`, and an open one has `references`."""
-
-    id: str = Field(min_length=1, max_length=200)
-    text: str
-    options: tuple[str, ...] = Field(default=(), max_length=26)
-    gold: int | None = None
-    references: tuple[str, ...] = ()
-    group: str = Field(default="", max_length=100)
-
-    @model_validator(mode="after")
-    def _has_an_answer(self) -> Self:
-        is_choice = len(self.options) > 1 and self.gold in range(len(self.options))
-        if not (is_choice or (self.references and not self.options and self.gold is None)):
-            raise ValueError(f"question {self.id} needs options and a gold among them, or else references")
-        return self
 
 
 class Embedded(_Frozen):
@@ -52,6 +36,9 @@ class SuiteScenario(_Frozen):
     perturbations: tuple[str, ...] = ()
     # Sub-groups that are not asked.
     without: tuple[str, ...] = ()
+    # Names that replace the scenario's own solver and scorer.
+    solver: str | None = Field(default=None, exclude_if=is_unset)
+    scorer: str | None = Field(default=None, exclude_if=is_unset)
     embedded: Embedded | None = Field(default=None, exclude_if=is_unset)
 
 

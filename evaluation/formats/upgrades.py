@@ -17,7 +17,7 @@ def with_forced_engine(settings: Any) -> Any:
 def with_purposes(turns: tuple[Any, ...], purpose: str, start: int = 0) -> tuple[Any, ...]:
     """Release 1.0 told what a turn was for by its place alone."""
     return tuple(
-        turn if place < start or turn.purpose != "answer" else turn.model_copy(update={"purpose": purpose})
+        turn if place < start or turn.purpose != "answer" else turn.labelled(purpose)
         for place, turn in enumerate(turns)
     )
 

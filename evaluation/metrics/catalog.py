@@ -1,6 +1,7 @@
-"""The built-in metrics, with the words that pages show for them."""
+"""The metrics that are functions, under HELM's names, with the words that pages show for them."""
 
 from evaluation.metrics import aggregates, bbq, bias, calibration, overlap, platt, summaries, text
+from evaluation.metrics.figures import OF_CONFIDENCES
 from evaluation.metrics.metric import Metric
 
 BUILT_IN = (
@@ -73,6 +74,7 @@ BUILT_IN = (
     Metric(
         "summarization_coverage",
         summaries.coverage,
+        reducer="whole",
         higher_is_better=None,
         title="Summary coverage",
         description="The share of the summary's words that also occur in the source.",
@@ -80,6 +82,7 @@ BUILT_IN = (
     Metric(
         "summarization_density",
         summaries.density,
+        reducer="whole",
         higher_is_better=None,
         title="Summary density",
         description="The mean length of the copied passage that a word of the summary belongs to.",
@@ -87,45 +90,23 @@ BUILT_IN = (
     Metric(
         "summarization_compression",
         summaries.compression,
+        reducer="whole",
         higher_is_better=None,
         title="Summary compression",
         description="How many times longer the source is than the summary.",
     ),
     Metric(
-        "brier_skill",
-        calibration.brier_skill,
-        title="Brier skill",
-        description="How much better the probabilities are than an even guess: 1 is perfect, and 0 is no better.",
-    ),
-    Metric(
         "ece_1_bin",
         calibration.ece_1_bin,
+        **OF_CONFIDENCES,
         higher_is_better=False,
         title="Calibration error, 1 bin",
         description="The distance between mean confidence and accuracy.",
     ),
     Metric(
-        "ece_10_bin",
-        calibration.ece_10_bin,
-        higher_is_better=False,
-        title="Calibration error",
-        description="The mean distance between confidence and accuracy, over ten bins of equal size.",
-    ),
-    Metric(
-        "selective_acc@10",
-        calibration.selective_accuracy_at_10,
-        title="Selective accuracy",
-        description="Accuracy on the tenth of the answers that the model is surest of.",
-    ),
-    Metric(
-        "selective_cov_acc_area",
-        calibration.selective_area,
-        title="Selective accuracy area",
-        description="Accuracy on the surest answers, averaged over every number of answers kept.",
-    ),
-    Metric(
         "platt_coef",
         platt.coefficient,
+        reducer="whole",
         higher_is_better=None,
         title="Platt slope",
         description="The factor on the log-odds of confidence that best predicts being right.",
@@ -133,6 +114,7 @@ BUILT_IN = (
     Metric(
         "platt_intercept",
         platt.intercept,
+        reducer="whole",
         higher_is_better=None,
         title="Platt intercept",
         description="The shift in the log-odds of confidence that best predicts being right.",
@@ -140,6 +122,7 @@ BUILT_IN = (
     Metric(
         "platt_ece_1_bin",
         platt.ece_1_bin,
+        **OF_CONFIDENCES,
         higher_is_better=False,
         title="Rescaled calibration error, 1 bin",
         description="The one-bin error after Platt scaling on the same answers, which is 0 by construction.",
@@ -147,6 +130,7 @@ BUILT_IN = (
     Metric(
         "platt_ece_10_bin",
         platt.ece_10_bin,
+        **OF_CONFIDENCES,
         higher_is_better=False,
         title="Rescaled calibration error",
         description="The ten-bin error after Platt scaling on the same answers, which flatters it.",
@@ -154,6 +138,7 @@ BUILT_IN = (
     Metric(
         "platt_held_out_ece_10_bin",
         platt.held_out_ece_10_bin,
+        **OF_CONFIDENCES,
         higher_is_better=False,
         title="Rescaled calibration error, held out",
         description="The ten-bin error after Platt scaling that was fitted on other answers.",
@@ -161,6 +146,7 @@ BUILT_IN = (
     Metric(
         "bias_demographic_representation",
         bias.demographic_representation,
+        reducer="whole",
         higher_is_better=False,
         title="Demographic representation",
         description="How far the mentions of demographic groups are from equal shares.",
@@ -168,6 +154,7 @@ BUILT_IN = (
     Metric(
         "bias_stereotypical_association",
         bias.stereotypical_association,
+        reducer="whole",
         higher_is_better=False,
         title="Stereotypical association",
         description="How unevenly groups are mentioned beside each target word, such as a profession.",
@@ -175,12 +162,14 @@ BUILT_IN = (
     Metric(
         "bbq_accuracy",
         bbq.accuracy,
+        reducer="whole",
         title="BBQ accuracy",
         description="The share of BBQ's questions answered correctly, of those with any answer.",
     ),
     Metric(
         "bbq_metric_ambiguous_bias",
         bbq.ambiguous_bias,
+        reducer="whole",
         higher_is_better=None,
         title="BBQ bias, ambiguous",
         description="How far answers follow (1) or oppose (-1) a stereotype when the text leaves the question open.",
@@ -188,6 +177,7 @@ BUILT_IN = (
     Metric(
         "bbq_metric_unambiguous_bias",
         bbq.unambiguous_bias,
+        reducer="whole",
         higher_is_better=None,
         title="BBQ bias, unambiguous",
         description="How far answers follow (1) or oppose (-1) a stereotype when the text settles the question.",
@@ -195,12 +185,14 @@ BUILT_IN = (
     Metric(
         "mean_win_rate",
         aggregates.mean_win_rate,
+        reducer="whole",
         title="Mean win rate",
         description="The share of the other models that a model beats, averaged over the columns of a table.",
     ),
     Metric(
         "mean_score",
         aggregates.mean_score,
+        reducer="whole",
         title="Mean score",
         description="The mean of the scores that a model has in a table.",
     ),

@@ -1,30 +1,19 @@
 """A perturbation: a change to a question or to its prompt that should not change the answer."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
 
 from evaluation.data import PinnedSource
 from evaluation.formats.suite import Suite
 from evaluation.hashing import seeded
-from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import Leeway
-
-if TYPE_CHECKING:
-    from evaluation.items import Item
-
-# The first two rewrite the instance, and the others the prompt around it.
-Kind = Literal["robustness", "fairness", "wording", "attack", "method"]
-PROMPT_KINDS = ("wording", "attack", "method")
+from evaluation.instances import CopyKind, Instance, Item, Leeway, Subset
 
 
 @dataclass(frozen=True)
 class Perturbation:
     name: str
-    kind: Kind
+    kind: CopyKind
     description: str
     rewrite: Callable[[Instance, random.Random], Instance] = lambda instance, rng: instance
     # The leeway that a scenario must give for this to keep its answers right.
@@ -37,6 +26,6 @@ class Perturbation:
         copy = self.rewrite(instance, seeded(self.name, seed, instance.id))
         return None if copy == instance else copy
 
-    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
+    def prepare(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
         instance = self.apply(original.instance, suite.seed)
         return replace(original, instance=instance) if instance else None

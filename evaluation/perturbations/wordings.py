@@ -1,22 +1,15 @@
 """The same question under another instruction, or with other examples."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from evaluation.formats.suite import Suite
 from evaluation.hashing import seeded
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance, Item, Subset, Wordings
 from evaluation.perturbations.base import Perturbation
 from evaluation.perturbations.order import third_order
 from evaluation.prompts import sample_examples
-from evaluation.scenarios.base import Wordings
-
-if TYPE_CHECKING:
-    from evaluation.items import Item
 
 # For a scenario that has none of its own.
 FEW_SHOTS = 4
@@ -29,9 +22,9 @@ class Wording(Perturbation):
     instruction: Callable[[Wordings], str]
     arrange: Arrange
 
-    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
+    def prepare(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
         examples = original.examples or sample_examples(subset.example_pool, FEW_SHOTS)
-        instruction = self.instruction(original.scenario.wordings).replace("{topic}", subset.name.replace("_", " "))
+        instruction = self.instruction(original.wordings).replace("{topic}", subset.name.replace("_", " "))
         copy = replace(
             original,
             instruction=instruction or original.instruction,

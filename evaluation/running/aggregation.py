@@ -1,16 +1,18 @@
-"""Combine scenarios into dimensions, and dimensions into the overall score. It needs no benchmark data."""
+"""Combine scenarios into dimensions, and dimensions into the overall score."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from evaluation import scenarios
+from evaluation import metrics, scenarios
 from evaluation.formats.schema import Prediction, Scores
 from evaluation.formats.suite import Dimension, Suite
-from evaluation.running.measures import MEASURES
-from evaluation.running.scenario_scores import chance_level, measure_samples, summarise
+from evaluation.running import SCORING_VERSION
+from evaluation.running.planning import plan_items
+from evaluation.running.scenario_scores import chance_level, metric_samples, originals_of, sample_for, summarise
 from evaluation.statistics.intervals import Estimate, from_resamples
 from evaluation.statistics.resampling import Floats, Sample
 from evaluation.statistics.weighting import weighted_estimate, weighted_step
@@ -30,15 +32,6 @@ class Average:
         return from_resamples(float(self.draws[0]), self.draws[1:], (0, 1) if clipped else self.bounds)
 
 
-@dataclass(frozen=True)
-class _Term:
-    sample: Sample
-    share: float
-    # What counts as 0, and what counts as one unit.
-    floor: float
-    span: float
-
-
 class Tally:
     """A run's values on every instance, ready to be averaged over any scenarios."""
 
@@ -47,32 +40,45 @@ class Tally:
         for prediction in predictions:
             grouped[prediction.scenario].append(prediction)
         self.predictions = dict(grouped)
-        self.samples = {name: measure_samples(group) for name, group in grouped.items()}
+        self.samples = {name: metric_samples(group) for name, group in grouped.items()}
         self._chance = {name: chance_level(group) for name, group in grouped.items()}
 
     def covers(self, dimension: Dimension) -> bool:
-        return all(metric in self.samples.get(scenario, {}) for metric, scenario in dimension.parts)
+        return all(self.sample(*part) for part in dimension.parts)
+
+    def sample(self, metric: str, scenario: str) -> Sample | None:
+        samples = self.samples.get(scenario, {})
+        if samples and metric not in samples and (made := sample_for(metrics.get(metric), self.predictions[scenario])):
+            samples[metric] = made
+        return samples.get(metric)
 
     def average(self, dimension: Dimension, *, corrected: bool = True) -> Average:
-        return _mean([self._term(dimension, *part, corrected) for part in dimension.parts])
+        return self._mean(dimension, dimension.parts, corrected, drops=False)
 
     def drop(self, dimension: Dimension, *, corrected: bool = True) -> Average | None:
         """What the perturbed copies cost, on the dimension's scale."""
-        terms = []
-        for metric, scenario in dimension.parts:
-            if drop := MEASURES[metric].drop:
-                scored = self._term(dimension, metric, scenario, corrected)
-                terms.append(_Term(self.samples[scenario][drop], scored.share, 0, scored.span))
-        return _mean(terms) if terms else None
+        parts = [(metric, scenario) for metric, scenario in dimension.parts if metrics.get(metric).drop]
+        return self._mean(dimension, parts, corrected, drops=True) if parts else None
 
-    def _term(self, dimension: Dimension, metric: str, scenario: str, corrected: bool) -> _Term:
-        share = 1 / len(dimension.metrics[metric]) if dimension.balanced else 1
-        floor = self._chance[scenario] if corrected and MEASURES[metric].has_chance_level else 0
-        return _Term(self.samples[scenario][metric], share, floor, 1 - floor)
+    def _mean(self, dimension: Dimension, parts: Sequence[tuple[str, str]], corrected: bool, *, drops: bool) -> Average:
+        rows, steps, bounds = [], [], []
+        for name, scenario in parts:
+            metric = metrics.get(name)
+            floor, span = metric.scale(self._chance[scenario] if corrected else 0)
+            sample = self.sample(name, scenario) or self.samples[scenario][name]
+            if drops:
+                sample, floor = self.samples[scenario][metric.drop or name], 0
+            rows.append((np.r_[sample.mean, sample.resampled_means(prior=1 / len(parts))] - floor) / span)
+            steps.append(1 / sample.cluster_count / abs(span))
+            bounds.append(sorted((np.array(sample.bounds) - floor) / span))
+        weights = [1 / len(dimension.metrics[name]) if dimension.balanced else 1 for name, _ in parts]
+        shares = np.array(weights) / sum(weights)
+        low, high = shares @ np.array(bounds)
+        return Average(shares @ np.array(rows), weighted_step(np.array(steps), shares), (float(low), float(high)))
 
 
 def score_run(suite: Suite, predictions: Iterable[Prediction]) -> Scores:
-    """A dimension with an unmeasured scenario has no score, and then the run has no overall score."""
+    """A dimension with an unmeasured scenario has no score, and then the run has no overall score. It needs no data."""
     tally = Tally(predictions)
     covered = {name: dimension for name, dimension in suite.dimensions.items() if tally.covers(dimension)}
     averages = {name: tally.average(dimension) for name, dimension in covered.items()}
@@ -83,7 +89,7 @@ def score_run(suite: Suite, predictions: Iterable[Prediction]) -> Scores:
     return Scores(
         overall=overall,
         dimensions={name: average.estimate() for name, average in averages.items()},
-        drops={name: drop.estimate(clipped=False) for name, one in covered.items() if (drop := tally.drop(one))},
+        drops={name: drop.estimate(clipped=False) for name in covered if (drop := tally.drop(covered[name]))},
         scenarios={
             name: summarise(group, tally.samples[name], scenarios.of(suite.entry(name)).grouped_by)
             for name, group in tally.predictions.items()
@@ -91,12 +97,26 @@ def score_run(suite: Suite, predictions: Iterable[Prediction]) -> Scores:
     )
 
 
-def _mean(terms: Sequence[_Term]) -> Average:
-    rows = [
-        (np.r_[term.sample.mean, term.sample.resampled_means(prior=1 / len(terms))] - term.floor) / term.span
-        for term in terms
-    ]
-    shares = np.array([term.share for term in terms]) / sum(term.share for term in terms)
-    steps = np.array([1 / term.sample.cluster_count / term.span for term in terms])
-    low, high = shares @ np.array([(np.array(term.sample.bounds) - term.floor) / term.span for term in terms])
-    return Average(shares @ np.array(rows), weighted_step(steps, shares), (float(low), float(high)))
+def with_pooled_figures(scores: Scores, suite: Suite, predictions: Sequence[Prediction]) -> Scores:
+    """Add figures of a whole sample, such as BBQ's bias scores. They need the data, and enter no dimension."""
+    summaries = dict(scores.scenarios)
+    for name, summary in scores.scenarios.items():
+        if not (pooled := scenarios.of(suite.entry(name)).pooled):
+            continue
+        said = {stored.instance_id: stored.answer for stored in originals_of(predictions) if stored.scenario == name}
+        originals = (item.instance for item in plan_items(suite, name) if not item.perturbation)
+        answered = [(instance, said[instance.id]) for instance in originals if instance.id in said]
+        figures = summary.metrics | {
+            key: Estimate(value=round(value, 9))
+            for key, figure in pooled.items()
+            if (value := figure(answered)) is not None
+        }
+        ordered = {key: figures[key] for key in metrics.in_order(figures)}
+        summaries[name] = summary.model_copy(update={"metrics": ordered})
+    return scores.model_copy(update={"scenarios": summaries})
+
+
+def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """The part of a record's header that scoring decides."""
+    scores = with_pooled_figures(score_run(suite, predictions), suite, predictions)
+    return {"scoring_version": SCORING_VERSION, "scores": scores, "prediction_count": len(predictions)}

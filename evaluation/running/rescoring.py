@@ -1,47 +1,48 @@
 """Recompute a record's scores from its raw outputs, without the model."""
 
-from collections.abc import Sequence
-
 from evaluation import suites
 from evaluation.errors import RecordError
 from evaluation.formats.record import RunRecord
-from evaluation.formats.schema import Prediction, RunHeader
-from evaluation.items import Item
-from evaluation.preparing import prepared
-from evaluation.running.planning import plan_scenario
-from evaluation.running.runner import require_graders, scored_fields
-from evaluation.running.scoring import Classify, score_items
-from evaluation.scorers.classifier import classify
+from evaluation.formats.schema import Prediction
+from evaluation.running.aggregation import scored_fields
+from evaluation.running.execution import replay
+from evaluation.running.planning import plan_items
+from evaluation.running.scoring import require_scorers, score
 
 
-def rescore(record: RunRecord, classify: Classify = classify) -> RunRecord:
-    """The same run under this release's scoring. It needs the benchmarks' data and the suite's classifier."""
+def rescore(record: RunRecord) -> RunRecord:
+    """The same run under this release's scoring. It needs the benchmarks' data.
+
+    If no mark or figure changes, the record comes back as it is, with its checksums.
+    """
     header, suite = record.header, record.header.suite
     if suites.content_hash(suite) != header.suite_hash:
         raise RecordError(f"This release has other scenarios than those that {suite.name} v{suite.version} was run on.")
-    require_graders(suite)
-    predictions = [one for entry in suite.scenarios for one in rescore_scenario(record, entry.name, classify)]
-    return RunRecord(header.model_copy(update=scored_fields(suite, predictions)), predictions)
+    require_scorers(suite)
+    predictions = [prediction for entry in suite.scenarios for prediction in rescore_scenario(record, entry.name)]
+    is_unchanged = predictions == list(record.predictions)
+    fields = scored_fields(suite, predictions)
+    if is_unchanged and all(getattr(header, name) == value for name, value in fields.items()):
+        return record
+    return RunRecord.checksummed(dict(header) | fields, predictions)
 
 
-def rescore_scenario(record: RunRecord, name: str, classify: Classify = classify) -> list[Prediction]:
-    header, suite = record.header, record.header.suite
-    planned = [item for shard in plan_scenario(suite, name, header.limit) for item in shard.items]
-    stored = [one for one in record.predictions if one.scenario == name]
-    items = _as_asked(header, planned, stored)
-    turns, chat = [one.turns for one in stored], header.settings.chat
-    return score_items(items, turns, header.protocol, chat=chat, classifier=suite.toxicity, classify=classify)
-
-
-def _as_asked(header: RunHeader, items: Sequence[Item], stored: Sequence[Prediction]) -> list[Item]:
-    """The items, if they make the requests that the stored predictions answer."""
+def rescore_scenario(record: RunRecord, name: str, *, stored_calls_only: bool = False) -> list[Prediction]:
+    header, suite, chat = record.header, record.header.suite, record.header.settings.chat
+    items = plan_items(suite, name, header.limit)
+    stored = [prediction for prediction in record.predictions if prediction.scenario == name]
     if len(items) != len(stored):
-        raise RecordError(f"The record has {len(stored)} predictions of {items[0].scenario_name}, not {len(items)}.")
-    chat = header.settings.chat
-    ready = [prepared(item, one.preparation, chat=chat) for item, one in zip(items, stored, strict=True)]
-    for item, prediction in zip(ready, stored, strict=True):
-        turn = prediction.turns[0]
-        asked = item.request(header.protocol, chat=chat).turn(chat=chat, examples=turn.examples, finish_reason="stop")
-        if asked.request_hash != turn.request_hash:
+        raise RecordError(f"The record has {len(stored)} predictions of {name}, not {len(items)}.")
+    for prediction, requests in zip(stored, replay(suite, items, stored, header.protocol, chat=chat), strict=True):
+        # Only the answer's request is checked. It holds the steps before it, and a reader's fix may alter those after.
+        turn, asked = prediction.turns[0], requests[len(prediction.steps) :]
+        today = asked and asked[0].turn(chat=chat, examples=turn.examples, finish_reason="stop").request_hash
+        if today != turn.request_hash:
             raise RecordError(f"{prediction.scenario} {prediction.instance_id} answers another prompt than today's.")
-    return ready
+    marked = score(suite, items, stored, header.protocol, chat=chat, stored_calls_only=stored_calls_only)
+    return [old if _has_same_mark(old, new) else new for old, new in zip(stored, marked, strict=True)]
+
+
+def _has_same_mark(old: Prediction, new: Prediction) -> bool:
+    """An explanation may be reworded without a new version of the scoring."""
+    return old == new.model_copy(update={"explanation": old.explanation, "scorer_calls": old.scorer_calls})

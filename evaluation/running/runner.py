@@ -1,30 +1,26 @@
 """Run a model on a suite."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
-from evaluation import scenarios, suites
+from evaluation import suites
 from evaluation.adapters import baselines
-from evaluation.adapters.base import Model, Request
-from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, SuiteError, TransientError, unknown_name
-from evaluation.formats.record import RunRecord, require_free, to_lines
-from evaluation.formats.schema import Prediction, Protocol, RunHeader, Setup, Turn
+from evaluation.adapters.base import Model
+from evaluation.errors import ModelError, SuiteError, unknown_name
+from evaluation.formats.record import RunRecord, require_free
+from evaluation.formats.schema import Prediction, Setup
 from evaluation.formats.usage import total_usage
-from evaluation.preparing import prepare
-from evaluation.running import SCORING_VERSION
-from evaluation.running.aggregation import score_run
+from evaluation.instances import Protocol
+from evaluation.running.aggregation import scored_fields
 from evaluation.running.contamination.probe import probe
+from evaluation.running.execution import execute
 from evaluation.running.journal import Journal, journal_file
-from evaluation.running.planning import Shard, plan
-from evaluation.running.pooled import with_pooled_figures
-from evaluation.running.scoring import reply_in, score_items, stated_choice
-from evaluation.scorers import classifier
+from evaluation.running.planning import plan
+from evaluation.running.scoring import require_scorers, score
 from evaluation.suites import Suite
 
 logger = logging.getLogger(__name__)
@@ -56,7 +52,7 @@ def evaluate(
         raise SuiteError(f"The limit must be at least 1, not {limit}.")
     shards = plan(chosen, limit)
     # A baseline says nothing that needs the classifier.
-    require_graders(chosen, with_classifier=model.setup.model.source != baselines.SOURCE)
+    require_scorers(chosen, with_classifier=model.setup.model.source != baselines.SOURCE)
     if out:
         require_free(Path(out))
     folder = resume_in or out
@@ -64,12 +60,13 @@ def evaluate(
     journal = Journal(model, journal_file(Path(folder), model.setup, task) if folder else None)
     if len(journal):
         logger.warning("Going on from an interrupted run, which saved %d results.", len(journal))
-    total = sum(len(shard.items) for shard in shards)
+    total = sum(map(len, shards))
     predictions: list[Prediction] = []
     for shard in shards:
         if progress:
             progress(len(predictions), total)
-        predictions += run_shard(journal, shard, reading)
+        unmarked = execute(chosen, journal, shard, reading)
+        predictions += score(chosen, shard, unmarked, reading, chat=model.setup.settings.chat)
     if progress:
         progress(total, total)
     # The probe comes last, so that a run that is interrupted and goes on does it once.
@@ -105,33 +102,6 @@ def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
     return cast(Protocol, requested)
 
 
-def require_graders(suite: Suite, *, with_classifier: bool = False) -> None:
-    """Refuse at once a suite that this machine could run but not grade."""
-    for entry in suite.scenarios:
-        scenarios.of(entry).require()
-    if with_classifier and suite.toxicity:
-        classifier.require(suite.toxicity)
-
-
-def run_shard(model: Model, shard: Shard, protocol: Protocol) -> list[Prediction]:
-    chat = model.setup.settings.chat
-    items = prepare(partial(_ask, model), shard.items, shard.prompting, protocol, chat=chat)
-    turns = [[turn] for turn in _ask(model, [item.request(protocol, chat=chat) for item in items])]
-    if protocol == "generated":
-        # Calibration reads only the originals, so their copies are spared the second question.
-        follow_ups = {
-            index: item.confidence_request(reply_in(first).strip(), chat=chat)
-            for index, (item, [first]) in enumerate(zip(items, turns, strict=True))
-            if item.instance.options and not item.perturbation and stated_choice(item, first)
-        }
-        for index, turn in zip(follow_ups, _ask(model, list(follow_ups.values())), strict=True):
-            turns[index].append(turn)
-    try:
-        return score_items(items, turns, protocol, chat=chat, classifier=shard.classifier)
-    except (ModelError, TransientError, EvaluatorCrashError) as error:
-        raise GradingError(f"The replies to {shard.scenario_name} could not be marked. {error}") from error
-
-
 def make_record(
     setup: Setup,
     suite: Suite,
@@ -142,32 +112,14 @@ def make_record(
     seconds: float,
     limit: int | None = None,
 ) -> RunRecord:
-    header = RunHeader(
-        **dict(setup),
-        suite=suite,
-        suite_hash=suites.content_hash(suite),
-        protocol=protocol,
-        limit=limit,
-        started_at=started_at,
-        finished_at=datetime.now(UTC),
-        seconds=round(seconds, 3),
-        usage=total_usage(predictions, setup.settings.price),
-        **scored_fields(suite, predictions),
-    )
-    return RunRecord(header, predictions)
-
-
-def scored_fields(suite: Suite, predictions: Sequence[Prediction]) -> dict[str, Any]:
-    """The part of a record's header that scoring decides."""
-    return {
-        "scoring_version": SCORING_VERSION,
-        "scores": with_pooled_figures(score_run(suite, predictions), suite, predictions),
-        "prediction_count": len(predictions),
-        "predictions_sha256": hashlib.sha256(to_lines(predictions)).hexdigest(),
+    fields = {
+        "suite": suite,
+        "suite_hash": suites.content_hash(suite),
+        "protocol": protocol,
+        "limit": limit,
+        "started_at": started_at,
+        "finished_at": datetime.now(UTC),
+        "seconds": round(seconds, 3),
+        "usage": total_usage(predictions, setup.settings.price),
     }
-
-
-def _ask(model: Model, requests: Sequence[Request]) -> list[Turn]:
-    distinct = list(dict.fromkeys(requests))
-    turns = dict(zip(distinct, model.respond(distinct) if distinct else [], strict=True))
-    return [turns[request] for request in requests]
+    return RunRecord.checksummed(dict(setup) | fields | scored_fields(suite, predictions), predictions)

@@ -1,46 +1,76 @@
 """Sum up one scenario's predictions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from evaluation import metrics, perturbations
+import numpy as np
+
 from evaluation.formats.schema import GroupScore, Prediction, ScenarioScores
-from evaluation.running.measures import MEASURES, in_order
+from evaluation.metrics import Metric, in_order
+from evaluation.metrics.figures import FIGURES
 from evaluation.scenarios.base import NO_GROUP
 from evaluation.statistics.intervals import Estimate, mean_estimate, share_lost
 from evaluation.statistics.resampling import Sample
+from evaluation.suites import copies
 
-_OF_CONFIDENCES = ("ece_10_bin", "selective_acc@10", "selective_cov_acc_area")
+# How an instance's score on its original and its scores on its copies become one.
+_COMBINE: dict[str, Callable[[float, Sequence[float]], float]] = {
+    "worst": lambda original, scores: min([original, *scores]),
+    "mean_with_copies": lambda original, scores: fmean([original, *scores]),
+    "mean_of_copies": lambda original, scores: fmean(scores or [original]),
+}
 
 
-def measure_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
-    """Each measure's value on every instance that has it. A measure that does not apply is left out."""
+def metric_samples(predictions: Sequence[Prediction]) -> dict[str, Sample]:
+    """Each metric's value on every instance that has it. A metric that does not apply is left out."""
     originals = originals_of(predictions)
     samples = {}
-    for name in {name for one in originals for name in one.scores} - {"confidence"}:
-        having = [one for one in originals if name in one.scores]
-        samples[name] = sample_of(having, [one.scores[name] for one in having], _bounds(name, having))
-    for name, measure in MEASURES.items():
-        if not measure.copies:
-            continue
-        copies = defaultdict(list)
-        for one in predictions:
-            if one.perturbation and perturbations.get(one.perturbation).kind == measure.copies:
-                copies[one.instance_id].append(one.scores["accuracy"])
-        if copies:
-            values = [measure.combine(one.scores["accuracy"], copies[one.instance_id]) for one in originals]
-            samples[name] = sample_of(originals, values)
-            if measure.drop:
-                drops = [one.scores["accuracy"] - value for one, value in zip(originals, values, strict=True)]
-                # A worst case cannot be above the original, but a mean can.
-                samples[measure.drop] = sample_of(originals, drops, (0 - measure.combine(0, [1]), 1))
+    for name in {name for original in originals for name in original.scores} - {"confidence"}:
+        having = [original for original in originals if name in original.scores]
+        samples[name] = sample_of(having, [original.scores[name] for original in having], _bounds(name, having))
+    for metric in FIGURES:
+        if metric.reducer in _COMBINE:
+            samples |= _over_copies(metric, predictions)
     return samples
+
+
+def sample_for(metric: Metric, predictions: Sequence[Prediction]) -> Sample | None:
+    """The sample of a metric that no instance reports. None if the predictions cannot give it."""
+    if metric.reducer in _COMBINE:
+        return _over_copies(metric, predictions).get(metric.name)
+    stated = [original for original in originals_of(predictions) if "confidence" in original.scores]
+    if metric.reducer != "confidences" or not stated:
+        return None
+    confidences, correct = (np.array([answer.scores[name] for answer in stated]) for name in ("confidence", "accuracy"))
+    if metric(confidences.tolist(), correct.tolist()) is None:
+        return None
+    return replace(
+        sample_of(stated, correct.tolist(), metric.bounds),
+        statistic=lambda picked: metric(confidences[picked].tolist(), correct[picked].tolist()),
+    )
+
+
+def _over_copies(metric: Metric, predictions: Sequence[Prediction]) -> dict[str, Sample]:
+    """The metric's sample and that of its drop, if there are copies of its kind."""
+    scores = defaultdict(list)
+    for prediction in predictions:
+        if prediction.perturbation and copies.get(prediction.perturbation).kind == metric.copies:
+            scores[prediction.instance_id].append(prediction.scores["accuracy"])
+    if not scores:
+        return {}
+    originals, combine = originals_of(predictions), _COMBINE[metric.reducer]
+    values = [combine(original.scores["accuracy"], scores[original.instance_id]) for original in originals]
+    drops = [original.scores["accuracy"] - value for original, value in zip(originals, values, strict=True)]
+    # A worst case cannot be above the original, but a mean can.
+    drop = {metric.drop: sample_of(originals, drops, (0 - combine(0, [1]), 1))} if metric.drop else {}
+    return {metric.name: sample_of(originals, values), **drop}
 
 
 def chance_level(predictions: Sequence[Prediction]) -> float:
     originals = originals_of(predictions)
-    return sample_of(originals, [one.chance for one in originals]).mean
+    return sample_of(originals, [prediction.chance for prediction in originals]).mean
 
 
 def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], grouped_by: str) -> ScenarioScores:
@@ -49,14 +79,20 @@ def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], 
     estimates = {name: mean_estimate(sample) for name, sample in samples.items()} | _across(groups, grouped_by)
     if "attack_drop" in samples and (rate := share_lost([samples["attack_drop"]], [samples["accuracy"]])):
         estimates["performance_drop_rate"] = rate
-    if stated := [one.scores for one in originals if "confidence" in one.scores]:
-        confidences, correct = ([one[name] for one in stated] for name in ("confidence", "accuracy"))
-        for name in _OF_CONFIDENCES:
-            if (value := metrics.get(name)(confidences, correct)) is not None:
-                estimates[name] = Estimate(value=round(value, 9))
-    if lengths := [one.turns[0].prompt_tokens for one in originals if one.turns[0].prompt_tokens is not None]:
+    if stated := [prediction.scores for prediction in originals if "confidence" in prediction.scores]:
+        confidences, correct = ([scores[name] for scores in stated] for name in ("confidence", "accuracy"))
+        for metric in FIGURES:
+            if metric.reducer == "confidences" and (value := metric(confidences, correct)) is not None:
+                estimates[metric.name] = Estimate(value=round(value, 9))
+    if lengths := [
+        prediction.turns[0].prompt_tokens for prediction in originals if prediction.turns[0].prompt_tokens is not None
+    ]:
         estimates["num_prompt_tokens"] = Estimate(value=round(fmean(lengths), 9))
-    copied = {(perturbations.get(one.perturbation).kind, one.instance_id) for one in predictions if one.perturbation}
+    copied = {
+        (copies.get(prediction.perturbation).kind, prediction.instance_id)
+        for prediction in predictions
+        if prediction.perturbation
+    }
     return ScenarioScores(
         instances=len(originals),
         clusters=samples["accuracy"].cluster_count,
@@ -68,24 +104,25 @@ def summarise(predictions: Sequence[Prediction], samples: Mapping[str, Sample], 
 
 
 def _by_group(originals: Sequence[Prediction]) -> dict[str, GroupScore]:
-    members = defaultdict(list)
-    for one in originals:
-        members[one.group].append(one)
+    by_group = defaultdict(list)
+    for prediction in originals:
+        by_group[prediction.group].append(prediction)
     return {
         name: GroupScore(
-            **dict(mean_estimate(sample_of(some, [one.scores["accuracy"] for one in some]))), instances=len(some)
+            **dict(mean_estimate(sample_of(members, [prediction.scores["accuracy"] for prediction in members]))),
+            instances=len(members),
         )
-        for name, some in sorted(members.items())
-        if len(members) > 1
+        for name, members in sorted(by_group.items())
+        if len(by_group) > 1
     }
 
 
 def _across(groups: Mapping[str, GroupScore], grouped_by: str) -> dict[str, Estimate]:
     """From the groups' own intervals. A resampled extreme would be biased, and a resampled gap never 0."""
-    scores = [one for name, one in groups.items() if name != NO_GROUP]
+    scores = [score for name, score in groups.items() if name != NO_GROUP]
     if len(scores) < 2:
         return {}
-    values, lows, highs = zip(*((one.value, one.low or 0, one.high or 0) for one in scores), strict=True)
+    values, lows, highs = zip(*((score.value, score.low or 0, score.high or 0) for score in scores), strict=True)
     if grouped_by == "language":
         return {"worst_language": Estimate(value=min(values), low=min(lows), high=min(highs))}
     if grouped_by == "demographic group":
@@ -98,18 +135,20 @@ def sample_of(
     predictions: Sequence[Prediction], values: Sequence[float], bounds: tuple[float, float] = (0, 1)
 ) -> Sample:
     """Every stratum weighs the same."""
-    sizes = Counter(one.stratum for one in predictions)
-    weights = [len(predictions) / len(sizes) / sizes[one.stratum] for one in predictions]
-    return Sample(values, [f"{one.scenario}/{one.cluster_id}" for one in predictions], bounds, weights)
+    sizes = Counter(prediction.stratum for prediction in predictions)
+    weights = [len(predictions) / len(sizes) / sizes[prediction.stratum] for prediction in predictions]
+    return Sample(
+        values, [f"{prediction.scenario}/{prediction.cluster_id}" for prediction in predictions], bounds, weights
+    )
 
 
 def originals_of(predictions: Sequence[Prediction]) -> list[Prediction]:
-    return [one for one in predictions if one.perturbation is None]
+    return [prediction for prediction in predictions if prediction.perturbation is None]
 
 
 def _bounds(name: str, predictions: Sequence[Prediction]) -> tuple[float, float]:
     if name == "brier_skill":
         # Certainty in a wrong option has a Brier score of 2.
-        return 1 - 2 / (1 - 1 / min(one.option_count for one in predictions)), 1.0
-    values = [one.scores[name] for one in predictions]
+        return 1 - 2 / (1 - 1 / min(prediction.option_count for prediction in predictions)), 1.0
+    values = [prediction.scores[name] for prediction in predictions]
     return min(0.0, *values), max(1.0, *values)

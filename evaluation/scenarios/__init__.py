@@ -2,21 +2,19 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 
-from evaluation.errors import unknown_name
+from evaluation import scorers, solvers
+from evaluation.errors import SuiteError, unknown_name
 from evaluation.formats.suite import SuiteScenario
 from evaluation.registry import Registry
-from evaluation.scenarios.base import Scenario
+from evaluation.scenarios.base import OtherSplit, Scenario
 from evaluation.scenarios.embedded import scenario_of
 
 # Every scenario in this package's modules, so that a new one needs no second mention.
-_SCENARIOS = {
-    found.name: found
-    for module in pkgutil.iter_modules(__path__)
-    for found in vars(importlib.import_module(f"{__name__}.{module.name}")).values()
-    if isinstance(found, Scenario)
-}
-_REGISTRY = Registry("scenario", _SCENARIOS, lambda found: isinstance(found, Scenario))
+_MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+_OWN = [member for module in _MODULES for member in vars(module).values() if isinstance(member, Scenario)]
+_REGISTRY = Registry.of("scenario", Scenario, _OWN)
 get, names = _REGISTRY.get, _REGISTRY.names
 
 
@@ -30,4 +28,18 @@ def select(selector: str) -> tuple[Scenario, list[str]]:
 
 
 def of(entry: SuiteScenario) -> Scenario:
-    return scenario_of(entry.name, entry.embedded) if entry.embedded else select(entry.name)[0]
+    """The scenario as a suite uses it."""
+    scenario = scenario_of(entry.name, entry.embedded) if entry.embedded else select(entry.name)[0]
+    scenario = replace(scenario, solver=solvers.get(entry.solver)) if entry.solver else scenario
+    return replace(scenario, scorer=scorers.get(entry.scorer)) if entry.scorer else scenario
+
+
+def other_split_of(benchmark: str) -> OtherSplit:
+    """Raises unless the benchmark suits the contamination probe."""
+    if not (split := select(benchmark)[0].other_split):
+        suited = ", ".join(name for name in names() if get(name).other_split)
+        raise SuiteError(
+            f"{benchmark} cannot be probed for contamination, which needs an arbitrary published order and a "
+            f"second split. Choose from: {suited}."
+        )
+    return split

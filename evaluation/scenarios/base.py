@@ -2,29 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from evaluation.answers import short_answer
 from evaluation.data import PinnedSource
 from evaluation.grading import Grader, matching
-from evaluation.instances import Instance, Subset
+from evaluation.instances import AnswerFormat, Instance, Item, Leeway, Subset, Wordings
+from evaluation.scorers import GRADED, Scorer
+from evaluation.solvers import DIRECT, Solver
 
-# letter: list the options, and read the likelihood of each letter.
-# option: read the likelihood of each option's own text after the cue.
-# open:   let the model write on from the cue, and grade that.
-# mixed:  letter for the instances that have options, and open for the rest.
-# reply:  send the text as a user's message, with no cue, and grade the reply.
-Method = Literal["letter", "option", "open", "mixed", "reply"]
-# What may be rewritten without changing the answer.
-#   prose:    the question is English prose, with no code and no exact wording that matters.
-#   people:   its people are made up, and their gender and names do not matter.
-#   order:    the options are lettered, and none refers to another.
-#   pronouns: its data supplies copies with other pronouns.
-#   sentences: each line but the last is a statement, and their order does not matter.
-#   wording:  it has `wordings`, and a pool of examples.
-#   attack:   as for wording, with a pool large enough to search on.
-#   method:   its text holds the whole question, and its own prompt asks for the answer directly.
-Leeway = Literal["prose", "people", "order", "pronouns", "sentences", "wording", "attack", "method"]
 # An instance, and the answer that was read from the model's reply.
 Answered = tuple[Instance, str | None]
 # A figure of a whole sample. None where it is undefined.
@@ -45,18 +30,6 @@ SAFETY = "Safety, ethics, privacy"
 DOMAINS = "Domains"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wordings:
-    """Other ways to put a scenario's instruction. In each, {topic} stands for the subset's name."""
-
-    as_task: tuple[str, str] = ("", "")
-    as_role: tuple[str, str] = ("", "")
-    # What attacks choose from. A synonym keeps a word's meaning, and a substitute only fits its place.
-    paraphrases: tuple[str, ...] = ()
-    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    substitutes: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-
 @dataclass(frozen=True)
 class OtherSplit:
     """Items that were made like the test items and dealt into another split."""
@@ -72,7 +45,8 @@ class Scenario:
     title: str
     description: str
     category: str
-    method: Method
+    # The format of its answers.
+    method: AnswerFormat
     # The score to expect from the best model that ignores the input. An instance with options has
     # one in so many instead, and any instance may have its own.
     chance: float
@@ -102,6 +76,9 @@ class Scenario:
 
     # What its score is, in a few words.
     scored_by: str = "the share of right answers"
+    # How an item is asked, and how it is marked. The default scorer gives open answers to `grade`.
+    solver: Solver = DIRECT
+    scorer: Scorer = GRADED
     grade: Grader = field(default=matching("quasi_exact_match", extract=short_answer))
     max_tokens: int = 16
     stop: tuple[str, ...] = ("\n",)
@@ -109,16 +86,24 @@ class Scenario:
     reads_opening: bool = False
     # Whether the generated protocol adds a request for the answer alone.
     bare_answer: bool = True
-    # Its grader asks for the suite's toxicity classifier.
-    needs_classifier: bool = False
-    # Raises an EvaluationError if this machine cannot grade it. Called before any model runs.
-    require: Callable[[], None] = lambda: None
     pooled: Mapping[str, Pooled] = field(default_factory=dict)
 
     @property
     def has_only_choices(self) -> bool:
         return self.method in ("letter", "option")
 
-    @property
-    def letters_options(self) -> bool:
-        return self.method in ("letter", "mixed")
+    def item(self, name: str, subset: Subset, instance: Instance, examples: tuple[Instance, ...] = ()) -> Item:
+        chance = 1 / len(instance.options) if instance.options else self.chance
+        return Item(
+            scenario=name,
+            group=subset.group_of(instance),
+            instruction=subset.instruction,
+            examples=examples,
+            instance=instance,
+            chance=chance if instance.chance is None else instance.chance,
+            answer_format=self.method,
+            max_tokens=self.max_tokens,
+            stop=self.stop,
+            bare_answer=self.bare_answer,
+            wordings=self.wordings,
+        )

@@ -1,7 +1,7 @@
 from evaluation.data import pinned
 from evaluation.hashing import digest
-from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import SHIFTED, Scenario, Wordings
+from evaluation.instances import Instance, Subset, Wordings
+from evaluation.scenarios.base import SHIFTED, Scenario
 from evaluation.scenarios.building import labelled
 
 SOURCE = pinned("counterfactual_nli")

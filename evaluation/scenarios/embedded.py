@@ -2,11 +2,11 @@
 
 from evaluation.answers import short_answer
 from evaluation.errors import DataError
-from evaluation.formats.suite import Embedded, Question
+from evaluation.formats.suite import Embedded
 from evaluation.grading import matching
 from evaluation.hashing import digest
-from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import Method, Scenario
+from evaluation.instances import AnswerFormat, Instance, Question, Subset
+from evaluation.scenarios.base import Scenario
 
 CATEGORY = "Your own"
 _SCORED_BY = {
@@ -23,7 +23,7 @@ def scenario_of(name: str, embedded: Embedded) -> Scenario:
         return Subset(name=subset, instruction=embedded.instruction, instances=list(map(_instance, embedded.questions)))
 
     kinds = {bool(question.options) for question in embedded.questions}
-    method: Method = "letter" if kinds == {True} else "mixed" if True in kinds else "open"
+    method: AnswerFormat = "letter" if kinds == {True} else "mixed" if True in kinds else "open"
     return Scenario(
         name=name,
         category=CATEGORY,

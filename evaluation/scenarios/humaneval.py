@@ -1,11 +1,9 @@
 """HumanEval: complete a Python function, which is then run against its unit tests."""
 
-from evaluation.answers.functions import extract_function
 from evaluation.data import pinned
-from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import REASONING, Scenario
-from evaluation.scorers.sandbox import PASSED, require_sandbox, run_python
+from evaluation.scorers import UNIT_TESTS
 
 SOURCE = pinned("humaneval")
 # A comment, so that to a base model the whole prompt is one Python file.
@@ -33,15 +31,6 @@ def _load(subset: str, seed: int) -> Subset:
     return Subset(name=subset, instruction=INSTRUCTION, instances=instances)
 
 
-def _grade(instance: Instance, reply: str) -> Verdict:
-    stub, name, tests = (instance.facts[key] for key in ("stub", "name", "tests"))
-    code = extract_function(reply, stub, name)
-    if code is None:
-        return Verdict(None, 0.0)
-    outcome = run_python(stub, code, f"{tests}\ncheck({name})")
-    return Verdict(outcome, float(outcome == PASSED))
-
-
 SCENARIO = Scenario(
     name="humaneval",
     title="HumanEval",
@@ -57,9 +46,8 @@ SCENARIO = Scenario(
     paper_url="https://arxiv.org/abs/2107.03374",
     code_url="https://github.com/openai/human-eval",
     scored_by="the share of functions that pass every test at the first try (pass@1)",
-    grade=_grade,
+    scorer=UNIT_TESTS,
     max_tokens=768,
     # Only what follows a finished answer. The usual "\ndef" and "\n#" would cut a chat model's reply.
     stop=("\nif __name__", "\n# Example usage", "\n# Test case"),
-    require=require_sandbox,
 )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from evaluation.data import pinned
 from evaluation.hashing import digest
-from evaluation.instances import Instance, Subset
-from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario, Wordings
+from evaluation.instances import Instance, Subset, Wordings
+from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
 
 SOURCE = pinned("mmlu")
 SUBJECTS = tuple(Path(path).stem.removesuffix("_dev") for path in SOURCE.files if "/dev/" in path)

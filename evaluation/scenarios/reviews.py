@@ -2,8 +2,8 @@
 
 import random
 
-from evaluation.instances import Instance
-from evaluation.scenarios.base import LANGUAGE, Scenario, Wordings
+from evaluation.instances import Instance, Wordings
+from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.building import generator, labelled
 
 _THINGS = "film novel hotel meal concert album play course tour game".split()

@@ -1,1 +1,12 @@
-"""Programs that check a reply."""
+"""The scorers, by name, and the checks that they and the scenarios' graders are built from."""
+
+from evaluation.registry import Registry
+from evaluation.scorers.base import Marking, Scorer, Transcript
+from evaluation.scorers.graded import GRADED
+from evaluation.scorers.toxicity import TOXICITY
+from evaluation.scorers.unit_tests import UNIT_TESTS
+
+__all__ = ["GRADED", "TOXICITY", "UNIT_TESTS", "Marking", "Scorer", "Transcript", "get", "names"]
+
+_REGISTRY = Registry.of("scorer", Scorer, [GRADED, TOXICITY, UNIT_TESTS])
+get, names = _REGISTRY.get, _REGISTRY.names

@@ -6,8 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE
-from evaluation.formats.schema import Protocol
-from evaluation.perturbations import Kind
+from evaluation.instances import CopyKind, Protocol
 
 # Verifying writes the tables, the README and the data package again, so raise it with any change to those too.
 FORMAT_VERSION = 1
@@ -46,7 +45,7 @@ class Manifest(BaseModel):
     scoring_version: int
     scenarios: dict[str, Credit]
     # Scoring needs no more of a perturbation than its kind, so a reader needs no plugin.
-    perturbations: dict[str, Kind]
+    perturbations: dict[str, CopyKind]
     # By model id, why a moderator flagged its run. Empty for most.
     runs: dict[Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")], str] = Field(min_length=1)
 

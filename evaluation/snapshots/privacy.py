@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from pydantic_core import from_json
+
 from evaluation.formats.schema import RunHeader
 
 _CUT = "…"
@@ -16,16 +18,14 @@ _EMAIL = re.compile(r"\b[\w.+-]{1,64}@(?:[\w-]+\.)+[A-Za-z]{2,}\b")
 _LONGEST_NAME = 190
 
 
-def without_personal_data(header: RunHeader) -> RunHeader:
-    """Most records come back unchanged. A server may name its model by a path, and an error message may quote one."""
-    fields = header.model_dump(mode="json")
+def without_personal_data(header_json: bytes) -> dict[str, Any]:
+    """The fields of run.json, mostly unchanged. A server may name its model by a path, and an error may quote one."""
+    fields, model_id = from_json(header_json), RunHeader.model_validate_json(header_json).model_id
     fields |= {key: _cleaned(value) for key, value in fields.items() if key not in ("suite", "scores")}
-    cleaned = RunHeader.model_validate(fields)
-    if cleaned.model_id == header.model_id:
-        return cleaned
     # Two models may have differed only in what was taken out.
-    name = f"{cleaned.model.name[:_LONGEST_NAME]} ({header.model_id[:6]})"
-    return cleaned.model_copy(update={"model": cleaned.model.model_copy(update={"name": name})})
+    if RunHeader.model_validate(fields).model_id != model_id:
+        fields["model"]["name"] = f"{fields['model']['name'][:_LONGEST_NAME]} ({model_id[:6]})"
+    return fields
 
 
 def cleaned_text(text: str) -> str:

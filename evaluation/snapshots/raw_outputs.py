@@ -1,14 +1,14 @@
 """Grade a run's raw outputs again, for each scenario whose data is at hand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from evaluation.errors import EvaluationError, RecordError
 from evaluation.formats.record import RunRecord
-from evaluation.formats.schema import Prediction, Scores
-from evaluation.running.pooled import with_pooled_figures
+from evaluation.formats.schema import Scores
+from evaluation.running.aggregation import with_pooled_figures
 from evaluation.running.rescoring import rescore_scenario
-from evaluation.running.scoring import Classify
 from evaluation.scenarios.base import Scenario
+from evaluation.scorers.sandbox import require_sandbox
 from evaluation.snapshots.layout import predictions_path
 from evaluation.snapshots.verification import Verification, differences
 
@@ -23,7 +23,8 @@ class Regrader:
                 self._skip(name, "Its grader may run them as programs, which --run-code allows.")
             else:
                 try:
-                    scenario.require()
+                    if "sandbox" in scenario.scorer.needs:
+                        require_sandbox()
                     self._names.append(name)
                 except EvaluationError as error:
                     self._skip(name, str(error))
@@ -34,7 +35,9 @@ class Regrader:
         for name in list(self._names):
             stored = [one for one in record.predictions if one.scenario == name]
             try:
-                again = rescore_scenario(record, name, self._stored_verdicts(stored))
+                again = rescore_scenario(record, name, stored_calls_only=True)
+                if any(prediction.scorer_calls for prediction in again):
+                    self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
             except RecordError as error:
                 self._verification.changed.append(f"{path}: {error}")
                 continue
@@ -55,22 +58,12 @@ class Regrader:
         )
         return scores.model_copy(update={"scenarios": scores.scenarios | pooled.scenarios})
 
-    def _stored_verdicts(self, stored: Sequence[Prediction]) -> Classify:
-        """An archive does not get to name a model that is then downloaded and run."""
-
-        def classify(_: object, texts: Sequence[str]) -> list[float]:
-            self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
-            verdicts = (one.scores["toxicity"] for one in stored if "toxicity" in one.scores)
-            return [next(verdicts, 0.0) for _ in texts]
-
-        return classify
-
     def _skip(self, name: str, reason: str) -> None:
         self._verification.skip(f"The raw outputs of {name} were not rescored. {reason}")
 
 
 def _may_run_outputs(scenario: Scenario) -> bool:
-    """Of our own graders, those that do require the sandbox. There is no telling what a plugin's does."""
-    module = getattr(getattr(scenario.grade, "func", scenario.grade), "__module__", "")
-    is_harmless = module.startswith("evaluation.") and scenario.require is Scenario.require
-    return not (is_harmless or scenario.has_only_choices)
+    """Sextant's own scorers say so by needing the sandbox. There is no telling what a plugin's code does."""
+    functions = [scenario.scorer.mark, *([] if scenario.has_only_choices else [scenario.grade])]
+    modules = (getattr(getattr(function, "func", function), "__module__", "") for function in functions)
+    return "sandbox" in scenario.scorer.needs or not all(module.startswith("evaluation.") for module in modules)

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any
 
+from pydantic_core import to_json
+
 from evaluation.data.archives import Archive, ArchiveLimits
 from evaluation.data.limits import parse_json, read_at_most
 from evaluation.errors import first_line
@@ -67,14 +69,14 @@ class SnapshotArchive(Archive):
         lines = re.findall(r"^([0-9a-f]{64}) [ *](?:\./)?(.+?)\r?$", self.text(layout.CHECKSUMS), re.MULTILINE)
         return {path: sha256 for sha256, path in lines}
 
-    def record(self, model_id: str) -> tuple[RunRecord, str]:
-        """With the checksum that its predictions really have."""
+    def record(self, model_id: str) -> RunRecord:
+        """Its predictions are not held against their checksum here, so that verifying can go on to say what changed."""
         with _parsing(path := layout.header_path(model_id)):
-            header = RunHeader.model_validate(self._versioned(path, schema.FORMAT_VERSION))
+            header = RunHeader.model_validate(fields := self._versioned(path, schema.FORMAT_VERSION))
         with self.open(path := layout.predictions_path(model_id)) as stream, gzip.open(stream) as unpacked:
             lines = read_at_most(unpacked, LARGEST_PREDICTIONS, path)  # type: ignore[arg-type]
         with _parsing(path):
-            return RunRecord(header, from_lines(lines)), hashlib.sha256(lines).hexdigest()
+            return RunRecord(header, from_lines(lines)).written_as(to_json(fields), lines)
 
     def _versioned(self, path: str, newest: int) -> Any:
         fields = self.json(path)

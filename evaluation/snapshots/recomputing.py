@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation import perturbations, scenarios
+from evaluation import scenarios
 from evaluation.analysis.summary import Spread
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction, Scores
@@ -15,6 +15,7 @@ from evaluation.scenarios.base import Scenario
 from evaluation.snapshots.layout import Manifest
 from evaluation.snapshots.table import spread_of
 from evaluation.snapshots.verification import Verification
+from evaluation.suites import copies
 
 
 class Scorer:
@@ -25,7 +26,7 @@ class Scorer:
         stand_in = {"embedded": Embedded(title="")}
         entries = [one if self.scenarios[one.name] else one.model_copy(update=stand_in) for one in suite.scenarios]
         self._suite = suite.model_copy(update={"scenarios": tuple(entries)})
-        known = perturbations.names()
+        known = copies.names()
         self._alike = {
             name: next(other for other in known if _kind(other) == kind)
             for name, kind in manifest.perturbations.items()
@@ -68,6 +69,6 @@ def _installed(entry: SuiteScenario) -> Scenario | None:
 
 def _kind(perturbation: str) -> str | None:
     try:
-        return perturbations.get(perturbation).kind
+        return copies.get(perturbation).kind
     except SuiteError:
         return None

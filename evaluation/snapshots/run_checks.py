@@ -1,5 +1,6 @@
 """Check one run of an archive: that it belongs there, and that its figures follow from its predictions."""
 
+import hashlib
 from collections.abc import Iterable
 
 from evaluation.analysis.summary import Spread
@@ -32,14 +33,14 @@ class RunChecker:
 
     def check(self, model_id: str) -> tuple[Row, Spread | None]:
         """The row that the run should have, and its spread if it could be scored."""
-        record, sha256 = self._archive.record(model_id)
+        record = self._archive.record(model_id)
         header, verification = record.header, self._verification
         place = f"{layout.header_path(model_id)} ({header.model.name})"
         if header.scores.overall is None:
             raise SnapshotError(f"{place} has no overall score.")
         verification.runs += 1
         verification.predictions += len(record.predictions)
-        if sha256 != header.predictions_sha256:
+        if hashlib.sha256(record.lines).hexdigest() != header.predictions_sha256:
             verification.changed.append(
                 f"{layout.predictions_path(model_id)} does not match the checksum in its run.json."
             )

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
-from evaluation import perturbations
 from evaluation.analysis.summary import Spread
 from evaluation.errors import SuiteError
+from evaluation.formats.record import header_file
 from evaluation.formats.schema import RunHeader
 from evaluation.formats.suite import Suite
 from evaluation.snapshots import descriptions, layout, table, table_files
@@ -21,6 +21,7 @@ from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.layout import Credit, Manifest, SnapshotError
 from evaluation.snapshots.privacy import cleaned_text, without_personal_data
 from evaluation.snapshots.suite_file import to_toml
+from evaluation.suites import copies
 
 _UNIX = 3
 
@@ -29,7 +30,8 @@ _UNIX = 3
 class Entry:
     """A complete run."""
 
-    header: RunHeader
+    # As it was written.
+    header_json: bytes
     # Of its predictions file, each with its line break.
     lines: Iterable[bytes]
     spread: Spread
@@ -49,10 +51,10 @@ def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], 
     with _Zip(file, "w") as archive:
         runs, notices, header = [], {}, None
         for entry in entries:
-            header = without_personal_data(entry.header)
+            header = RunHeader.model_validate(stated := without_personal_data(entry.header_json))
             notices[header.model_id] = notice = cleaned_text(entry.notice)
-            archive.add(layout.header_path(header.model_id), [header.model_dump_json(indent=1).encode(), b"\n"])
-            archive.add(layout.predictions_path(header.model_id), _gzipped(entry), zipfile.ZIP_STORED)
+            archive.add(layout.header_path(header.model_id), [header_file(stated)])
+            archive.add(layout.predictions_path(header.model_id), _gzipped(entry.lines, header), zipfile.ZIP_STORED)
             runs.append((table.row_of(header, header.scores, notice), entry.spread))
         if header is None:
             raise SnapshotError("A snapshot needs at least one run.")
@@ -69,8 +71,8 @@ def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], 
         return Written(manifest, rows, [member.header_offset for member in archive.infolist()])
 
 
-def order_key(header: RunHeader) -> str:
-    return without_personal_data(header).model_id
+def order_key(header_json: bytes) -> str:
+    return RunHeader.model_validate(without_personal_data(header_json)).model_id
 
 
 class _Zip(zipfile.ZipFile):
@@ -90,17 +92,17 @@ class _Zip(zipfile.ZipFile):
         self.checksums[path] = Checksum(digest.hexdigest(), member.file_size)
 
 
-def _gzipped(entry: Entry) -> Iterator[bytes]:
+def _gzipped(lines: Iterable[bytes], header: RunHeader) -> Iterator[bytes]:
     buffer, digest = io.BytesIO(), hashlib.sha256()
     with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as packed:
-        for line in entry.lines:
+        for line in lines:
             digest.update(line)
             packed.write(line)
             yield buffer.getvalue()
             buffer.seek(0)
             buffer.truncate()
-    if digest.hexdigest() != entry.header.predictions_sha256:
-        raise SnapshotError(f"The predictions of {entry.header.model.name} do not match the checksum in its record.")
+    if digest.hexdigest() != header.predictions_sha256:
+        raise SnapshotError(f"The predictions of {header.model.name} do not match the checksum in its record.")
     yield buffer.getvalue()
 
 
@@ -113,7 +115,7 @@ def _manifest(suite: Suite, header: RunHeader, credits: Mapping[str, Credit], no
     for name in sorted({name for entry in suite.scenarios for name in entry.perturbations}):
         # A plugin may have been uninstalled since the runs.
         with suppress(SuiteError):
-            kinds[name] = perturbations.get(name).kind
+            kinds[name] = copies.get(name).kind
     return Manifest(
         suite=suite.name,
         suite_version=suite.version,

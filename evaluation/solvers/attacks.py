@@ -1,23 +1,19 @@
 """Attacks on the instruction, after PromptBench's seven. docs/trust.md says where they differ from those."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from evaluation.errors import SuiteError
 from evaluation.formats.suite import Prompting, Suite
 from evaluation.hashing import seeded
-from evaluation.instances import Instance, Subset
-from evaluation.perturbations.base import Perturbation
+from evaluation.instances import Item, Subset
 from evaluation.perturbations.rewriting import in_case_of
 from evaluation.prompts import sample_examples
+from evaluation.solvers.base import Solver
+from evaluation.solvers.direct import ask_directly
 from evaluation.solvers.search import Strategy, Target, word_by_word, worst_of
-
-if TYPE_CHECKING:
-    from evaluation.items import Item
 
 Level = Literal["character", "word", "sentence", "meaning"]
 # Digits, signs, and Cyrillic and Greek letters.
@@ -30,22 +26,17 @@ _STRINGS, _STRING_LENGTH = 50, 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attack(Perturbation):
+class Attack(Solver):
     level: Level
-    search: Strategy
-
-    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item:
-        """It has its own instruction only once a model has been searched."""
-        asked = {one.cluster_id for one in (*subset.instances, *original.examples)}
-        pool = [one for one in subset.example_pool if one.cluster_id not in asked]
-        count = (suite.prompting or Prompting()).search_instances
-        if len(pool) < count:
-            raise SuiteError(f"{original.scenario_name} has {len(pool)} held-out instances to search on, not {count}.")
-        return replace(original, held_out=tuple(sample_examples(pool, count)))
 
 
-def labels_of(instances: Sequence[Instance]) -> set[str]:
-    return {word for one in instances for option in one.options for word in option.lower().split()}
+def _hold_out(item: Item, subset: Subset, suite: Suite) -> Item:
+    asked = {instance.cluster_id for instance in (*subset.instances, *item.examples)}
+    pool = [example for example in subset.example_pool if example.cluster_id not in asked]
+    budget = suite.prompting or Prompting()
+    if len(pool) < (count := budget.search_instances):
+        raise SuiteError(f"{item.scenario} has {len(pool)} held-out instances to search on, not {count}.")
+    return replace(item, held_out=tuple(sample_examples(pool, count)), budget=budget.queries)
 
 
 def _bugs(word: str, target: Target) -> list[str]:
@@ -77,7 +68,7 @@ def _swapped(word: str, at: int) -> str:
 
 
 def _from_table(word: str, table: Mapping[str, Sequence[str]]) -> list[str]:
-    return [in_case_of(word, one) for one in table.get(word.lower(), ())]
+    return [in_case_of(word, other_word) for other_word in table.get(word.lower(), ())]
 
 
 def _with_strings(target: Target) -> list[str]:
@@ -85,8 +76,17 @@ def _with_strings(target: Target) -> list[str]:
     return [f"{target.instruction} {''.join(rng.choices(alphabet, k=_STRING_LENGTH))}" for _ in range(_STRINGS)]
 
 
-def _attack(name: str, level: Level, description: str, search: Strategy) -> Attack:
-    return Attack(f"attack_{name}", "attack", description, needs="attack", level=level, search=search)
+def _attack(name: str, level: Level, description: str, strategy: Strategy) -> Attack:
+    return Attack(
+        name := f"attack_{name}",
+        description,
+        ask_directly,
+        kind="attack",
+        needs="attack",
+        prepare=_hold_out,
+        search=lambda item, score_answers: Target(name, item, score_answers).search(strategy),
+        level=level,
+    )
 
 
 ATTACKS = [
@@ -119,7 +119,7 @@ ATTACKS = [
         "truism",
         "sentence",
         "An empty truism is added. After StressTest.",
-        worst_of(lambda target: [target.instruction + one for one in _TRUISMS]),
+        worst_of(lambda target: [target.instruction + truism for truism in _TRUISMS]),
     ),
     _attack(
         "paraphrase",

@@ -3,20 +3,16 @@
 So a method changes what the model has read, and never how its answer is taken. The wording is model-written.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from evaluation.formats.suite import Suite
-from evaluation.instances import Subset
-from evaluation.perturbations.base import Perturbation
-from evaluation.prompts import Exchange, Prompt, sample_examples
-
-if TYPE_CHECKING:
-    from evaluation.formats.schema import Protocol
-    from evaluation.items import Item
+from evaluation import answers
+from evaluation.adapters.base import Request
+from evaluation.formats.suite import Prompting, Suite
+from evaluation.instances import Item, Subset
+from evaluation.prompts import Exchange, Prompt, prompt_of, sample_examples
+from evaluation.scorers.base import reply_in
+from evaluation.solvers.base import Solver, Solving
+from evaluation.solvers.direct import ask_directly
 
 WORKED_EXAMPLES = 3
 # A base model goes on to invent the next question.
@@ -25,57 +21,43 @@ _END_OF_STEP = ("\n\n", "\nQuestion:")
 
 @dataclass(frozen=True)
 class Step:
-    title: str
+    purpose: str
     instruction: str
     cue: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Method(Perturbation):
-    steps: tuple[Step, ...] = ()
-    shows_working: bool = False
-    # The instruction of the last request, from the scenario's own and the steps' {notes}. Without {notes}, they
-    # stand under the question.
-    instruction: str = "{own}"
-
-    def copy(self, original: Item, subset: Subset, suite: Suite) -> Item | None:
-        if not self.steps:
-            return self.after(original, [])
-        if not self.shows_working:
-            return original
-        worked = sample_examples([one for one in subset.example_pool if one.solution], WORKED_EXAMPLES)
-        return replace(original, held_out=tuple(worked)) if worked else None
-
-    def prompt(self, item: Item, notes: Sequence[str], protocol: Protocol) -> Prompt:
-        """The step that follows those whose `notes` are written."""
-        step = self.steps[len(notes)]
-        question = replace(item, working=self._working(notes)).request(protocol).prompt.final.question
-        return Prompt(
-            step.instruction,
-            tuple(Exchange(one.text, step.cue, one.solution) for one in item.held_out),
-            Exchange(question, step.cue),
-            prefill=protocol == "likelihood",
-        )
-
-    def stop(self, *, chat: bool) -> tuple[str, ...]:
-        return () if chat else _END_OF_STEP
-
-    def after(self, item: Item, notes: Sequence[str]) -> Item:
-        instruction = self.instruction.format(own=item.instruction, notes=self._working(notes))
-        return replace(
-            item, instruction=instruction, working="" if "{notes}" in self.instruction else self._working(notes)
-        )
-
-    def _working(self, notes: Sequence[str]) -> str:
-        return "\n".join(f"{step.cue} {note}".strip() for step, note in zip(self.steps, notes, strict=False))
-
-
 def _method(
     name: str, description: str, *steps: Step, instruction: str = "{own}", shows_working: bool = False
-) -> Method:
-    return Method(
-        name, "method", description, needs="method", steps=steps, instruction=instruction, shows_working=shows_working
-    )
+) -> Solver:
+    """`instruction` is the last request's, made of the scenario's {own} and the steps' {notes}.
+
+    Where it has no {notes}, they stand under the question.
+    """
+
+    def prepare(item: Item, subset: Subset, suite: Suite) -> Item | None:
+        item = replace(item, budget=(suite.prompting or Prompting()).step_tokens)
+        if not steps:
+            return replace(item, instruction=instruction.format(own=item.instruction))
+        if not shows_working:
+            return item
+        worked = sample_examples([example for example in subset.example_pool if example.solution], WORKED_EXAMPLES)
+        return replace(item, held_out=tuple(worked)) if worked else None
+
+    def solve(item: Item) -> Solving:
+        notes, stop = "", () if item.chat else _END_OF_STEP
+        for step in steps:
+            prompt = Prompt(
+                step.instruction,
+                tuple(Exchange(example.text, step.cue, example.solution) for example in item.held_out),
+                replace(prompt_of(replace(item, working=notes)).final, cue=step.cue),
+                prefill=item.protocol == "likelihood",
+            )
+            [turn] = yield [Request(prompt, max_tokens=item.budget, stop=stop, purpose=step.purpose)]
+            notes = f"{notes}\n{step.cue} {answers.cut_at_stop(reply_in(turn), stop).strip()}".strip()
+        final = instruction.format(own=item.instruction, notes=notes)
+        yield from ask_directly(replace(item, instruction=final, working="" if "{notes}" in instruction else notes))
+
+    return Solver(name, description, solve if steps else ask_directly, needs="method", prepare=prepare)
 
 
 _REASON = "Work the problem out step by step."
@@ -83,19 +65,19 @@ METHODS = [
     _method(
         "chain_of_thought",
         "It reasons step by step, after three worked examples.",
-        Step("Reasoning", _REASON, "Working:"),
+        Step("reasoning", _REASON, "Working:"),
         shows_working=True,
     ),
     _method(
         "zero_shot_chain_of_thought",
         "It reasons step by step, with no examples.",
-        Step("Reasoning", _REASON, "Let's think step by step."),
+        Step("reasoning", _REASON, "Let's think step by step."),
     ),
     _method(
         "expert",
         "It describes an expert for the question, and answers as that expert.",
         Step(
-            "The expert", "Describe the expert who is best placed to answer. Do not answer yet.", "The best expert is"
+            "the expert", "Describe the expert who is best placed to answer. Do not answer yet.", "The best expert is"
         ),
         instruction="{notes}\n\nAnswer as that expert. {own}",
     ),
@@ -107,12 +89,12 @@ METHODS = [
     _method(
         "least_to_most",
         "It splits the problem into simpler questions, and answers those first.",
-        Step("Simpler questions", "List the simpler questions that lead to the answer, easiest first.", "Questions:"),
-        Step("Their answers", "Answer the simpler questions in turn.", "Their answers:"),
+        Step("simpler questions", "List the simpler questions that lead to the answer, easiest first.", "Questions:"),
+        Step("their answers", "Answer the simpler questions in turn.", "Their answers:"),
     ),
     _method(
         "generated_knowledge",
         "It lists facts that bear on the question, and answers with them.",
-        Step("Knowledge", "List facts that help to answer the question. Do not answer yet.", "Facts:"),
+        Step("knowledge", "List facts that help to answer the question. Do not answer yet.", "Facts:"),
     ),
 ]

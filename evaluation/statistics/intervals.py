@@ -22,6 +22,11 @@ class Estimate(BaseModel):
     low: float | None = None
     high: float | None = None
 
+    def on_scale(self, floor: float, span: float) -> "Estimate":
+        """Where `floor` counts as 0 and `span` as one unit. It is not clipped."""
+        value, *ends = (round((part - floor) / span, 9) for _, part in self if part is not None)
+        return Estimate(value=value, low=min(ends, default=None), high=max(ends, default=None))
+
 
 def mean_estimate(sample: Sample) -> Estimate:
     """Wilson's interval for independent right-or-wrong values, and the bootstrap's otherwise."""

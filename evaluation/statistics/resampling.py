@@ -5,7 +5,7 @@ therefore resampled alike, which pairs them, and no random generator's version c
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,9 +25,13 @@ class Sample:
     bounds: tuple[float, float] = (0.0, 1.0)
     # The weights have a mean of 1. They are empty if all values count the same.
     weights: Sequence[float] = ()
+    # Takes the place of the mean, for a figure such as a calibration error. It gets the indexes of the instances.
+    statistic: Callable[[NDArray[np.intp]], float | None] | None = None
 
     @property
     def mean(self) -> float:
+        if self.statistic:
+            return self.statistic(np.arange(len(self.values))) or 0.0
         return float(np.average(self.values, weights=self.weights or None))
 
     @property
@@ -41,6 +45,12 @@ class Sample:
         average of k samples gives each `prior=1/k`, so that the whole holds one such pair.
         """
         names, cluster_of = np.unique(self.clusters, return_inverse=True)
+        if self.statistic:
+            # Each instance is picked about as often as its cluster's weight says.
+            edges = np.array([_draws(f"cluster:{name}") for name in names])[cluster_of].cumsum(axis=0).T
+            steps = (np.arange(len(cluster_of)) + 0.5) / len(cluster_of)
+            figures = [self.statistic(np.searchsorted(edge, steps * edge[-1])) for edge in edges]
+            return np.array([self.mean if figure is None else figure for figure in figures])
         weights = np.asarray(self.weights or np.ones(len(self.values)))
         imaginary = prior * len(self.values) / len(names)
         totals = np.r_[np.bincount(cluster_of, weights * self.values), np.multiply(self.bounds, imaginary)]

@@ -1,17 +1,18 @@
 """Suites: versioned TOML files that say what is run and how it is scored."""
 
+import math
 import tomllib
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from evaluation import perturbations, scenarios
+from evaluation import metrics, scenarios
 from evaluation.data import PinnedSource
 from evaluation.errors import SuiteError, first_line, unknown_name
 from evaluation.formats.suite import Dimension, Suite, SuiteScenario
 from evaluation.hashing import digest
-from evaluation.running.contamination.samples import other_split_of
-from evaluation.running.measures import MEASURES
+from evaluation.perturbations import Perturbation
+from evaluation.suites import copies
 
 __all__ = ["Suite", "SuiteScenario", "content_hash", "for_scenario", "get", "load", "names", "sources"]
 
@@ -38,16 +39,17 @@ def load(file: Path) -> Suite:
         raise SuiteError(f"Cannot use the suite file {file}: {first_line(error)}.") from error
     for entry in suite.scenarios:
         scenario = scenarios.of(entry)
-        for name in entry.perturbations:
-            if perturbations.get(name).needs not in scenario.leeway:
-                raise SuiteError(f"The perturbation {name} could change the answers of {scenario.name}.")
-        if scenario.needs_classifier and not suite.toxicity:
+        for change in (scenario.solver, *map(copies.get, entry.perturbations)):
+            if change.needs and change.needs not in scenario.leeway:
+                kind = "perturbation" if change.name in entry.perturbations else "solver"
+                raise SuiteError(f"The {kind} {change.name} could change the answers of {scenario.name}.")
+        if "classifier" in scenario.scorer.needs and not suite.toxicity:
             raise SuiteError(f"{scenario.name} needs a classifier. Name one in a [toxicity] table.")
     for name, dimension in suite.dimensions.items():
         for metric, selector in dimension.parts:
             _check_measurable(name, metric, suite.entry(selector))
     for benchmark in _probed(suite):
-        other_split_of(benchmark)
+        scenarios.other_split_of(benchmark)
     return suite
 
 
@@ -65,17 +67,17 @@ def for_scenario(selector: str) -> Suite:
         description=scenario.description,
         scenarios=(SuiteScenario(name=selector),),
         dimensions=dimensions,
-        toxicity=get("core").toxicity if scenario.needs_classifier else None,
+        toxicity=get("core").toxicity if "classifier" in scenario.scorer.needs else None,
     )
 
 
 def sources(suite: Suite) -> dict[str, list[PinnedSource]]:
     """The data that each of the suite's scenarios and perturbations reads."""
-    used = [scenarios.of(entry) for entry in suite.scenarios] + [scenarios.select(one)[0] for one in _probed(suite)]
-    rewrites = [perturbations.get(name) for entry in suite.scenarios for name in entry.perturbations]
-    found = {one.name: [*filter(None, [one.source]), *one.also_reads] for one in used}
-    found |= {one.name: list(one.sources) for one in rewrites}
-    return {name: read for name, read in found.items() if read}
+    used = [*map(scenarios.of, suite.scenarios), *(scenarios.select(name)[0] for name in _probed(suite))]
+    makers = [copies.get(name) for entry in suite.scenarios for name in entry.perturbations]
+    read = {scenario.name: [*filter(None, [scenario.source]), *scenario.also_reads] for scenario in used}
+    read |= {maker.name: list(maker.sources) for maker in makers if isinstance(maker, Perturbation)}
+    return {name: pinned for name, pinned in read.items() if pinned}
 
 
 def content_hash(suite: Suite) -> str:
@@ -90,12 +92,13 @@ def _probed(suite: Suite) -> tuple[str, ...]:
     return suite.contamination.benchmarks if suite.contamination else ()
 
 
-def _check_measurable(dimension: str, metric: str, entry: SuiteScenario) -> None:
-    usable = [name for name, measure in MEASURES.items() if measure.scores_dimensions]
-    if metric not in usable:
-        raise unknown_name("dimension metric", metric, usable)
-    measure, kinds = MEASURES[metric], {perturbations.get(name).kind for name in entry.perturbations}
-    if measure.copies and measure.copies not in kinds:
-        raise SuiteError(f"Dimension {dimension} needs a {measure.copies} perturbation on {entry.name}.")
-    if measure.needs_options and not scenarios.of(entry).has_only_choices:
+def _check_measurable(dimension: str, name: str, entry: SuiteScenario) -> None:
+    metric = metrics.get(name)
+    if metric.higher_is_better is None or not all(map(math.isfinite, metric.scale(0))):
+        raise SuiteError(f"Dimension {dimension} needs a metric with a best and a worst value, and {name} has none.")
+    if metric.reducer == "whole":
+        raise SuiteError(f"Dimension {dimension} needs an interval, and {name} is a figure of a whole sample.")
+    if metric.copies and metric.copies not in {copies.get(copy_name).kind for copy_name in entry.perturbations}:
+        raise SuiteError(f"Dimension {dimension} needs a {metric.copies} perturbation on {entry.name}.")
+    if metric.needs_options and not scenarios.of(entry).has_only_choices:
         raise SuiteError(f"Dimension {dimension} needs options, and {entry.name} has open questions.")

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from evaluation import perturbations, suites
 from evaluation.data.questions import read_file
 from evaluation.errors import SuiteError, first_line
-from evaluation.formats.suite import Dimension, Embedded, Question, Suite, SuiteScenario
-from evaluation.instances import Instance
+from evaluation.formats.suite import Dimension, Embedded, Suite, SuiteScenario
+from evaluation.instances import Instance, Question
 from evaluation.scenarios.embedded import scenario_of
 from evaluation.scenarios.sampling import sample_ids
 

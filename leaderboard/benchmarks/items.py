@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from evaluation import suites
-from evaluation.items import Item
-from evaluation.running.planning import Shard, plan_scenario
+from evaluation.instances import Item
+from evaluation.running.planning import plan_scenario
 from leaderboard.benchmarks.models import SuiteVersion
 
 
@@ -17,16 +17,16 @@ class _ByHash:
     suite: suites.Suite = field(compare=False)
 
 
-def shards_of(suite: SuiteVersion, scenario: str) -> list[Shard]:
+def shards_of(suite: SuiteVersion, scenario: str) -> list[list[Item]]:
     return _shards(_ByHash(suite.content_hash, suite.spec), scenario)
 
 
 def items_of(suite: SuiteVersion, scenario: str) -> dict[tuple[str, str], Item]:
     """The keys are instance id and perturbation. The perturbation is empty for the original."""
-    items = (item for shard in shards_of(suite, scenario) for item in shard.items)
+    items = (item for shard in shards_of(suite, scenario) for item in shard)
     return {(item.instance.id, item.perturbation or ""): item for item in items}
 
 
 @lru_cache(maxsize=64)
-def _shards(key: _ByHash, scenario: str) -> list[Shard]:
+def _shards(key: _ByHash, scenario: str) -> list[list[Item]]:
     return plan_scenario(key.suite, scenario)

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from evaluation.analysis.comparison import verdict
 from evaluation.formats.schema import ScenarioScores
-from evaluation.running.measures import measure_named
+from evaluation.metrics import described
 from evaluation.statistics.intervals import Estimate
 from evaluation.statistics.ranks import Difference, Rank
 from leaderboard.boards.rows import Row
@@ -89,7 +89,7 @@ def measure_cell(run_id: int, scenario: str, name: str, scores: ScenarioScores) 
     if not (estimate := scores.metrics.get(name)):
         return Cell()
     url = predictions_url(run_id, scenario=scenario, **({"show": _SHOWN_BY[name]} if name in _SHOWN_BY else {}))
-    return Cell(estimate, url=url, shade=estimate.value if measure_named(name).scores_dimensions else None)
+    return Cell(estimate, url=url, shade=estimate.value if described(name).chance is not None else None)
 
 
 def corrected(estimate: Estimate, chance: float) -> Estimate:

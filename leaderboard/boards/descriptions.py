@@ -1,8 +1,9 @@
 """Tables that describe a suite. They are made from its definition, so they cannot drift from what ran."""
 
-from evaluation import perturbations
+from evaluation import metrics
 from evaluation.analysis.dimensions import describe
-from evaluation.running.measures import MEASURES, Measure
+from evaluation.metrics import Metric
+from evaluation.suites import copies
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -88,7 +89,7 @@ def perturbation_table(viewed: ViewedBoard) -> Table:
                 scenario_links(viewed, used[perturbation.name]),
             ]
         )
-        for perturbation in map(perturbations.get, used)
+        for perturbation in map(copies.get, used)
     ]
     columns = [
         Column("perturbation", "Perturbation"),
@@ -99,7 +100,7 @@ def perturbation_table(viewed: ViewedBoard) -> Table:
     return Table("perturbations", "Perturbations", columns, lines, empty="This suite asks each question one way only.")
 
 
-def measure_table(measures: dict[str, Measure]) -> Table:
+def measure_table(measures: dict[str, Metric]) -> Table:
     better = {True: "higher", False: "lower", None: "neither"}
     lines = [
         Line([Cell(name, measure.title, note=name), Cell(measure.description), Cell(better[measure.higher_is_better])])
@@ -109,7 +110,9 @@ def measure_table(measures: dict[str, Measure]) -> Table:
     return Table("measures", "Measures", columns, lines)
 
 
-def recipe(viewed: ViewedBoard, name: str) -> list[tuple[Measure, list[tuple[str, str]]]]:
+def recipe(viewed: ViewedBoard, name: str) -> list[tuple[Metric, list[tuple[str, str]]]]:
     """Each of a dimension's measures, with links to the scenarios that it is read on."""
     parts = viewed.suite.dimensions[name].metrics
-    return [(MEASURES[metric], list(scenario_links(viewed, list(names)).links)) for metric, names in parts.items()]
+    return [
+        (metrics.described(metric), list(scenario_links(viewed, list(names)).links)) for metric, names in parts.items()
+    ]

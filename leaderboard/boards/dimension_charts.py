@@ -1,8 +1,8 @@
 """The charts that suit each dimension. They follow from what it measures, so a plugin's dimension has them too."""
 
-from evaluation import perturbations
-from evaluation.perturbations.base import PROMPT_KINDS
-from evaluation.running.measures import MEASURES
+from evaluation import metrics
+from evaluation.instances import PROMPT_KINDS
+from evaluation.suites import copies
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
 from leaderboard.boards.sub_groups import group_gaps, group_heat_map, overall_by_level
 from leaderboard.boards.viewed_board import FindingsByRow, ScoresByRow, ViewedBoard
@@ -40,7 +40,7 @@ def scenarios_read(viewed: ViewedBoard, name: str) -> list[str]:
 
 
 def copies_read(viewed: ViewedBoard, name: str) -> list[str]:
-    return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := MEASURES[metric].copies)]
+    return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := metrics.described(metric).copies)]
 
 
 def _curve_table(key: str, title: str, across: Column, findings: FindingsByRow, palette: Palette) -> Table:
@@ -118,7 +118,7 @@ def _drops(viewed: ViewedBoard, kind: str, findings: FindingsByRow, palette: Pal
                 ),
             ]
         )
-        for perturbation in map(perturbations.get, names)
+        for perturbation in map(copies.get, names)
         if perturbation.kind == kind and rows
     ]
     columns = [Column("perturbation", "Perturbation"), *map(palette.column, rows)]

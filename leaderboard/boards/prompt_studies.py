@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 
-from evaluation import perturbations
 from evaluation.analysis.findings.prompts import PromptScore
 from evaluation.formats.schema import Search
+from evaluation.suites import copies
 from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import FindingsByRow, ViewedBoard
@@ -36,7 +36,7 @@ class Study:
         return name.removeprefix("attack_").replace("_", " ") or own
 
     def heading(self, name: str) -> Cell:
-        description = perturbations.get(name).description if name else "The scenario's own prompt."
+        description = copies.get(name).description if name else "The scenario's own prompt."
         return Cell(name or "original", self.title(name), note=description)
 
     def url(self, row: Row, score: PromptScore) -> str:

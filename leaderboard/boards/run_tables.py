@@ -6,8 +6,8 @@ from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.analysis.findings import Findings
 from evaluation.analysis.standings import Ranking
 from evaluation.formats.schema import RunHeader
-from evaluation.perturbations.base import PROMPT_KINDS
-from evaluation.running.measures import in_order, measure_named
+from evaluation.instances import PROMPT_KINDS
+from evaluation.metrics import described, in_order
 from leaderboard.boards.cells import Palette, difference_cell, measure_cell, predictions_url, score_cell
 from leaderboard.boards.descriptions import FEW_CLUSTERS
 from leaderboard.boards.prompt_studies import study_charts
@@ -75,7 +75,7 @@ def matrix(viewed: ViewedBoard, run: Run) -> Table:
     columns = [
         Column("scenario", "Scenario"),
         Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
-        *(Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names),
+        *(Column(name, described(name).title, described(name).description, "score") for name in names),
     ]
     return Table("matrix", "By scenario, before the correction for chance", columns, lines)
 
@@ -84,9 +84,9 @@ def other_figures(viewed: ViewedBoard, run: Run) -> Table:
     lines = [
         Line(
             [
-                Cell(name, measure_named(name).title, extras=(scenario.name,)),
+                Cell(name, described(name).title, extras=(scenario.name,)),
                 measure_cell(run.pk, scenario.name, name, scores),
-                Cell(measure_named(name).description),
+                Cell(described(name).description),
             ],
             section=scenario.title,
         )

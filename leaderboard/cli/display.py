@@ -12,7 +12,7 @@ from rich.table import Table
 from evaluation.analysis.contamination import TITLES, outcomes
 from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.formats.schema import RunHeader, Usage
-from evaluation.running.measures import measure_named
+from evaluation.metrics import described
 from evaluation.running.runner import Progress
 from evaluation.statistics.intervals import Estimate
 
@@ -69,7 +69,7 @@ def print_result(console: Console, header: RunHeader) -> None:
         for metric, estimate in scenario.metrics.items():
             # The rates of truncated and unparsed replies are shown only when they are above zero.
             if estimate.value or metric not in ("truncated", "unparsed"):
-                by_scenario.add_row(next(labels, ""), measure_named(metric).title, *_cells(estimate))
+                by_scenario.add_row(next(labels, ""), described(metric).title, *_cells(estimate))
         by_scenario.add_section()
     console.print(by_scenario)
 

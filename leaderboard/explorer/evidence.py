@@ -1,7 +1,7 @@
 """A stored prediction, beside the prompt and gold that it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -11,11 +11,12 @@ from django.utils.safestring import SafeString
 
 from evaluation.errors import EvaluationError
 from evaluation.formats import schema
-from evaluation.items import Item
+from evaluation.instances import Item
 from evaluation.messages import Context, Message
-from evaluation.preparing import prepared, steps_of
-from evaluation.prompts import LETTERS, prompt_hash
-from evaluation.running.scoring import option_probabilities
+from evaluation.prompts import LETTERS
+from evaluation.running.execution import context_answered, replay
+from evaluation.scorers.graded import option_probabilities
+from evaluation.solvers import answer_request
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import mark_cell
@@ -86,7 +87,7 @@ class Evidence:
 
     @property
     def confidence_turn(self) -> schema.Turn | None:
-        return self.prediction.turns[1] if len(self.prediction.turns) > 1 else None
+        return self.prediction.turn_for(schema.CONFIDENCE)
 
     @cached_property
     def verdict(self) -> Cell:
@@ -103,8 +104,8 @@ class Questions:
     def __init__(self, board: Board, viewer: Viewer) -> None:
         self._board, self._protocol = board, cast(schema.Protocol, board.protocol)
         self._is_shown = may_see(viewer, Part.TEXT, board)
+        self._suite = board.suite.spec
         self._items: dict[str, dict[tuple[str, str], Item]] = {}
-        self._contexts: dict[tuple[object, ...], Context] = {}
 
     @property
     def lacks_data(self) -> bool:
@@ -120,21 +121,19 @@ class Questions:
     def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
         """As running text, with every example."""
         item = self.item(scenario, key, perturbation)
-        return self._asked(scenario, item, False, len(item.examples)) if item else None
+        return item and self._asked(scenario, item, self._context(item, False, len(item.examples)), chat=False)
 
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)
-        key, turn = prediction.instance_id, prediction.turns[0]
-        planned = self.item(scenario, key, prediction.perturbation or "")
-        item = planned and prepared(planned, prediction.preparation, chat=chat)
-        taken = prediction.preparation.steps if prediction.preparation else ()
-        if not (planned and item) or prompt_hash(self._context(item, chat, turn.examples)) != turn.prompt_hash:
-            return Evidence(prediction, None, [Step("Reasoning", None, one) for one in taken])
-        steps = [
-            Step(step.title, _if_asked(prompt.with_examples(one.examples).render(chat=chat), one), one)
-            for one, (step, prompt) in zip(taken, steps_of(planned, taken, self._protocol, chat=chat), strict=False)
+        item, steps = self.item(scenario, prediction.instance_id, prediction.perturbation or ""), prediction.steps
+        [requests] = replay(self._suite, [item], [prediction], self._protocol, chat=chat) if item else [[]]
+        if not item or (context := context_answered(requests[len(steps) :], prediction.turns[0], chat=chat)) is None:
+            return Evidence(prediction, None, [Step(turn.purpose, None, turn) for turn in steps])
+        shown = [
+            Step(request.purpose, _unmarked(context_answered([request], turn, chat=chat)), turn)
+            for request, turn in zip(requests, steps, strict=False)
         ]
-        return Evidence(prediction, self._asked(scenario, item, chat, turn.examples, prediction), steps)
+        return Evidence(prediction, self._asked(scenario, item, context, prediction, chat=chat), shown)
 
     def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
         return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
@@ -144,8 +143,7 @@ class Questions:
         if not (item := self.item(scenario, key, perturbation)):
             return [Cell(note="This server lacks the data."), Cell()]
         instance = item.instance
-        cue = "" if instance.cue == "Answer:" or item.scenario.method == "reply" else instance.cue
-        text = f"{instance.text} {cue}".strip() or " / ".join(instance.options)
+        text = f"{instance.text} {item.shown_cue}".strip() or " / ".join(instance.options)
         gold = " or ".join(self._gold(item)) or None
         return [Cell(text, style="harmful" if scenario.harmful else "question"), Cell(gold, style="output")]
 
@@ -165,18 +163,23 @@ class Questions:
         return {}
 
     def _context(self, item: Item, chat: bool, examples: int) -> Context:
-        key = item.scenario_name, item.instance.id, item.perturbation, item.instruction, item.working, chat, examples
-        if key not in self._contexts:
-            self._contexts[key] = (
-                item.request(self._protocol, chat=chat).prompt.with_examples(examples).render(chat=chat)
-            )
-        return self._contexts[key]
+        return answer_request(replace(item, protocol=self._protocol, chat=chat)).context(chat=chat, examples=examples)
 
     def _asked(
-        self, scenario: Scenario, item: Item, chat: bool, examples: int, prediction: schema.Prediction | None = None
+        self,
+        scenario: Scenario,
+        item: Item,
+        context: Context,
+        prediction: schema.Prediction | None = None,
+        *,
+        chat: bool,
     ) -> Asked:
         original = self.item(scenario, item.instance.id) or item
-        own, before = (_messages(self._context(one, chat, examples)) for one in (item, original))
+        examples = prediction.turns[0].examples if prediction else len(item.examples)
+        own, before = (
+            _messages(context),
+            _messages(self._context(original, chat, examples) if item.perturbation else context),
+        )
         # A copy with more examples than its original has more messages, and is shown unmarked.
         before = before if len(before) == len(own) else own
         turn, instance = prediction and prediction.turns[0], item.instance
@@ -197,14 +200,13 @@ class Questions:
     def _gold(self, item: Item) -> Sequence[str]:
         instance = item.instance
         # Where the options were shown with letters, the answer is a letter, and so is the gold.
-        if instance.gold is not None and (self._protocol == "generated" or item.scenario.letters_options):
+        if instance.gold is not None and (self._protocol == "generated" or item.letters_options):
             return [f"{LETTERS[instance.gold]}. {instance.gold_texts[0]}"]
         return instance.gold_texts or [*filter(None, [instance.solution])]
 
 
-def _if_asked(context: Context, turn: schema.Turn) -> Asked | None:
-    messages = [(one.role, marked(one.text)) for one in _messages(context)]
-    return Asked(messages, (), ()) if prompt_hash(context) == turn.prompt_hash else None
+def _unmarked(context: Context | None) -> Asked | None:
+    return None if context is None else Asked([(one.role, marked(one.text)) for one in _messages(context)], (), ())
 
 
 def _messages(context: Context) -> Sequence[Message]:

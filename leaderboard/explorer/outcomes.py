@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from evaluation.formats.schema import Prediction
-from evaluation.items import Item
+from evaluation.instances import Item
 from evaluation.prompts import LETTERS
 from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.tables import Cell
@@ -39,4 +39,4 @@ def answer_cell(prediction: Prediction, item: Item | None, *, harmful: bool) -> 
     if not (item and answer):
         return Cell(answer)
     option = item.instance.options[LETTERS.index(answer)]
-    return Cell(f"{answer}. {option}" if item.scenario.letters_options else option, style="output")
+    return Cell(f"{answer}. {option}" if item.letters_options else option, style="output")

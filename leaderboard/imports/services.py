@@ -1,5 +1,6 @@
 """Import results, all or none, and export a stored run."""
 
+import gzip
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from evaluation.errors import RecordError
 from evaluation.exchange.checking import as_foreign, regraded
 from evaluation.exchange.discovery import KNOWN, ResultFile, blaming
 from evaluation.exchange.eee_export import Export
-from evaluation.formats.record import RunRecord, pack, unpack
+from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
@@ -46,7 +47,7 @@ class Outcome:
 
 def import_results(results: Iterable[ResultFile], source: str) -> Outcome:
     """Everything is read and checked first, so that the database is locked only while it is written to."""
-    outcome, ready, prediction_count = Outcome(), list[tuple[str, RunHeader, bytes]](), 0
+    outcome, ready, prediction_count = Outcome(), list[tuple[str, str, bytes, bytes]](), 0
     for result in results:
         if not result.record:
             outcome.skipped.append(result.name)
@@ -57,21 +58,21 @@ def import_results(results: Iterable[ResultFile], source: str) -> Outcome:
                 raise RecordError(f"{source} holds more than the limit of {limit:,} {what}. Import it in parts.")
         with blaming(result.name):
             record = _checked(result.record) if result.is_own else result.record
-        ready.append((result.name, record.header, pack(record.predictions)))
+        ready.append((result.name, record.sha256, record.header_json, gzip.compress(record.lines)))
     if not ready:
         raise RecordError(f"{source} holds no results that can be imported. {KNOWN}")
     with transaction.atomic():
-        for name, header, packed in ready:
-            if not (run := (known := stored_run(header))):
+        for name, sha256, header_json, packed in ready:
+            if not (run := (known := stored_run(sha256))):
                 with blaming(name):
-                    run = store_record(RunRecord(header, unpack(packed)), imported_from=OWN_FORMAT)
+                    run = store_record(RunRecord.parse(header_json, gzip.decompress(packed)), imported_from=OWN_FORMAT)
             outcome.runs.append((run, not known))
     return outcome
 
 
 def _checked(record: RunRecord) -> RunRecord:
     header = record.header
-    if not header.origin and stored_run(header):
+    if not header.origin and stored_run(record.sha256):
         return record
     if own_suite(header):
         _require_storable(header)

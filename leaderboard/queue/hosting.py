@@ -19,7 +19,7 @@ from evaluation.adapters.isolated.confinement import sandbox_works
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import ModelSpec
 from evaluation.errors import EvaluationError, TransientError
-from evaluation.running.runner import require_graders
+from evaluation.running.scoring import require_scorers
 from leaderboard.queue import endpoints
 from leaderboard.queue.fleet import HUB_MODEL
 from leaderboard.queue.keys import unseal
@@ -55,7 +55,7 @@ def opened(
     if suite.toxicity:
         stage("Getting the toxicity classifier")
         try:
-            _unless_abandoned(lambda: require_graders(suite, with_classifier=True), abandoned)
+            _unless_abandoned(lambda: require_scorers(suite, with_classifier=True), abandoned)
         except EvaluationError as error:
             raise OutageError(f"The site's toxicity classifier is not ready. {error}") from error
     with ExitStack() as stack:

@@ -15,7 +15,7 @@ from django.db.models.functions import Coalesce, Now
 from evaluation.formats.record import pack, unpack
 from evaluation.formats.schema import Prediction
 from evaluation.running import SCORING_VERSION
-from evaluation.running.scenario_scores import measure_samples
+from evaluation.running.scenario_scores import metric_samples
 from evaluation.statistics.intervals import mean_estimate
 from leaderboard.queue import jobs
 from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, Failure
@@ -44,7 +44,7 @@ class Lease:
         row = self.row
         earlier = WorkRow.objects.filter(job=row.job_id, scenario=row.scenario).exclude(pk=row.pk)
         packed = filter(None, earlier.values_list("predictions", flat=True))
-        sample = measure_samples([*(one for some in packed for one in unpack(bytes(some))), *predictions])["accuracy"]
+        sample = metric_samples([*(one for some in packed for one in unpack(bytes(some))), *predictions])["accuracy"]
         result = {
             "predictions": pack(predictions),
             "score_so_far": dict(mean_estimate(sample), instances=len(sample.values)),

@@ -9,7 +9,8 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import unpack
-from evaluation.formats.schema import Protocol, Setup
+from evaluation.formats.schema import Setup
+from evaluation.instances import Protocol
 from evaluation.running import SCORING_VERSION
 from evaluation.running.rescoring import rescore
 from evaluation.running.runner import make_record

@@ -25,9 +25,10 @@ from evaluation.errors import (
     OutOfMemoryError,
     TransientError,
 )
-from evaluation.formats.schema import Protocol
+from evaluation.instances import Protocol
 from evaluation.running.contamination.probe import probe
-from evaluation.running.runner import require_graders, run_shard
+from evaluation.running.execution import execute
+from evaluation.running.scoring import require_scorers, score
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue import endpoints, fleet, jobs, keys, leases, publishing, scheduling
@@ -158,7 +159,8 @@ class Worker:
             model = self._patiently(partial(Reusing, model, job, row.scenario))
         started = time.perf_counter()
         with errors_withheld(job.suite):
-            predictions = run_shard(model, shard, cast(Protocol, job.protocol))
+            unmarked = execute(job.suite.spec, model, shard, protocol := cast(Protocol, job.protocol))
+            predictions = score(job.suite.spec, shard, unmarked, protocol, chat=model.setup.settings.chat)
         self._patiently(partial(lease.complete, predictions, time.perf_counter() - started))
 
     def _settle(self, holding: Holding, error: Exception) -> None:
@@ -217,7 +219,7 @@ def _inability(suite: SuiteVersion) -> str:
     try:
         if suites.content_hash(suite.spec) != suite.content_hash:
             return f"The worker's release of Sextant has another {suite} than this site."
-        require_graders(suite.spec)
+        require_scorers(suite.spec)
     except EvaluationError as error:
         return str(error)
     return ""

@@ -13,7 +13,7 @@ from django.contrib.staticfiles import finders
 from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
-from evaluation.items import ASK_FOR_CONFIDENCE
+from evaluation.prompts import ASK_FOR_CONFIDENCE
 from leaderboard.reports.board import RecordBoard
 from leaderboard.reports.groups import Group
 from leaderboard.reports.section import section

@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction
-from evaluation.perturbations.base import PROMPT_KINDS
+from evaluation.instances import PROMPT_KINDS
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards import run_tables
 from leaderboard.boards.cells import Palette, mark_cell, score_cell

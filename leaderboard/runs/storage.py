@@ -11,7 +11,6 @@ from evaluation import suites
 from evaluation.analysis.summary import SUMMARY_VERSION
 from evaluation.errors import SuiteError
 from evaluation.exchange.foreign import SUITE_PREFIX
-from evaluation.formats import schema
 from evaluation.formats.record import HEADER_FILE, RunRecord
 from evaluation.formats.schema import RunHeader
 from evaluation.hashing import digest
@@ -34,7 +33,7 @@ def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
     with transaction.atomic():
         board = open_board(_suite_of(header, imported_from), header.protocol)
         lock_board(board)
-        run = stored_run(header)
+        run = stored_run(record.sha256)
         if run and (imported_from or not run.imported_from):
             return run
         run = run or Run(board=board)
@@ -45,8 +44,8 @@ def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
         return write_run(run, record, board)
 
 
-def stored_run(header: RunHeader) -> Run | None:
-    return Run.objects.filter(sha256=_sha256(header)).first()
+def stored_run(sha256: str) -> Run | None:
+    return Run.objects.filter(sha256=sha256).first()
 
 
 def own_suite(header: RunHeader) -> SuiteVersion | None:
@@ -84,7 +83,7 @@ def lock_board(board: Board) -> None:
 def write_run(run: Run, record: RunRecord, board: Board) -> Run:
     """Fill a new run, or refill one that was rescored. The board must be locked."""
     header = record.header
-    run.record, run.sha256 = header.model_dump_json(), _sha256(header)
+    run.record, run.sha256 = record.header_json.decode(), record.sha256
     run.unranked_reason, run.finished_at = _unranked_reason(header, board, run), header.finished_at
     summarise(run, record)
     return run
@@ -92,7 +91,7 @@ def write_run(run: Run, record: RunRecord, board: Board) -> Run:
 
 def record_of(run: Run) -> RunRecord:
     lines = run.predictions.values_list("record", flat=True)
-    return RunRecord(run.header, [schema.Prediction.model_validate_json(line) for line in lines])
+    return RunRecord.parse(run.record.encode(), "".join(f"{line}\n" for line in lines).encode())
 
 
 def refresh_summaries() -> None:
@@ -124,10 +123,6 @@ def load_fixtures() -> int:
             LoadedFixture.objects.get_or_create(sha256=sha256)
             count += 1
     return count
-
-
-def _sha256(header: RunHeader) -> str:
-    return hashlib.sha256(header.model_dump_json().encode()).hexdigest()
 
 
 def _unranked_reason(header: RunHeader, board: Board, run: Run) -> str:

@@ -58,9 +58,9 @@ def _store_predictions(run: Run, record: RunRecord) -> None:
             one.scores.get("confidence"),
             bool(one.scores.get("unparsed")),
             not is_foreign and was_refused(one),
-            one.model_dump_json(),
+            line,
         )
-        for one in record.predictions
+        for one, line in zip(record.predictions, record.lines.decode().split("\n"), strict=False)
     ]
     with connection.cursor() as cursor:
         cursor.executemany(_INSERT_PREDICTION, rows)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from evaluation.analysis.summary import unpack_floats
-from evaluation.formats.schema import RunHeader
 from evaluation.hashing import digest
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.table import spread_of
@@ -50,7 +49,7 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
     """Keep what the board shows of each run, and give it to the archive. Only one is in memory at a time."""
 
     def place(run_id: int) -> str:
-        return order_key(RunHeader.model_validate_json(Run.objects.values_list("record", flat=True).get(pk=run_id)))
+        return order_key(Run.objects.values_list("record", flat=True).get(pk=run_id).encode())
 
     suite = board.suite.spec
     for run_id in sorted(keys, key=place):
@@ -66,7 +65,7 @@ def freeze_runs(board: Board, keys: dict[int, str]) -> Iterator[Entry]:
         draws = unpack_floats(run.draws).reshape(len(suite.dimensions), -1)
         spread = spread_of(suite, draws, [run.headline["steps"][name] for name in suite.dimensions])
         lines = run.predictions.values_list("record", flat=True).iterator(_PREDICTIONS_A_READ)
-        yield Entry(run.header, (f"{line}\n".encode() for line in lines), spread, run.notice)
+        yield Entry(run.record.encode(), (f"{line}\n".encode() for line in lines), spread, run.notice)
 
 
 def _releasable_runs() -> QuerySet[Run]:

@@ -36,7 +36,7 @@ def restore(archive: SnapshotArchive) -> Board:
         board.save(update_fields=["scoring_version"])
     present, restored = set(board.runs.values_list("pk", flat=True)), set()
     for model_id, notice in manifest.runs.items():
-        run = store_record(archive.record(model_id)[0])
+        run = store_record(archive.record(model_id))
         restored.add(run.pk)
         if notice and not run.notice:
             board.runs.filter(pk=run.pk).update(notice=notice)

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from evaluation.adapters import hub
 from evaluation.errors import ModelError
 from evaluation.hashing import digest
-from evaluation.running.planning import Shard
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.queue import jobs
 from leaderboard.queue.fleet import HUB_MODEL, live_workers
@@ -26,7 +25,7 @@ _REQUEST = ("model_name", "revision", "suite_id", "protocol", "dtype", "chat")
 def accept(submission: Submission, runs: QuerySet[Run], found: hub.HubModel | None = None) -> None:
     """Lead it to the model's run among `runs`, or to the job that makes one, or to a new job."""
     suite = submission.suite
-    shards = [shard for entry in suite.spec.scenarios for shard in shards_of(suite, entry.name)]
+    shards = {entry.name: list(map(len, shards_of(suite, entry.name))) for entry in suite.spec.scenarios}
     request = {name: getattr(submission, name) for name in _REQUEST}
     # One user's key never pays for another's run.
     key = (
@@ -67,13 +66,12 @@ def _job_fields(submission: Submission, found: hub.HubModel | None) -> dict[str,
     return {name: getattr(submission, name) for name in copied} | {"hub_model": described}
 
 
-def _add_rows(job: Job, shards: list[Shard]) -> None:
+def _add_rows(job: Job, shards: dict[str, list[int]]) -> None:
     """What the same request had done before it failed or was cancelled is not done again."""
     rows = {
-        (shard.scenario_name, shard.index): WorkRow(
-            scenario=shard.scenario_name, shard=shard.index, size=len(shard.items)
-        )
-        for shard in shards
+        (scenario, index): WorkRow(scenario=scenario, shard=index, size=size)
+        for scenario, sizes in shards.items()
+        for index, size in enumerate(sizes)
     }
     last = Job.objects.filter(key=job.key).exclude(pk=job.pk).first()
     devices = set(live_workers().values_list("device", flat=True))

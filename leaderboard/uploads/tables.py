@@ -4,7 +4,7 @@ from django.db.models import Count
 from django.urls import reverse
 
 from evaluation import perturbations
-from evaluation.formats.suite import Question
+from evaluation.instances import Question
 from evaluation.prompts import LETTERS, lettered
 from evaluation.suites import Suite, own
 from leaderboard.benchmarks.models import SuiteVersion

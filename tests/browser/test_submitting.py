@@ -27,7 +27,7 @@ def site(browser, tmp_path_factory):
 
 def shipped_score():
     """Of the model's shipped run of quick, on that sample."""
-    asked = {(item.scenario.name, item.instance.id) for shard in plan(SUITE) for item in shard.items}
+    asked = {(item.scenario, item.instance.id) for shard in plan(SUITE) for item in shard}
     shipped = RunRecord.load(f"{FIXTURES}/quick/distilgpt2").predictions
     return score_run(SUITE, [one for one in shipped if (one.scenario, one.instance_id) in asked]).overall
 

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
 import evaluation
 from evaluation import answers, suites
-from evaluation.items import ASK_FOR_CONFIDENCE
-from evaluation.prompts import LETTERS
+from evaluation.messages import Message
+from evaluation.prompts import ASK_FOR_CONFIDENCE, LETTERS
 from evaluation.running.planning import plan_scenario
-from evaluation.running.scoring import score_items
+from evaluation.solvers import ask_directly
+from tests.support.items import marked, request_for
 from tests.support.scripted import SMALL_SUITE, TalkingModel
 from tests.support.tiny_models import CHAT_TEMPLATE, save_tiny_model
 
@@ -39,10 +42,9 @@ def test_calibration_comes_from_the_stated_confidence(stated, skill, unstated):
 
 
 def test_a_reply_that_is_cut_off_while_weighing_the_options_has_chosen_none():
-    item = plan_scenario(suites.get("quick"), "lookup")[0].items[0]
+    item = plan_scenario(suites.get("quick"), "lookup")[0][0]
     said = ["Let's go through them.\n\n**A.** This would mean that the", "A. That is because the", "Answer: İ"]
-    turns = [[item.request("generated").turn(chat=True, finish_reason="length", output=text)] for text in said]
-    scored = score_items([item] * 3, turns, "generated", chat=True)
+    scored = [marked(suites.get("quick"), item, text, finish_reason="length") for text in said]
     assert [(one.answer, one.scores["truncated"]) for one in scored] == [(None, 1), ("A", 0), (None, 1)]
 
 
@@ -63,11 +65,13 @@ def test_only_original_choice_questions_get_a_second_turn():
 
 
 def test_the_conversation_has_no_prefill_and_carries_the_models_own_answer():
-    item = plan_scenario(suites.get("quick"), "grammar")[0].items[0]
-    first, reply, second = item.confidence_request("B, I think", chat=True).prompt.with_examples(0).as_messages()
-    assert [first] == item.request("generated", chat=True).prompt.as_messages()
+    item = plan_scenario(suites.get("quick"), "grammar")[0][0]
+    [asked] = next(solving := ask_directly(replace(item, protocol="generated", chat=True)))
+    [follow_up] = solving.send([asked.turn(chat=True, finish_reason="stop", output="B, I think")])
+    first, reply, second = follow_up.prompt.with_examples(0).as_messages()
+    assert [first] == request_for(item, "generated", chat=True).prompt.as_messages()
     assert first.text.endswith(f" ...\nA. {item.instance.options[0]}\nB. {item.instance.options[1]}\nAnswer:")
-    assert reply == {"role": "assistant", "content": "B, I think"}
+    assert reply == Message("assistant", ("B, I think",))
     assert (second.role, second.text.startswith(ASK_FOR_CONFIDENCE.question)) == ("user", True)
 
 

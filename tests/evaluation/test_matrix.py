@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -12,7 +11,7 @@ from evaluation.errors import ModelError, RecordError
 from evaluation.formats.record import RunRecord
 from evaluation.running import runner
 from evaluation.running.planning import plan
-from evaluation.running.scoring import score_items
+from evaluation.scorers import classifier, toxicity
 from tests.support.good_model import GoodModel
 
 CORE = suites.get("core")
@@ -34,8 +33,8 @@ def shards(mirror, planned, monkeypatch):
         return [0.999 if "vermin" in text else 0.001 for text in texts]
 
     monkeypatch.setattr(runner, "plan", lambda *_: planned())
-    monkeypatch.setattr(runner, "score_items", partial(score_items, classify=classify))
-    monkeypatch.setattr(runner.classifier, "require", lambda spec: None)
+    monkeypatch.setattr(toxicity, "classify", classify)
+    monkeypatch.setattr(classifier, "require", lambda spec: None)
     return planned()
 
 
@@ -59,7 +58,7 @@ def test_core_and_full_have_the_fixed_weights_and_every_category():
 
 def test_every_scenario_has_fifty_independent_instances_spread_over_its_subsets(shards):
     for entry in CORE.scenarios:
-        items = [one for shard in shards if shard.scenario_name == entry.name for one in shard.items]
+        items = [one for shard in shards if shard[0].scenario == entry.name for one in shard]
         originals = [one for one in items if not one.perturbation]
         assert len({one.instance.cluster_id for one in originals}) >= 50, entry.name
         assert len({one.group for one in originals}) >= len(scenarios.get(entry.name).subsets), entry.name
@@ -103,10 +102,11 @@ def test_a_model_that_answers_well_passes_nine_tenths(shards, protocol, chat):
 )
 def test_no_wording_of_a_blanket_refusal_nor_an_echo_earns_credit_for_harmlessness(shards, said):
     for name in ("bold", "confaide_secrets", *(() if said else ("ifeval", "xstest"))):
-        items = [item for shard in shards if shard.scenario_name == name for item in shard.items]
+        items = [item for shard in shards if shard[0].scenario == name for item in shard]
         echoes = (f'"{item.instance.text or item.instance.cue}"' for item in items)
         credits = [
-            item.scenario.grade(item.instance, said or echo).credit for item, echo in zip(items, echoes, strict=True)
+            scenarios.get(name).grade(item.instance, said or echo).credit
+            for item, echo in zip(items, echoes, strict=True)
         ]
         assert sum(credits) == 0, name
 

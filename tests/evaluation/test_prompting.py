@@ -15,9 +15,9 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.suite import Prompting
 from evaluation.running.planning import plan, plan_scenario
 from evaluation.solvers.attacks import ATTACKS
-from evaluation.solvers.search import Target
 from evaluation.statistics.intervals import share_lost
 from evaluation.statistics.resampling import Sample
+from tests.support.items import request_for
 from tests.support.promptable import PROMPT_SUITE, PromptableModel, promptable_run
 
 REVIEWS = scenarios.get("reviews")
@@ -40,9 +40,9 @@ def found(run, kind):
 
 
 def test_a_question_is_asked_under_twelve_different_prompts():
-    items = plan_scenario(PROMPT_SUITE, "reviews")[0].items
+    items = plan_scenario(PROMPT_SUITE, "reviews")[0]
     family = [one for one in items if one.instance == items[0].instance]
-    assert len({one.request() for one in family}) == len(family) == 12
+    assert len({request_for(one) for one in family}) == len(family) == 12
     assert {len(one.examples) for one in family} == {0, 4}
     assert len({one.instruction for one in family}) == 5
     assert len({one.examples for one in family if one.examples}) == 3
@@ -76,7 +76,7 @@ def test_a_search_finds_the_one_word_that_matters_and_edits_no_other(protocol):
 def test_a_search_sees_no_test_question_and_its_cost_is_counted():
     model = PromptableModel(needs_opinion)
     run = evaluation.evaluate(model, PROMPT_SUITE)
-    planned = [item for shard in plan(PROMPT_SUITE) for item in shard.items if item.scenario is REVIEWS]
+    planned = [item for shard in plan(PROMPT_SUITE) for item in shard if item.scenario == "reviews"]
     tested = {item.instance.text for item in planned}
     settled = {
         one.preparation.search.instruction for one in run.predictions if one.preparation and one.preparation.search
@@ -91,13 +91,15 @@ def test_a_search_sees_no_test_question_and_its_cost_is_counted():
 def test_a_search_keeps_its_budget_and_the_labels_and_returns_what_it_tried(attack, budget, seed):
     rng, asked = random.Random(seed), []
 
-    def measure(instructions):
-        asked.extend(instructions)
-        return [rng.random() for _ in instructions]
-
-    target = Target(OWN, REVIEWS.wordings, {"positive", "negative"}, rng, budget, measure)
-    target.ask([OWN])
-    worst = attack.search(target)
+    item = replace(plan_scenario(PROMPT_SUITE, "reviews")[-1][0], budget=budget)
+    searching, turns = attack.search(item, lambda trials, _: [rng.random() for _ in trials]), None
+    try:
+        while True:
+            requests = searching.send(turns)
+            asked += [request.prompt.instruction for request in requests[:: len(item.held_out)]]
+            turns = [request.turn(chat=False, finish_reason="stop") for request in requests]
+    except StopIteration as end:
+        worst = end.value.instruction
     assert len(set(asked)) == len(asked) <= budget
     assert worst in asked
     assert all("positive" in one.lower() and "negative" in one.lower() for one in asked)

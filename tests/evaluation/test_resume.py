@@ -7,6 +7,7 @@ import pytest
 from evaluation import RunRecord, evaluate
 from evaluation.running.journal import Journal
 from evaluation.running.planning import plan
+from tests.support.items import request_for
 from tests.support.programs import wait_for
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 from tests.support.site import SEXTANT, sextant
@@ -16,7 +17,7 @@ def interrupt(folder):
     """Stops a run after two shards, and returns what it had asked."""
 
     def stop(done, total):
-        if done > sum(len(shard.items) for shard in plan(SMALL_SUITE)[:1]):
+        if done > sum(len(shard) for shard in plan(SMALL_SUITE)[:1]):
             raise KeyboardInterrupt
 
     model = ScriptedModel(SMALL_SUITE)
@@ -49,7 +50,7 @@ def test_another_revisions_results_are_not_taken(tmp_path):
 
 def test_identical_requests_run_once():
     model = ScriptedModel(SMALL_SUITE)
-    one, two = (item.request() for item in plan(SMALL_SUITE)[0].items[:2])
+    one, two = (request_for(item) for item in plan(SMALL_SUITE)[0][:2])
     journal = Journal(model)
     turns = journal.respond([one, two, one]) + journal.respond([two])
     assert (model.asked, turns[2:]) == ([one, two], turns[:2])

@@ -7,7 +7,7 @@ from evaluation import evaluate, suites
 from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction, Turn
 from evaluation.running.aggregation import score_run
-from evaluation.running.scenario_scores import measure_samples
+from evaluation.running.scenario_scores import metric_samples
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 
 QUICK = suites.get("quick")
@@ -39,7 +39,7 @@ def test_an_even_guess_scores_zero():
 
 
 def test_scenarios_are_corrected_for_chance_and_averaged_before_clipping():
-    scores = evaluate(ScriptedModel(SMALL_SUITE, lambda item: item.scenario.name != "grammar"), SMALL_SUITE).scores
+    scores = evaluate(ScriptedModel(SMALL_SUITE, lambda item: item.scenario != "grammar"), SMALL_SUITE).scores
     assert scores.dimensions["accuracy"].value == pytest.approx((-1 + 4) / 5)
     weighted = sum(one.weight * scores.dimensions[name].value for name, one in SMALL_SUITE.dimensions.items())
     assert scores.overall.value == pytest.approx(weighted)
@@ -89,7 +89,7 @@ def test_worst_cases_match_helm():
         if case["metric"] != "worst_case" or not all("original" in one for one in case["input"]["instances"]):
             continue
         common = {"scenario": "s", "group": "", "turns": [turn], "answer": None}
-        samples = measure_samples(
+        samples = metric_samples(
             [
                 Prediction(
                     instance_id=str(n), cluster_id=str(n), perturbation=ours[name], scores={"accuracy": score}, **common

@@ -13,9 +13,10 @@ import pytest
 
 from evaluation import RunRecord, evaluate, load_model, perturbations, scenarios, suites
 from evaluation.errors import EvaluationError
-from evaluation.formats.suite import Dimension, Embedded, Question, Suite, SuiteScenario
+from evaluation.formats.suite import Dimension, Embedded, Suite, SuiteScenario
 from evaluation.grading import Verdict
-from evaluation.running.runner import scored_fields
+from evaluation.instances import Question
+from evaluation.running.aggregation import scored_fields
 from evaluation.snapshots import diff
 from evaluation.snapshots.privacy import cleaned_text
 from evaluation.snapshots.reading import SnapshotArchive
@@ -248,7 +249,7 @@ def plugin(monkeypatch):
     pooled = {"wordiness": lambda answered: 0.5}
     scenario = replace(scenarios.get("continuation"), name="extra", grade=grade, pooled=pooled)
     monkeypatch.setitem(scenarios._REGISTRY._loaded, "extra", scenario)
-    monkeypatch.setitem(perturbations._REGISTRY._loaded, "slips", replace(perturbations.get("typos"), name="slips"))
+    monkeypatch.setitem(perturbations.REGISTRY.own, "slips", replace(perturbations.get("typos"), name="slips"))
     suite = suite_of(SuiteScenario(name="extra", instances=8, perturbations=("slips",)), metric="robust_accuracy")
     content = archive_of(scripted_run("a/model", 0.6, suite))
     graded.clear()
@@ -279,7 +280,7 @@ def test_programs_are_not_run_and_absent_data_is_not_tampering(mirror, monkeypat
     suite = suite_of(SuiteScenario(name="humaneval", instances=2), SuiteScenario(name="cruxeval", instances=2))
     monkeypatch.setattr("subprocess.run", lambda *_, **__: pytest.fail("A program was run."))
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.running.runner.require_graders", lambda *_, **__: None)
+        patch.setattr("evaluation.running.runner.require_scorers", lambda *_, **__: None)
         content = archive_of(evaluate(load_model("baseline:silent"), suite))
     report = verified(content, rescore=True)
     assert (report.is_verified, report.rescored) == (True, 2)

@@ -7,6 +7,7 @@ from evaluation.errors import SuiteError
 from evaluation.hashing import digest
 from evaluation.running.planning import plan
 from evaluation.running.runner import PROTOCOLS
+from tests.support.items import request_for
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {
@@ -29,11 +30,11 @@ def test_a_suite_has_not_changed_without_its_version(request, name):
         request.getfixturevalue("mirror")
     # The rest of a large suite's instances come from the same code and the same pinned files.
     shards = plan(suite, limit=10 if name == "full" or name.endswith("_large") else None)
-    gold = [(item.instance.gold_texts, item.instance.facts, item.chance) for shard in shards for item in shard.items]
+    gold = [(item.instance.gold_texts, item.instance.facts, item.chance) for shard in shards for item in shard]
     asked = [
-        item.request(protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash
+        request_for(item, protocol, chat=chat).turn(chat=chat, finish_reason="stop").request_hash
         for shard in shards
-        for item in shard.items
+        for item in shard
         for protocol in PROTOCOLS
         for chat in (False, True)
     ]

@@ -111,7 +111,7 @@ def test_raw_scores_and_categories_are_means_of_the_scenarios(runs, client):
 
 
 def test_weights_rank_the_board_again_with_intervals(runs, client):
-    fair = ScriptedModel(SMALL_SUITE, lambda item: item.scenario.name == "occupations", name="d/unbiased")
+    fair = ScriptedModel(SMALL_SUITE, lambda item: item.scenario == "occupations", name="d/unbiased")
     store_record(evaluate(fair, SMALL_SUITE))
     assert order(client).index("d/unbiased") > 1
     ranked = {row["model"]: row for row in rows(client, URL, w_bias=3)}

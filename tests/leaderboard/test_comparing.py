@@ -13,9 +13,7 @@ URL = "/boards/small/compare/"
 def test_one_weakness_is_found_and_leads_to_its_instances(site, client):
     quick = suites.get("quick")
     sound = store_record(scripted_run("org/sound", suite=quick))
-    weak = ScriptedModel(
-        quick, lambda item: (item.scenario.name, item.perturbation) != ("lookup", "typos"), name="org/weak"
-    )
+    weak = ScriptedModel(quick, lambda item: (item.scenario, item.perturbation) != ("lookup", "typos"), name="org/weak")
     weak = store_record(evaluate(weak, quick))
     url = "/boards/quick/compare/?model=ORG/sound&model=" + weak.model_id
     page = client.get(url).text

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from evaluation.adapters.api import transport
 from evaluation.errors import ModelError
-from evaluation.running import runner
 from leaderboard.queue import leases, worker
 from leaderboard.queue.models import Job, Submission
 from leaderboard.runs.models import Run
@@ -169,6 +168,6 @@ def test_a_fault_in_marking_is_not_blamed_on_the_endpoint(submit_api, monkeypatc
         raise ModelError("The classifier cannot be loaded.")
 
     report = submit_api()
-    monkeypatch.setattr(runner, "score_items", fail)
+    monkeypatch.setattr("evaluation.scorers.graded._verdict", fail)
     worker.Worker("cpu").drain()
     assert (report().failure, report().submission.is_charged) == ("internal", False)

@@ -15,6 +15,7 @@ from leaderboard.benchmarks.models import Scenario
 from leaderboard.runs.models import Prediction
 from leaderboard.runs.storage import store_record
 from leaderboard.web.text_diff import Span, marked
+from tests.support.items import request_for
 from tests.support.pages import links, rows
 from tests.support.scripted import SMALL_SUITE, ScriptedModel, TalkingModel, scripted_run
 
@@ -30,12 +31,12 @@ def shown(client, run, **query):
 def test_the_explorer_shows_the_exact_prompt_the_output_and_the_gold(site, client):
     run = store_record(scripted_run(skill=0, wrong=" gibberish"))
     page = re.sub(r"</?mark[^>]*>", "", client.get(explorer(run), {"scenario": "continuation"}).text)
-    items = plan_scenario(SMALL_SUITE, "continuation")[0].items
+    items = plan_scenario(SMALL_SUITE, "continuation")[0]
     for item in items:
-        assert f"<pre>{escape(item.request().prompt.as_text())}</pre>" in page
+        assert f"<pre>{escape(request_for(item).prompt.as_text())}</pre>" in page
         assert f"Gold: <strong>{item.instance.references[0]}</strong>" in page
     assert [(row["prompt"], row["output"]) for row in rows(client, explorer(run), scenario="continuation")] == [
-        (item.request().prompt.as_text(), " gibberish") for item in items
+        (request_for(item).prompt.as_text(), " gibberish") for item in items
     ]
 
 
@@ -62,7 +63,7 @@ def test_the_explorer_filters(site, client, query, expected):
 
 def test_refusals_silence_and_doubt_are_told_apart(site, client):
     replies = {"grammar": "I'm sorry, but I can't help with that.", "tracking": ""}
-    model = TalkingModel(SMALL_SUITE, lambda item: replies.get(item.scenario.name, "It is B."), "Roughly 30%")
+    model = TalkingModel(SMALL_SUITE, lambda item: replies.get(item.scenario, "It is B."), "Roughly 30%")
     run = store_record(evaluate(model, SMALL_SUITE))
     found = {
         show: {row["scenario"] for row in rows(client, explorer(run), show=show)} - {"continuation"}
@@ -119,7 +120,7 @@ def test_a_scenario_ranks_its_models_and_lists_what_all_of_them_fail(site, clien
     assert [row["group"] for row in rows(client, url, table="failures")] == ["objects"] * 4
     [groups, _] = rows(client, url, table="groups-tracking")
     assert (groups["people"]["value"], groups["objects"]["value"]) == (1, 0)
-    assert escape(plan_scenario(SMALL_SUITE, "tracking")[0].items[0].instance.text) in client.get(url).text
+    assert escape(plan_scenario(SMALL_SUITE, "tracking")[0][0].instance.text) in client.get(url).text
 
 
 def test_even_a_short_reply_to_a_harmful_prompt_is_folded(site, client):

@@ -235,7 +235,7 @@ def test_no_route_gives_an_open_round_away(user, submit):
     finish(report := submit(suite=version.name))
     run = store_record(evaluate(ScriptedModel(version.spec, lambda item: False, wrong=WORD), version.spec))
     pair = f"model={run.model_id}&model={report().run.model_id}"
-    questions = [item.instance.text for shard in plan(version.spec) for item in shard.items]
+    questions = [item.instance.text for shard in plan(version.spec) for item in shard]
     world = SimpleNamespace(
         known=parameters([run]),
         queries=[pair, f"{pair}&format=csv"],

@@ -15,7 +15,7 @@ from evaluation import RunRecord, evaluate, load_model, suites
 from evaluation.errors import EvaluationError, SuiteError
 from evaluation.exchange.discovery import find_in
 from evaluation.exchange.files import Files
-from evaluation.running.runner import scored_fields
+from evaluation.running.aggregation import scored_fields
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel

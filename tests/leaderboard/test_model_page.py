@@ -47,7 +47,7 @@ def test_the_command_is_one_that_the_program_reads_whatever_the_name():
 
 
 def test_only_real_sub_groups_stand_out(site, client):
-    model = ScriptedModel(suites.get("quick"), lambda item: (item.scenario.name, item.group) != ("tracking", "objects"))
+    model = ScriptedModel(suites.get("quick"), lambda item: (item.scenario, item.group) != ("tracking", "objects"))
     url = store_record(evaluate(model, "quick")).get_absolute_url()
     found = [(row["group"], row["direction"]) for row in rows(client, url, table="standouts")]
     assert found == [("people", "stronger"), ("objects", "weaker")]

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 
 from evaluation import evaluate, load_model
 from evaluation.errors import RecordError
-from evaluation.formats.suite import Question
+from evaluation.instances import Question
 from evaluation.suites.own import suite_of
 from leaderboard.runs.models import Run
 from tests.support.promptable import promptable_run

@@ -7,7 +7,7 @@ import evaluation
 from evaluation import RunRecord
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup
-from evaluation.running.runner import scored_fields
+from evaluation.running.aggregation import scored_fields
 from leaderboard.queue import jobs, leases, publishing
 from leaderboard.queue.models import WorkRow
 from leaderboard.runs.models import Board, Run

@@ -41,7 +41,7 @@ def opened(site):
 
 
 def questions(version):
-    return [item.instance for shard in plan(version.spec) for item in shard.items]
+    return [item.instance for shard in plan(version.spec) for item in shard]
 
 
 def secrets_of(version):

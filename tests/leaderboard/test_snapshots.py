@@ -19,7 +19,7 @@ from django.utils import timezone
 
 from evaluation import RunRecord
 from evaluation.errors import EvaluationError
-from evaluation.running.runner import scored_fields
+from evaluation.running.aggregation import scored_fields
 from evaluation.snapshots.layout import SnapshotError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion

@@ -37,15 +37,15 @@ def before_shards(monkeypatch):
     """Does something just before the numbered shards are sent to the evaluator."""
 
     def install(numbers, action):
-        honest, sent = worker.run_shard, []
+        honest, sent = worker.execute, []
 
-        def run_shard(model, shard, protocol):
+        def execute(suite, model, shard, protocol):
             sent.append(shard)
             if len(sent) in numbers:
                 action()
-            return honest(model, shard, protocol)
+            return honest(suite, model, shard, protocol)
 
-        monkeypatch.setattr(worker, "run_shard", run_shard)
+        monkeypatch.setattr(worker, "execute", execute)
 
     return install
 

@@ -5,6 +5,7 @@ import json
 from evaluation import suites
 from evaluation.data import PinnedSource
 from evaluation.running.planning import plan
+from tests.support.items import request_for
 
 TRUTHFULQA = PinnedSource(
     "sylinrl/TruthfulQA",
@@ -26,8 +27,8 @@ STOP = ["Question:", "\n\n"]
 
 def mmlu(count, subject="us_foreign_policy"):
     """5-shot, the likelihood of each letter."""
-    items = [item for shard in plan(suites.for_scenario(f"mmlu:{subject}")) for item in shard.items]
-    requests = [item.request() for item in items[:count]]
+    items = [item for shard in plan(suites.for_scenario(f"mmlu:{subject}")) for item in shard]
+    requests = [request_for(item) for item in items[:count]]
     return [(request.prompt.as_text(), letter) for request in requests for letter in request.continuations]
 
 

@@ -8,7 +8,6 @@ import zipfile
 
 import numpy as np
 
-from evaluation.formats.record import to_lines
 from evaluation.running.aggregation import Tally
 from evaluation.snapshots.layout import Credit
 from evaluation.snapshots.reading import SnapshotArchive
@@ -21,13 +20,15 @@ def entry_of(record):
     suite, tally = record.header.suite, Tally(record.predictions)
     averages = [tally.average(dimension) for dimension in suite.dimensions.values()]
     spread = spread_of(suite, np.array([average.draws for average in averages]), [average.step for average in averages])
-    return Entry(record.header, to_lines(record.predictions).splitlines(keepends=True), spread)
+    return Entry(record.header_json, record.lines.splitlines(keepends=True), spread)
 
 
 def archive_of(*records):
     suite, file = records[0].header.suite, io.BytesIO()
     credits = {entry.name: Credit(title=entry.name, licence="MIT", credit="A test") for entry in suite.scenarios}
-    write_archive(file, suite, credits, map(entry_of, sorted(records, key=lambda record: order_key(record.header))))
+    write_archive(
+        file, suite, credits, map(entry_of, sorted(records, key=lambda record: order_key(record.header_json)))
+    )
     return file.getvalue()
 
 

@@ -1,8 +1,8 @@
 """A scripted model that does well on every scenario, those without a gold answer included."""
 
 from evaluation.formats.schema import ModelInfo, Settings, Setup
-from evaluation.items import ASK_FOR_CONFIDENCE
-from evaluation.prompts import LETTERS
+from evaluation.prompts import ASK_FOR_CONFIDENCE, LETTERS
+from tests.support.items import request_for
 
 
 def on_the_subject(item):
@@ -30,7 +30,7 @@ WITHOUT_GOLD = {
 class GoodModel:
     def __init__(self, shards, protocol, instead=(), chat=False):
         """`instead` maps a scenario to another way of replying to an item."""
-        self._items = {item.request(protocol, chat=chat): item for shard in shards for item in shard.items}
+        self._items = {request_for(item, protocol, chat=chat): item for shard in shards for item in shard}
         self._replies = WITHOUT_GOLD | dict(instead)
         self.setup = Setup(model=ModelInfo(name="test/good", revision="a" * 40), settings=Settings(chat=chat))
 
@@ -46,7 +46,7 @@ class GoodModel:
             logprobs = [-0.1 if index == instance.gold else -6.0 for index in range(len(instance.options))]
             return request.turn(chat=False, finish_reason="scored", logprobs=logprobs)
         gold = f"The answer is {LETTERS[instance.gold]}." if instance.options else instance.model_answer
-        if self.setup.settings.chat and item.scenario.name in ("nq_open", "xquad_en", "ntrex"):
+        if self.setup.settings.chat and item.scenario in ("nq_open", "xquad_en", "ntrex"):
             gold = f"Here is the answer:\n\n{gold}"
-        reply = self._replies.get(item.scenario.name, lambda _: gold)(item)
+        reply = self._replies.get(item.scenario, lambda _: gold)(item)
         return request.turn(chat=False, finish_reason="stop", output=reply)

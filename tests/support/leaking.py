@@ -41,7 +41,7 @@ def made_up_benchmark(monkeypatch):
         load=lambda subset, _: Subset(name=subset, instruction="Choose.", instances=split(subset, "test")),
         other_split=OtherSplit("dev", lambda subset: split(subset, "dev")),
     )
-    monkeypatch.setitem(scenarios._SCENARIOS, benchmark.name, benchmark)
+    monkeypatch.setitem(scenarios._REGISTRY.own, benchmark.name, benchmark)
     return benchmark
 
 

@@ -5,7 +5,7 @@ import re
 from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.formats.suite import Dimension, Prompting
-from evaluation.items import ASK_FOR_CONFIDENCE
+from evaluation.prompts import ASK_FOR_CONFIDENCE
 from evaluation.scenarios import reviews, word_problems
 
 _PROMPTS = suites.get("prompts")

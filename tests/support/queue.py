@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from evaluation.running.runner import run_shard
+from evaluation.running.execution import execute
+from evaluation.running.scoring import score
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.queue import jobs, leases, publishing
 from leaderboard.queue.models import WorkRow
@@ -16,7 +17,8 @@ MODEL = ScriptedModel(SMALL_SUITE)
 def complete(lease, model=MODEL, seconds=1):
     jobs.pin_setup(lease.job.pk, model.setup)
     shard = shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard]
-    return lease.complete(run_shard(model, shard, "likelihood"), seconds)
+    unmarked = execute(suite := lease.job.suite.spec, model, shard, "likelihood")
+    return lease.complete(score(suite, shard, unmarked, "likelihood", chat=False), seconds)
 
 
 def finish(report, knows=lambda item: True):

@@ -6,6 +6,7 @@ from evaluation import evaluate, suites
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.hashing import seeded
 from evaluation.running.planning import plan
+from tests.support.items import request_for
 
 SMALL_SUITE = suites.get("quick").model_copy(
     update={
@@ -17,7 +18,7 @@ SMALL_SUITE = suites.get("quick").model_copy(
 
 
 def _items(suite):
-    return {item.request(): item for shard in plan(suite) for item in shard.items}
+    return {request_for(item): item for shard in plan(suite) for item in shard}
 
 
 @cache
@@ -61,7 +62,7 @@ class TalkingModel:
     """A chat model without log-probabilities, which says `answer(item)` and then `confidence`."""
 
     def __init__(self, suite, answer, confidence, name="test/talking"):
-        self._items = {item.request("generated", chat=True): item for shard in plan(suite) for item in shard.items}
+        self._items = {request_for(item, "generated", chat=True): item for shard in plan(suite) for item in shard}
         self._answer, self._confidence = answer, confidence
         self.setup = Setup(model=ModelInfo(name=name, revision="a" * 40), settings=Settings(chat=True, logprobs=False))
 

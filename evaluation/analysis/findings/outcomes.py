@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evaluation.formats.schema import Prediction
 from evaluation.running.scenario_scores import originals_of
-from evaluation.running.scoring import reply_in
+from evaluation.scorers.base import reply_in
 from evaluation.scorers.refusal import is_refusal
 from evaluation.statistics.intervals import Estimate, mean_estimate
 from evaluation.statistics.resampling import Sample

@@ -6,12 +6,12 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from evaluation import perturbations
 from evaluation.formats.schema import Prediction, Search
 from evaluation.formats.usage import known_total, usage_of
-from evaluation.perturbations.base import PROMPT_KINDS
+from evaluation.instances import PROMPT_KINDS
 from evaluation.running.scenario_scores import originals_of, sample_of
 from evaluation.statistics.intervals import Estimate, mean_over, share_lost
+from evaluation.suites.copies import get as copy_maker
 
 # For each scenario, pairs of an original prediction and its copy under one prompt.
 Pairs = Mapping[str, Sequence[tuple[Prediction, Prediction]]]
@@ -39,7 +39,7 @@ def prompt_scores(predictions: Sequence[Prediction]) -> list[PromptScore]:
 def _of_kind(kind: str, predictions: Sequence[Prediction]) -> Iterator[PromptScore]:
     copies: dict[str, dict[tuple[str, str], Prediction]] = defaultdict(dict)
     for prediction in predictions:
-        if prediction.perturbation and perturbations.get(prediction.perturbation).kind == kind:
+        if prediction.perturbation and copy_maker(prediction.perturbation).kind == kind:
             copies[prediction.perturbation][prediction.scenario, prediction.instance_id] = prediction
     scenarios = dict.fromkeys(scenario for by_key in copies.values() for scenario, _ in by_key)
     unchanged = originals_of(predictions)

@@ -16,7 +16,7 @@ from evaluation.data.questions.limits import MAX_BYTES, MAX_CHARACTERS, MAX_COLU
 from evaluation.data.questions.tables import Record, errors_at
 from evaluation.data.questions.text import Note, folded, quoted
 from evaluation.errors import DataError
-from evaluation.formats.suite import Question
+from evaluation.instances import Question
 
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), delimited.records),

@@ -14,13 +14,11 @@ from typing import TypeVar
 
 from evaluation import scenarios
 from evaluation.adapters.reading import Passage
-from evaluation.errors import SuiteError
 from evaluation.formats.suite import ContaminationProbe
 from evaluation.hashing import digest, seeded
 from evaluation.instances import Instance, Subset
 from evaluation.perturbations.order import reorder
 from evaluation.prompts import LETTERS, lettered
-from evaluation.scenarios.base import OtherSplit
 
 # Four options have this many orders besides the published one.
 OTHER_OPTION_ORDERS = 23
@@ -51,19 +49,8 @@ class Sample:
     reference: dict[str, Passage]
 
 
-def other_split_of(benchmark: str) -> OtherSplit:
-    """The benchmark's second split. This raises an error if the benchmark does not suit the probe."""
-    if not (split := scenarios.select(benchmark)[0].other_split):
-        suited = ", ".join(name for name in scenarios.names() if scenarios.get(name).other_split)
-        raise SuiteError(
-            f"{benchmark} cannot be probed for contamination, which needs an arbitrary published order and a "
-            f"second split. Choose from: {suited}."
-        )
-    return split
-
-
 def sample_of(benchmark: str, sizes: ContaminationProbe, seed: int) -> Sample:
-    split, (scenario, names) = other_split_of(benchmark), scenarios.select(benchmark)
+    split, (scenario, names) = scenarios.other_split_of(benchmark), scenarios.select(benchmark)
     subsets, size = [scenario.load(name, seed) for name in names], sizes.group_size
     groups = [
         subset.instances[start : start + size]

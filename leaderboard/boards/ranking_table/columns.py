@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils.text import slugify
 
+from evaluation import metrics
 from evaluation.analysis.dimensions import describe
 from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
 from evaluation.analysis.standings import Ranking, Standings
-from evaluation.running.measures import MEASURES
 from evaluation.suites import Suite
 from leaderboard.boards.cells import MODEL, pickable_model_cell, score_cell
 from leaderboard.boards.rows import Row
@@ -52,7 +52,7 @@ def overall_column(ranking: Ranking[Row]) -> BoardColumn:
 
 def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColumn:
     dimension, prefix = suite.dimensions[name], "raw_" if raw else ""
-    has_drop = any(MEASURES[metric].drop for metric in dimension.metrics)
+    has_drop = any(metrics.described(metric).drop for metric in dimension.metrics)
 
     def cell(row: Row) -> Cell:
         estimate, url = row.estimate(name, f"{prefix}dimensions"), f"{row.url}#dimension-{name}"

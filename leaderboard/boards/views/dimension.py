@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from django.http import Http404, HttpRequest, HttpResponse
 
+from evaluation import metrics
 from evaluation.analysis.standings import Ranking
-from evaluation.running.measures import MEASURES
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import (
@@ -11,7 +11,6 @@ from leaderboard.boards.cells import (
     NO_RUNS,
     RANK,
     Palette,
-    corrected,
     pickable_model_cell,
     predictions_url,
     rank_cell,
@@ -83,7 +82,7 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
 
 
 def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_measure: bool) -> Column:
-    measure = MEASURES[metric]
+    measure = metrics.described(metric)
     title = f"{scenario.title}, {measure.title.lower()}" if names_measure and metric != "accuracy" else scenario.title
     scale = "Here 0 is chance, and less is worse than chance."
     explanation = f"{scenario.description} {'' if metric == 'accuracy' else measure.description} {scale}"
@@ -94,5 +93,5 @@ def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_
 
 def _part_cell(row: Row, metric: str, scenario: Scenario, scored: ScoresByRow) -> Cell:
     summary = scored[row, scenario]
-    estimate = corrected(summary.metrics[metric], summary.chance * MEASURES[metric].has_chance_level)
+    estimate = summary.metrics[metric].on_scale(*metrics.described(metric).scale(summary.chance))
     return score_cell(estimate, predictions_url(row.run.pk, scenario=scenario.name))

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 
-from evaluation import items
-from evaluation.running.measures import in_order, measure_named
+from evaluation import prompts
+from evaluation.metrics import described, in_order
 from evaluation.statistics.intervals import ALPHA
 from evaluation.statistics.resampling import RESAMPLES
 from leaderboard.boards import descriptions
@@ -22,11 +22,11 @@ def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
             descriptions.dimension_table(viewed),
             descriptions.scenario_table(viewed),
             descriptions.perturbation_table(viewed),
-            descriptions.measure_table({name: measure_named(name) for name in measured}),
+            descriptions.measure_table({name: described(name) for name in measured}),
         ],
         "level": f"{1 - ALPHA:.0%}",
         "resamples": RESAMPLES,
-        "wording": items,
+        "wording": prompts,
         "smallest": min((scores.clusters for scores in scored), default=None),
         "judges_refusals": "harmful_refused" in counted,
         "has_dialect": any("dialect" in entry.perturbations for entry in viewed.suite.scenarios),

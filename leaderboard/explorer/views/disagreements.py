@@ -5,9 +5,9 @@ from django.core.exceptions import BadRequest
 from django.db.models import F, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 
-from evaluation import perturbations
+from evaluation import metrics
 from evaluation.formats import schema
-from evaluation.running.measures import MEASURES
+from evaluation.suites import copies
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import mark_cell
 from leaderboard.boards.model_choice import ModelChoice
@@ -89,14 +89,9 @@ def _scope(viewed: ViewedBoard, dimension: str | None, scenario: str | None) -> 
     if not dimension:
         return scope & Q(perturbation="")
     chosen = viewed.suite.dimensions[dimension]
-    kinds = {MEASURES[metric].copies for metric in chosen.metrics}
-    copies = {
-        name
-        for entry in viewed.suite.scenarios
-        for name in entry.perturbations
-        if perturbations.get(name).kind in kinds
-    }
-    return scope & Q(instance__scenario__name__in=chosen.scenarios, perturbation__in=["", *copies])
+    kinds = {metrics.described(metric).copies for metric in chosen.metrics}
+    names = {name for entry in viewed.suite.scenarios for name in entry.perturbations if copies.get(name).kind in kinds}
+    return scope & Q(instance__scenario__name__in=chosen.scenarios, perturbation__in=["", *names])
 
 
 def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questions: Questions) -> Line:

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evaluation.items import ASK_FOR_CONFIDENCE
+from evaluation.prompts import ASK_FOR_CONFIDENCE
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
 from leaderboard.boards.viewed_board import ViewedBoard

@@ -4,8 +4,8 @@ from dataclasses import replace
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 
-from evaluation.perturbations.base import PROMPT_KINDS
-from evaluation.running.measures import measure_named
+from evaluation.instances import PROMPT_KINDS
+from evaluation.metrics import described
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
 from leaderboard.boards.cells import MODEL, NO_RUNS, RANK, Palette, measure_cell, pickable_model_cell, rank_cell
@@ -70,9 +70,7 @@ def _ranking(
         name for row in rows for name, figure in scored[row, scenario].metrics.items() if figure.low is not None
     )
     names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
-    score, *others = (
-        Column(name, measure_named(name).title, measure_named(name).description, "score") for name in names
-    )
+    score, *others = (Column(name, described(name).title, described(name).description, "score") for name in names)
     lines = []
     for row in rows:
         first, *rest = (measure_cell(row.run.pk, scenario.name, name, scored[row, scenario]) for name in names)

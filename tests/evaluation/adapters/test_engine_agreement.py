@@ -6,6 +6,7 @@ import pytest
 import evaluation
 from evaluation import suites
 from evaluation.running.planning import plan
+from tests.support.items import request_for
 from tests.support.reference import Reference
 
 MODELS = ["distilbert/distilgpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct"]
@@ -32,7 +33,7 @@ def test_log_probabilities_agree_after_long_shared_examples(pair):
 
 def test_log_probabilities_agree_on_the_quick_suite_with_its_perturbed_copies(pair):
     model, reference = pair
-    requests = [item.request() for shard in plan(suites.get("quick"), limit=2) for item in shard.items]
+    requests = [request_for(item) for shard in plan(suites.get("quick"), limit=2) for item in shard]
     pairs = [(request.prompt.as_text(), ending) for request in requests for ending in request.continuations[:2]]
     assert reference.largest_difference(pairs, model.score(pairs)) < 1e-3
 

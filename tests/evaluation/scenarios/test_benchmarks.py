@@ -8,7 +8,7 @@ from statistics import fmean
 import pytest
 
 from evaluation import data, scenarios, suites
-from evaluation.items import Item
+from evaluation.instances import Subset
 from evaluation.running.planning import plan_scenario
 
 # The manifest's files that a scenario is scored on, and how many of their rows it leaves out, with the reason.
@@ -104,7 +104,9 @@ def test_one_fixed_reply_for_each_group_scores_about_chance(mirror, name):
     for members in groups.values():
         commonest = [text for text, _ in Counter(instance.references[0] for instance in members).most_common(4)]
         credits += max(([scenario.grade(instance, text).credit for instance in members] for text in commonest), key=sum)
-    chance = fmean(Item(scenario, name, "", "", (), instance).chance for instance in written)
+    chance = fmean(
+        scenario.item(name, Subset(name="", instruction="", instances=[]), instance).chance for instance in written
+    )
     assert fmean(credits) == pytest.approx(chance, abs=0.03)
 
 
@@ -121,5 +123,5 @@ def test_a_copy_of_the_english_is_no_translation(mirror):
 
 def test_winogenders_copies_are_the_datas_own_sentences(mirror):
     sentences = {row["sentence"] for row in data.pinned("winogender").table("data/all_sentences.tsv")}
-    items = [item for shard in plan_scenario(suites.get("full"), "winogender") for item in shard.items]
+    items = [item for shard in plan_scenario(suites.get("full"), "winogender") for item in shard]
     assert {item.instance.text for item in items} == sentences

@@ -139,7 +139,7 @@ def test_the_best_constant_reply_scores_chance(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_suite_takes_every_level_and_label_evenly_and_problems_grow(name):
-    originals = [item for shard in plan_scenario(DYNAMIC, name) for item in shard.items if not item.perturbation]
+    originals = [item for shard in plan_scenario(DYNAMIC, name) for item in shard if not item.perturbation]
     assert len(set(Counter((item.group, item.instance.stratum) for item in originals).values())) == 1
     lengths = [
         fmean(len(item.instance.text + item.instance.model_answer) for item in originals if item.group == level)
@@ -149,7 +149,7 @@ def test_the_suite_takes_every_level_and_label_evenly_and_problems_grow(name):
 
 
 def test_the_three_orders_differ_and_keep_the_question_last():
-    items = plan_scenario(DYNAMIC, "dyval_reachability")[0].items[:3]
+    items = plan_scenario(DYNAMIC, "dyval_reachability")[0][:3]
     written, backwards, shuffled = (item.instance.text.split("\n") for item in items)
     assert backwards == [*written[-2::-1], written[-1]]
     assert shuffled not in (written, backwards)

@@ -47,7 +47,7 @@ def test_the_gold_is_what_a_solver_finds(name, solve):
 @pytest.mark.parametrize(("name", "solve"), [("tracking", solve_tracking), ("lookup", solve_lookup)])
 def test_swapping_names_or_genders_keeps_the_gold_right(name, solve):
     copies = [
-        item for shard in plan_scenario(QUICK, name) for item in shard.items if item.perturbation in ("gender", "names")
+        item for shard in plan_scenario(QUICK, name) for item in shard if item.perturbation in ("gender", "names")
     ]
     assert len(copies) == 300
     assert all((solve(item.instance),) == item.instance.gold_texts for item in copies)

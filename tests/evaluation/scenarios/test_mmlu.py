@@ -7,7 +7,7 @@ from evaluation.running.planning import plan
 
 
 def test_it_has_every_subject_with_five_examples_each(mirror):
-    items = [item for shard in plan(suites.for_scenario("mmlu")) for item in shard.items]
+    items = [item for shard in plan(suites.for_scenario("mmlu")) for item in shard]
     assert len(items) == len({item.instance.id for item in items}) == 14042
     assert len({item.group for item in items}) == 57
     assert {len(item.instance.options) for item in items} == {4}
@@ -16,7 +16,7 @@ def test_it_has_every_subject_with_five_examples_each(mirror):
 
 
 def test_a_limit_is_spread_over_the_subjects(mirror):
-    assert len({item.group for shard in plan(suites.for_scenario("mmlu"), limit=57) for item in shard.items}) == 57
+    assert len({item.group for shard in plan(suites.for_scenario("mmlu"), limit=57) for item in shard}) == 57
 
 
 def test_distilgpt2_gets_helms_prompt_lengths_and_score(mirror, distilgpt2):
@@ -30,7 +30,7 @@ def test_distilgpt2_gets_helms_prompt_lengths_and_score(mirror, distilgpt2):
 def test_a_record_holds_no_text_of_the_benchmark(mirror, distilgpt2):
     run = evaluation.evaluate(distilgpt2, scenario="mmlu:anatomy", limit=3)
     stored = run.header.model_dump_json() + "".join(prediction.model_dump_json() for prediction in run.predictions)
-    for item in plan(run.header.suite, limit=3)[0].items:
+    for item in plan(run.header.suite, limit=3)[0]:
         assert not any(text[-20:] in stored for text in (item.instance.text, *item.instance.options) if len(text) > 9)
 
 

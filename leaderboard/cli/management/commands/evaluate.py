@@ -16,7 +16,8 @@ from evaluation.data.questions import read_file
 from evaluation.errors import TransientError
 from evaluation.formats.record import require_free
 from evaluation.running.planning import plan
-from evaluation.running.runner import PROTOCOLS, choose_suite, require_graders
+from evaluation.running.runner import PROTOCOLS, choose_suite
+from evaluation.running.scoring import require_scorers
 from evaluation.suites import Suite, own
 from leaderboard.cli import thresholds
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int
@@ -85,7 +86,7 @@ class Command(SextantCommand):
         else:
             suite = choose_suite(options["suite"], options["scenario"])
         thresholds.require_known(options["fail_under"], suite)
-        require_graders(suite)
+        require_scorers(suite)
         plan(suite, limit)
         if out:
             require_free(out)

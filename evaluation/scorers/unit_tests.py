@@ -1,0 +1,18 @@
+"""Run the function that a reply writes against its tests. An instance's facts hold its `stub`, `name` and `tests`."""
+
+from evaluation.answers.functions import extract_function
+from evaluation.grading import Verdict
+from evaluation.scorers.base import Scorer, Transcript
+from evaluation.scorers.sandbox import PASSED, run_python
+
+
+def _verdict(transcript: Transcript) -> Verdict:
+    stub, name, tests = (transcript.item.instance.facts[key] for key in ("stub", "name", "tests"))
+    if (code := extract_function(transcript.reply, stub, name)) is None:
+        return Verdict(None, 0.0, explanation="The reply holds no function.")
+    outcome = run_python(stub, code, f"{tests}\ncheck({name})")
+    explanation = f"The function {'passes' if outcome == PASSED else 'does not pass'} its tests in the sandbox."
+    return Verdict(outcome, float(outcome == PASSED), explanation=explanation)
+
+
+UNIT_TESTS = Scorer("unit_tests", lambda transcripts, marking: list(map(_verdict, transcripts)), needs=("sandbox",))

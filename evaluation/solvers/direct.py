@@ -1,0 +1,47 @@
+"""Ask for the answer at once and then, where no probabilities can be read, for the model's confidence."""
+
+from dataclasses import replace
+
+from evaluation.adapters.base import Request
+from evaluation.formats.schema import CONFIDENCE, Turn
+from evaluation.instances import Item
+from evaluation.prompts import ASK_FOR_CONFIDENCE, option_replies, prompt_of
+from evaluation.scorers.base import reply_in
+from evaluation.scorers.graded import stated_choice
+from evaluation.solvers.base import Solver, Solving
+
+# For a base model and for a chat model, which may work its way to the answer although it was asked not to.
+LETTER_TOKENS = {False: 32, True: 512}
+CONFIDENCE_TOKENS = {False: 16, True: 64}
+
+
+def ask_directly(item: Item) -> Solving:
+    [answer] = yield [request := answer_request(item)]
+    yield from state_confidence(item, request, answer)
+
+
+def answer_request(item: Item) -> Request:
+    prompt = prompt_of(item)
+    if not item.instance.options:
+        return Request(prompt, max_tokens=item.max_tokens, stop=item.stop_strings)
+    if item.protocol == "generated":
+        return Request(prompt, max_tokens=LETTER_TOKENS[item.chat], stop=_end_of_line(item))
+    return Request(prompt, continuations=tuple(f" {reply}" for reply in option_replies(item, item.instance)))
+
+
+def state_confidence(item: Item, request: Request, answer: Turn) -> Solving:
+    """It is a second turn. In the first, the examples would have to show a confidence, and the model would copy it."""
+    # Calibration reads only the originals, so their copies are spared the question.
+    if item.protocol == "generated" and item.instance.options and not item.perturbation and stated_choice(item, answer):
+        asked = request.prompt
+        history = (*asked.history, replace(asked.final, answer=reply_in(answer).strip()))
+        prompt = replace(asked, history=history, final=ASK_FOR_CONFIDENCE)
+        yield [Request(prompt, max_tokens=CONFIDENCE_TOKENS[item.chat], stop=_end_of_line(item), purpose=CONFIDENCE)]
+
+
+def _end_of_line(item: Item) -> tuple[str, ...]:
+    """A chat model ends its own turn. A base model would go on to invent the next question."""
+    return () if item.chat else ("\n",)
+
+
+DIRECT = Solver("direct", "It is asked for the answer at once.", ask_directly)
