@@ -8,6 +8,7 @@ import zipfile
 from itertools import product
 from types import SimpleNamespace
 
+import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission
 from django.core.cache import caches
@@ -121,7 +122,8 @@ def text_of(response):
 
 def visits(client, world, regex):
     """What was sent to the route, and its response: as a page, with each query, as each file, and with a form."""
-    urls = routes.addresses(regex, world.known | {"app_label": ["results"]})
+    known = {"app_label": ["results"], "key": ["a-key"]} if regex.startswith(FRAMEWORK) else {}
+    urls = routes.addresses(regex, world.known | known)
     assert urls, f"No known value fits {regex}. Add one for its parameters."
     if regex.startswith(FRAMEWORK):
         yield urls[0], client.get(urls[0])
@@ -163,6 +165,7 @@ def assert_nothing_leaks(world, user):
     assert leaks(signed_in(user), world) == {}
 
 
+@pytest.mark.slow
 def test_no_route_gives_a_private_board_away(user, submit, fake_hub, tiny_llama):
     """The board was public while it got one of everything, and is now private. That is the harder case."""
     # The misspelt name is near enough for an error to suggest the real one.
@@ -275,19 +278,19 @@ def test_no_route_gives_a_hidden_run_or_a_withdrawn_snapshot_away(user, submit, 
     snapshot = create_snapshot(rival.board)[0]
     pair = f"model={rival.model_id}&model={runs[0].model_id}"
     world = SimpleNamespace(
-        known=parameters([*runs, rival]),
+        known=parameters([*runs, rival], key=["open"]),
         queries=[pair, f"{pair}&format=csv", f"run={runs[0].pk}", f"since={snapshot.pk}"],
         canaries=[WORD, str(SCORE)],
         echoes=[],
         submitted_to=[],
     )
     # Before they are hidden, the walk does reach them.
-    telling = {"home", "model", "api-run", "imported-run", "snapshot-board", "snapshot-diff", "api-submission"}
+    telling = {"home", "model", "api-run", "imported-run", "snapshot-board", "snapshot-diff", "submission"}
     telling |= set(SHOWS_TEXT.split()) - {"scenario"}
     assert leaks(Client(), world, telling).keys() == telling
 
     for run in runs:
         moderate(user, run, "hide", "It cheated.")
     withdraw(snapshot, "It holds a hidden run.")
-    world.known = parameters([*runs, rival])
+    world.known = parameters([*runs, rival], key=["open"])
     assert_nothing_leaks(world, user)
