@@ -1,19 +1,11 @@
 from functools import cached_property, lru_cache
 
-from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
 
 from evaluation.formats.suite import Suite
 
-Viewer = AbstractBaseUser | AnonymousUser
 # Menus list the general suites first, from the smallest, and then the others by name.
 _LISTED_FIRST = ("quick", "core", "full")
-
-
-def visible_to(viewer: Viewer, path: str = "") -> models.Q:
-    """Only staff see a private suite, or anything that belongs to one. `path` leads to the suite from another table."""
-    prefix = f"{path}__" if path else ""
-    return models.Q() if getattr(viewer, "is_staff", False) else models.Q(**{f"{prefix}is_private": False})
 
 
 class SuiteVersion(models.Model):
@@ -50,11 +42,6 @@ class SuiteVersion(models.Model):
     def place_in_menus(self) -> tuple[int, str, int]:
         first = _LISTED_FIRST.index(self.name) if self.name in _LISTED_FIRST else len(_LISTED_FIRST)
         return first, self.name, -self.version
-
-    @property
-    def keeps_questions_here(self) -> bool:
-        """They are never sent to an endpoint, and never put in a snapshot."""
-        return self.is_private or self.is_sealed
 
     @property
     def weights(self) -> dict[str, float]:

@@ -2,12 +2,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from evaluation import scenarios, suites
-from evaluation.errors import SuiteError, unknown_name
+from evaluation.errors import SuiteError
 from evaluation.formats.schema import Prediction
-from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion, Viewer, WholeSuite, visible_to
+from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion, WholeSuite
 
 _DESCRIBED = (
     *("title", "description", "category", "scored_by", "grouped_by", "harmful"),
@@ -17,14 +17,6 @@ _DESCRIBED = (
 
 def active_suites() -> QuerySet[SuiteVersion]:
     return SuiteVersion.objects.filter(status=SuiteVersion.Status.ACTIVE)
-
-
-def active_suite(name: str, viewer: Viewer | None = None) -> SuiteVersion:
-    """Without a viewer, as the operator sees them."""
-    known = {version.name: version for version in active_suites().filter(visible_to(viewer) if viewer else Q())}
-    if name not in known:
-        raise unknown_name("suite", name, known)
-    return known[name]
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from evaluation.adapters.api.model import ApiModel
 from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError
 from leaderboard.queue.models import RunRequest
+from leaderboard.runs.gate import PUBLIC, Part, may_see
 
 KEPT_HERE = "Its questions are secret, so they are never sent to an endpoint. Submit a model from the Hub."
 
@@ -20,7 +21,7 @@ def guard() -> AddressGuard:
 
 
 def require_sendable(request: RunRequest) -> None:
-    if request.endpoint and request.suite.keeps_questions_here:
+    if request.endpoint and not may_see(PUBLIC, Part.TEXT, request.suite):
         raise ModelError(KEPT_HERE)
 
 

@@ -8,6 +8,7 @@ from evaluation.errors import EvaluationError, EvaluatorCrashError, ModelError, 
 from evaluation.formats import schema
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue.models import Job
+from leaderboard.runs.gate import OPERATOR, Part, may_see
 from leaderboard.runs.models import Run
 
 # What the worker does next depends on which of these it was.
@@ -20,7 +21,7 @@ def errors_withheld(suite: SuiteVersion) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not suite.is_sealed:
+        if may_see(OPERATOR, Part.TEXT, suite):
             raise
         kind = next((one for one in _KEPT_APART if isinstance(error, one)), EvaluationError)
         raise kind(

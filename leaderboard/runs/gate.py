@@ -9,7 +9,9 @@ from typing import TypeVar
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db.models import Model, QuerySet
 
+from evaluation.errors import unknown_name
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import active_suites
 from leaderboard.runs.models import Board, Run
 
 M = TypeVar("M", bound=Model)
@@ -69,6 +71,13 @@ def visible(viewer: Viewer, part: Part, rows: QuerySet[M]) -> QuerySet[M]:
     if (conditions := _conditions(viewer, part, rows.model)) is None:
         return rows.none()
     return rows.filter(**{"__".join(path): usual for path, usual in conditions.items()})
+
+
+def active_suite(name: str, viewer: Viewer) -> SuiteVersion:
+    known = {version.name: version for version in visible(viewer, Part.LISTING, active_suites())}
+    if name not in known:
+        raise unknown_name("suite", name, known)
+    return known[name]
 
 
 def boards_for(viewer: Viewer) -> QuerySet[Board]:

@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from evaluation import suites
 from evaluation.errors import SuiteError, unknown_name
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.benchmarks.services import activate, active_suite, register_suite
+from leaderboard.benchmarks.services import activate, register_suite
+from leaderboard.runs.gate import OPERATOR, active_suite
 from leaderboard.runs.storage import lock_board, open_board
 
 # With this many bits, nobody can find the seed from its published hash.
@@ -22,7 +23,7 @@ def rounds() -> QuerySet[SuiteVersion]:
 
 @transaction.atomic
 def open_round(name: str) -> SuiteVersion:
-    base = active_suite(name)
+    base = active_suite(name, OPERATOR)
     if base.seed_sha256:
         raise SuiteError(f"{name} is a round itself. Name the suite that it was made from.")
     if suites.sources(base.spec) or any(entry.embedded for entry in base.spec.scenarios):

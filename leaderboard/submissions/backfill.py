@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef
 from leaderboard.benchmarks.services import active_suites
 from leaderboard.queue.models import Submission
 from leaderboard.queue.wakeups import next_retry, wake_validation
+from leaderboard.runs.gate import OPERATOR, Part, visible
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.submissions.status import OPEN
 
@@ -18,7 +19,8 @@ def top_up() -> None:
         ranked = Run.objects.filter(unranked_reason="")
         done = ranked.filter(board__suite=suite, board__protocol=OuterRef("board__protocol"), model=OuterRef("model"))
         tried = Submission.objects.filter(suite=suite, earlier_run=OuterRef("pk"))
-        older = ranked.filter(board__suite__name=suite.name, board__suite__version__lt=suite.version, is_hidden=False)
+        older = ranked.filter(board__suite__name=suite.name, board__suite__version__lt=suite.version)
+        older = visible(OPERATOR, Part.SCORES, older)
         waiting = older.filter(~Exists(done), ~Exists(tried), model__source="hub").select_related("model", "board")
         for run in waiting.defer("headline", *BULKY).order_by("-board__suite__version", "-finished_at")[:room]:
             model = run.model

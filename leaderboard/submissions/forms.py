@@ -10,10 +10,11 @@ from evaluation.adapters.api.submitted import check_submitted
 from evaluation.adapters.options import DTYPES
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.benchmarks.models import SuiteVersion, visible_to
-from leaderboard.benchmarks.services import active_suite, active_suites
+from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import active_suites
 from leaderboard.queue import endpoints, keys
 from leaderboard.queue.models import Submission
+from leaderboard.runs.gate import PUBLIC, Part, active_suite, may_see, visible
 from leaderboard.runs.models import Protocol
 from leaderboard.submissions import quotas, watches
 
@@ -92,7 +93,7 @@ class SubmissionForm(forms.Form):
         self._user = user
 
     def adapt_to_page(self, *, through_api: bool) -> None:
-        offered = active_suites().filter(visible_to(self._user))
+        offered = visible(self._user, Part.LISTING, active_suites())
         self.fields["suite"].widget.choices = [
             (one.name, f"{one.definition['title']}, version {one.version}{' (private)' * one.is_private}")
             for one in sorted(offered, key=lambda one: one.place_in_menus)
@@ -113,7 +114,7 @@ class SubmissionForm(forms.Form):
         for name in _ONLY_FOR_THE_HUB if through_api else _ONLY_FOR_AN_API:
             if fields.get(name) and "base_url" in fields:
                 self.add_error(name, f"This is only for a model {'on the Hub' if through_api else 'with a base_url'}.")
-        if through_api and "suite" in fields and fields["suite"].keeps_questions_here:
+        if through_api and "suite" in fields and not may_see(PUBLIC, Part.TEXT, fields["suite"]):
             self.add_error("suite", endpoints.KEPT_HERE)
         if "model" not in fields or "base_url" not in fields:
             return

@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from leaderboard.accounts.models import User
-from leaderboard.benchmarks.services import active_suite
 from leaderboard.queue import jobs
 from leaderboard.queue.failures import Failure
 from leaderboard.queue.models import Status, Submission
+from leaderboard.runs.gate import active_suite
 from leaderboard.submissions import quotas
 from leaderboard.submissions.status import Report
 

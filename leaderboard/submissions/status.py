@@ -8,10 +8,10 @@ from django.db.models.functions import Coalesce
 
 from evaluation.formats.schema import GroupScore
 from evaluation.statistics.intervals import Estimate
-from leaderboard.benchmarks.models import Viewer, visible_to
 from leaderboard.queue.failures import NEXT_STEPS, Failure
 from leaderboard.queue.forecast import Outlook, Place
 from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
+from leaderboard.runs.gate import OPERATOR, Part, Viewer, may_see, visible
 from leaderboard.runs.models import BULKY, Run
 
 LOG_LINES = 200
@@ -77,7 +77,7 @@ class Report:
 
     @property
     def _is_hidden(self) -> bool:
-        return bool(self.run and self.run.is_hidden)
+        return bool(self.run and not may_see(OPERATOR, Part.SCORES, self.run))
 
     @cached_property
     def place(self) -> Place | None:
@@ -87,7 +87,10 @@ class Report:
     def partial_scores(self) -> dict[str, GroupScore]:
         """By scenario. They stay after a cancellation, so that a poor start cannot be made to vanish."""
         job = self.submission.job
-        if not job or job.run or Job.objects.filter(key=job.key, run__is_hidden=True).exists():
+        if not job or job.run:
+            return {}
+        same_request = Run.objects.filter(pk__in=Job.objects.filter(key=job.key).values("run")).defer(*BULKY)
+        if not all(may_see(OPERATOR, Part.SCORES, run) for run in same_request):
             return {}
         found: dict[str, GroupScore] = {}
         for scenario, score in job.rows.values_list("scenario", "score_so_far"):
@@ -100,10 +103,10 @@ class Report:
         return list(LogLine.objects.filter(job=self.submission.job_id or 0).order_by("-id")[:LOG_LINES])[::-1]
 
 
-def reportable(viewer: Viewer | None = None) -> QuerySet[Submission]:
+def reportable(viewer: Viewer = OPERATOR) -> QuerySet[Submission]:
     """Submissions with all that a list of reports reads, in one query. Without a viewer, the private ones too."""
     return (
-        Submission.objects.filter(visible_to(viewer, "suite") if viewer else Q())
+        visible(viewer, Part.LISTING, Submission.objects.all())
         .select_related("suite", "user", "run", "job__run")
         .defer(*(f"{path}__{field}" for path in ("run", "job__run") for field in BULKY))
         .annotate(planned=_predictions(), done=_predictions(state=WorkRow.State.DONE))

@@ -8,9 +8,10 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 
 from evaluation.statistics.intervals import Estimate
-from leaderboard.benchmarks.models import SuiteVersion, Viewer, visible_to
+from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue.forecast import Outlook, Place
 from leaderboard.queue.models import Status, Submission, WorkerReport, WorkRow
+from leaderboard.runs.gate import Part, Viewer, visible
 from leaderboard.submissions.status import Report
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -66,8 +67,8 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
 def queue_table(outlook: Outlook, viewer: Viewer) -> Table:
     following = Submission.objects.filter(job__in=[place.job for place in outlook.places], state=Status.QUEUED)
     first = dict(following.order_by().values_list("job").annotate(first=Min("pk")))
-    visible = set(SuiteVersion.objects.filter(visible_to(viewer)).values_list("pk", flat=True))
-    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places if place.job.suite_id in visible]
+    listed = set(visible(viewer, Part.LISTING, SuiteVersion.objects.all()).values_list("pk", flat=True))
+    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places if place.job.suite_id in listed]
     columns = [
         Column("model", "Model"),
         Column(
@@ -100,7 +101,7 @@ def _queue_line(place: Place, submission_id: int | None) -> Line:
 def worker_table(outlook: Outlook, viewer: Viewer) -> Table:
     leased = WorkRow.objects.filter(state=WorkRow.State.LEASED)
     working = dict.fromkeys(leased.values_list("worker", flat=True), "a private run")
-    working |= leased.filter(visible_to(viewer, "job__suite")).values_list("worker", "job__model_name")
+    working |= visible(viewer, Part.LISTING, leased).values_list("worker", "job__model_name")
     lines = []
     for worker in WorkerReport.objects.all():
         is_live, task = worker in outlook.workers, working.get(worker.name)

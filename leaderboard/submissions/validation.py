@@ -18,6 +18,7 @@ from leaderboard.queue.database import DATABASE_AWAY
 from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
 from leaderboard.queue.keys import unseal
 from leaderboard.queue.models import Status, Submission
+from leaderboard.runs.gate import PUBLIC, Part, runs_for
 from leaderboard.runs.models import Run
 from leaderboard.submissions.acceptance import accept
 
@@ -113,7 +114,7 @@ def _greet(submission: Submission) -> QuerySet[Run]:
         pinned = setup.model.model_copy(update={"name": f"{setup.model.name}@{setup.settings.upstream}"})
         setup = setup.model_copy(update={"model": pinned})
     # Its revision is the date, so without this a hidden model would be back the next day.
-    public = Run.objects.filter(board__suite__is_private=False)
+    public = runs_for(PUBLIC, Part.LISTING)
     hidden = public.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)
     if notice := hidden.values_list("notice", flat=True).first():
         raise ModelError(f"A moderator hid a run of this model at this endpoint: {notice}")

@@ -10,10 +10,10 @@ from django.utils import timezone
 from evaluation.adapters import hub
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.benchmarks.models import SuiteVersion, visible_to
-from leaderboard.benchmarks.services import active_suite
+from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue.jobs import storable
 from leaderboard.queue.models import Submission, Watch
+from leaderboard.runs.gate import Part, active_suite, visible
 from leaderboard.submissions import quotas
 
 CHECK_EVERY = timedelta(hours=1)
@@ -22,7 +22,7 @@ MOST_A_USER = 10
 
 def kept_by(user: User) -> QuerySet[Watch]:
     """Without those on a board that has been made private, which rest until it is public again."""
-    return user.watches.filter(suite_name__in=SuiteVersion.objects.filter(visible_to(user)).values("name"))
+    return user.watches.filter(suite_name__in=visible(user, Part.LISTING, SuiteVersion.objects.all()).values("name"))
 
 
 def start(submission: Submission) -> None:

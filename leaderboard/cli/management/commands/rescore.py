@@ -5,10 +5,10 @@ from django.core.management.base import CommandError, CommandParser
 
 import evaluation
 from evaluation.formats.record import require_free
-from leaderboard.benchmarks.services import active_suite
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.cli.thresholds import headline_values
+from leaderboard.runs.gate import OPERATOR, active_suite
 from leaderboard.runs.models import Board
 from leaderboard.runs.rescoring import rescore_board
 
@@ -46,5 +46,5 @@ class Command(SextantCommand):
 
     def _rescore_boards(self, suite: str) -> None:
         prepare_database()
-        for board in Board.objects.filter(suite=active_suite(suite)):
+        for board in Board.objects.filter(suite=active_suite(suite, OPERATOR)):
             self.stdout.write(f"{board}: {rescore_board(board)} of {board.runs.count()} runs changed.")
