@@ -52,7 +52,7 @@ class Checksum:
 
 
 def readme(manifest: Manifest) -> str:
-    credits = (f"- {one.title} (licence: {one.licence}). {one.credit}".strip() for one in manifest.scenarios.values())
+    credits = (f"- {_title(scenario)}. {scenario.credit}".strip() for scenario in manifest.scenarios.values())
     return _README.format(board=manifest.board, note=LICENCE_NOTE, credits="\n".join(credits))
 
 
@@ -69,9 +69,13 @@ def data_package(manifest: Manifest, suite: Suite, files: Mapping[str, Checksum]
         "name": _slug(f"sextant {manifest.board}"),
         "title": f"Sextant snapshot: {manifest.board}",
         "description": LICENCE_NOTE,
-        "sources": [{"title": f"{one.title} (licence: {one.licence})"} for one in manifest.scenarios.values()],
+        "sources": [{"title": _title(scenario)} for scenario in manifest.scenarios.values()],
         "resources": resources,
     }
+
+
+def _title(scenario: layout.Credit) -> str:
+    return f"{scenario.title} (licence: {scenario.licence})"
 
 
 def _tables_first(path: str) -> tuple[bool, str]:

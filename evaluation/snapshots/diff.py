@@ -13,7 +13,7 @@ from evaluation.snapshots.reading import SnapshotArchive
 
 
 class Placing(BaseModel):
-    """What a comparison reads of a row of scores."""
+    """The columns of a row of scores that a comparison reads."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -51,7 +51,7 @@ class Change:
 
     @property
     def summary(self) -> str:
-        """Empty if nothing happened to it."""
+        """What happened to the model. The text is empty if nothing did."""
         before, after = self.before, self.after
         if not (before and after):
             return "joined" if after else "left"
@@ -66,14 +66,15 @@ class Change:
 
 
 def changes(old: Release, new: Release) -> list[Change]:
-    """Those that joined, then those that moved, and then those that left, each best first."""
-    before, after = ({one.model_id: one for one in release.placings} for release in (old, new))
-    found = [Change(one.model, key, before.get(key), after.get(key)) for key, one in (after | before).items()]
-    return sorted((one for one in found if one.summary), key=lambda one: (not one.after, bool(one.before)))
+    """The models that joined, then those that moved, and then those that left. Each group has its best first."""
+    before, after = ({placing.model_id: placing for placing in release.placings} for release in (old, new))
+    models = (Change(placing.model, key, before.get(key), after.get(key)) for key, placing in (after | before).items())
+    changed = [change for change in models if change.summary]
+    return sorted(changed, key=lambda change: (not change.after, bool(change.before)))
 
 
 def caution(old: Manifest, new: Manifest) -> str:
-    """Why their scores are not on one scale, if they are not."""
+    """Why the scores of two snapshots are not on one scale. The text is empty if they are."""
     if (old.suite_hash, old.protocol) != (new.suite_hash, new.protocol):
         return f"These are different boards ({old.board} and {new.board}), so their scores cannot be compared."
     if old.scoring_version != new.scoring_version:

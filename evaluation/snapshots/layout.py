@@ -8,7 +8,7 @@ from evaluation.errors import EvaluationError
 from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE
 from evaluation.instances import CopyKind, Protocol
 
-# Verifying writes the tables, the README and the data package again, so raise it with any change to those too.
+# Verifying rebuilds the tables, the README and the data package, so a change to any of those needs a new version.
 FORMAT_VERSION = 1
 
 MANIFEST = "snapshot.json"
@@ -46,7 +46,7 @@ class Manifest(BaseModel):
     scenarios: dict[str, Credit]
     # Scoring needs no more of a perturbation than its kind, so a reader needs no plugin.
     perturbations: dict[str, CopyKind]
-    # By model id, why a moderator flagged its run. Empty for most.
+    # For each model id, why a moderator flagged its run. The text is empty for a run without a flag.
     runs: dict[Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")], str] = Field(min_length=1)
 
     @property

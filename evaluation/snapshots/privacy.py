@@ -19,7 +19,7 @@ _LONGEST_NAME = 190
 
 
 def without_personal_data(header_json: bytes) -> dict[str, Any]:
-    """The fields of run.json, mostly unchanged. A server may name its model by a path, and an error may quote one."""
+    """The fields of run.json, cleaned. A server may name its model by a path, and an error may quote a path."""
     fields, model_id = from_json(header_json), RunHeader.model_validate_json(header_json).model_id
     fields |= {key: _cleaned(value) for key, value in fields.items() if key not in ("suite", "scores")}
     # Two models may have differed only in what was taken out.
@@ -29,17 +29,17 @@ def without_personal_data(header_json: bytes) -> dict[str, Any]:
 
 
 def cleaned_text(text: str) -> str:
-    """A URL loses its user, password and query, a path all but its last part, and an email address everything."""
+    """Remove a URL's user, password and query, all but the last part of a path, and every email address."""
     return _EMAIL.sub(_CUT, _PLACES.sub(_shortened, text))
 
 
-def _shortened(found: re.Match[str]) -> str:
-    return found["scheme"] + found["address"] if found["scheme"] else _CUT + (found["last"] or "")
+def _shortened(match: re.Match[str]) -> str:
+    return match["scheme"] + match["address"] if match["scheme"] else _CUT + (match["last"] or "")
 
 
 def _cleaned(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _cleaned(one) for key, one in value.items()}
+        return {key: _cleaned(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_cleaned, value))
     return cleaned_text(value) if isinstance(value, str) else value

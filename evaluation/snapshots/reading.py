@@ -25,12 +25,12 @@ from evaluation.snapshots.layout import Manifest, SnapshotError
 
 LIMITS = ArchiveLimits(members=100_000, unpacked_bytes=100 * 2**30)
 LARGEST_FILE = 128 * 2**20
-# Of one run, once they are decompressed.
+# This limits one run's predictions after they are decompressed.
 LARGEST_PREDICTIONS = 2**30
 
 
 class NewerFormatError(SnapshotError):
-    """Nothing can be said about such an archive, not even that it was changed."""
+    """The archive is too new to say anything about, even whether it was changed."""
 
 
 class SnapshotArchive(Archive):
@@ -70,7 +70,7 @@ class SnapshotArchive(Archive):
         return {path: sha256 for sha256, path in lines}
 
     def record(self, model_id: str) -> RunRecord:
-        """Its predictions are not held against their checksum here, so that verifying can go on to say what changed."""
+        """Read a run without testing its predictions' checksum, so that verifying can go on to say what changed."""
         with _parsing(path := layout.header_path(model_id)):
             header = RunHeader.model_validate(fields := self._versioned(path, schema.FORMAT_VERSION))
         with self.open(path := layout.predictions_path(model_id)) as stream, gzip.open(stream) as unpacked:

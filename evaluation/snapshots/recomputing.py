@@ -1,34 +1,39 @@
-"""A run's scores from its stored predictions, with no benchmark data and even without its plugins."""
+"""Compute a run's scores again: from its stored marks alone, and from its raw outputs where the data is at hand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from evaluation import scenarios
 from evaluation.analysis.summary import Spread
-from evaluation.errors import SuiteError
+from evaluation.errors import EvaluationError, RecordError, SuiteError
+from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction, Scores
 from evaluation.formats.suite import Embedded, Suite, SuiteScenario
-from evaluation.running.aggregation import Tally, score_run
+from evaluation.running.aggregation import Tally, score_run, with_pooled_figures
+from evaluation.running.rescoring import rescore_scenario
 from evaluation.scenarios.base import Scenario
-from evaluation.snapshots.layout import Manifest
+from evaluation.scorers.sandbox import require_sandbox
+from evaluation.snapshots.layout import Manifest, predictions_path
 from evaluation.snapshots.table import spread_of
-from evaluation.snapshots.verification import Verification
+from evaluation.snapshots.verification import Verification, differences
 from evaluation.suites import copies
 
 
-class Scorer:
+class Recomputer:
     def __init__(self, manifest: Manifest, suite: Suite, verification: Verification) -> None:
         self._verification = verification
-        # None for one whose plugin is absent.
+        # A scenario is None if its plugin is not installed.
         self.scenarios = {entry.name: _installed(entry) for entry in suite.scenarios}
         stand_in = {"embedded": Embedded(title="")}
-        entries = [one if self.scenarios[one.name] else one.model_copy(update=stand_in) for one in suite.scenarios]
+        entries = [
+            entry if self.scenarios[entry.name] else entry.model_copy(update=stand_in) for entry in suite.scenarios
+        ]
         self._suite = suite.model_copy(update={"scenarios": tuple(entries)})
         known = copies.names()
         self._alike = {
-            name: next(other for other in known if _kind(other) == kind)
+            name: next(installed for installed in known if _kind(installed) == kind)
             for name, kind in manifest.perturbations.items()
             if not _kind(name)
         }
@@ -37,15 +42,15 @@ class Scorer:
 
     def score(self, predictions: Sequence[Prediction]) -> tuple[Scores, Spread]:
         predictions = [
-            one.model_copy(update={"perturbation": self._alike[one.perturbation]})
-            if one.perturbation in self._alike
-            else one
-            for one in predictions
+            prediction.model_copy(update={"perturbation": self._alike[prediction.perturbation]})
+            if prediction.perturbation in self._alike
+            else prediction
+            for prediction in predictions
         ]
         tally = Tally(predictions)
         averages = [tally.average(dimension) for dimension in self._suite.dimensions.values()]
-        spread = spread_of(self._suite, np.array([one.draws for one in averages]), [one.step for one in averages])
-        return score_run(self._suite, predictions), spread
+        draws, steps = np.array([average.draws for average in averages]), [average.step for average in averages]
+        return score_run(self._suite, predictions), spread_of(self._suite, draws, steps)
 
     def checkable(self, stated: Scores, computed: Scores) -> dict[str, Any]:
         """The stated scores, without the figures that need what this machine lacks."""
@@ -72,3 +77,59 @@ def _kind(perturbation: str) -> str | None:
         return copies.get(perturbation).kind
     except SuiteError:
         return None
+
+
+class Regrader:
+    def __init__(self, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool) -> None:
+        self._verification, self._names = verification, list[str]()
+        for name, scenario in scenarios.items():
+            if not scenario:
+                self._skip(name, "Its plugin is not installed.")
+            elif _may_run_outputs(scenario) and not run_code:
+                self._skip(name, "Its grader may run them as programs, which --run-code allows.")
+            else:
+                try:
+                    if "sandbox" in scenario.scorer.needs:
+                        require_sandbox()
+                    self._names.append(name)
+                except EvaluationError as error:
+                    self._skip(name, str(error))
+
+    def check(self, record: RunRecord, scores: Scores, model_id: str) -> Scores:
+        """Note each prediction that is now graded differently, and add to `scores` the figures that need the data."""
+        path, graded = predictions_path(model_id), {}
+        for name in list(self._names):
+            stored = [prediction for prediction in record.predictions if prediction.scenario == name]
+            try:
+                again = rescore_scenario(record, name, stored_calls_only=True)
+                if any(prediction.scorer_calls for prediction in again):
+                    self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
+            except RecordError as error:
+                self._verification.changed.append(f"{path}: {error}")
+                continue
+            except EvaluationError as error:
+                # The scenario is dropped, so that later runs do not wait for the same download to fail.
+                self._names.remove(name)
+                self._skip(name, str(error))
+                continue
+            graded[name] = scores.scenarios[name]
+            self._verification.rescored += len(stored)
+            for prediction, regraded in zip(stored, again, strict=True):
+                if prediction != regraded:
+                    instance = " ".join(filter(None, [name, prediction.instance_id, prediction.perturbation]))
+                    mismatches = differences(prediction.model_dump(mode="json"), regraded.model_dump(mode="json"))
+                    self._verification.miscalculated.extend(f"{path}: {instance}: {text}" for text in mismatches)
+        pooled = with_pooled_figures(
+            scores.model_copy(update={"scenarios": graded}), record.header.suite, record.predictions
+        )
+        return scores.model_copy(update={"scenarios": scores.scenarios | pooled.scenarios})
+
+    def _skip(self, name: str, reason: str) -> None:
+        self._verification.skip(f"The raw outputs of {name} were not rescored. {reason}")
+
+
+def _may_run_outputs(scenario: Scenario) -> bool:
+    """Sextant's scorers need the sandbox if they run outputs. There is no telling what a plugin's code does."""
+    functions = [scenario.scorer.mark, *([] if scenario.has_only_choices else [scenario.grade])]
+    modules = (getattr(getattr(function, "func", function), "__module__", "") for function in functions)
+    return "sandbox" in scenario.scorer.needs or not all(module.startswith("evaluation.") for module in modules)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from operator import attrgetter
 
 from evaluation.analysis.summary import Spread
 from evaluation.errors import EvaluationError, first_line
@@ -11,23 +12,23 @@ from evaluation.hashing import digest
 from evaluation.running.contamination.statistics import recomputed
 from evaluation.snapshots import layout
 from evaluation.snapshots.layout import SnapshotError
-from evaluation.snapshots.raw_outputs import Regrader
 from evaluation.snapshots.reading import SnapshotArchive
-from evaluation.snapshots.recomputing import Scorer
+from evaluation.snapshots.recomputing import Recomputer, Regrader
 from evaluation.snapshots.table import Row, row_of
 from evaluation.snapshots.verification import Verification, differences
 
 # What scoring raises for predictions that no run could have made, such as one without a score.
 _NONSENSE = (EvaluationError, ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
-# They may be reworded without a new version of the suite.
+# A suite's title and description may be reworded without a new version.
 _WORDING = {"title", "description"}
 
 
 class RunChecker:
     def __init__(
-        self, archive: SnapshotArchive, verification: Verification, scorer: Scorer, regrader: Regrader | None
+        self, archive: SnapshotArchive, verification: Verification, recomputer: Recomputer, regrader: Regrader | None
     ) -> None:
-        self._archive, self._verification, self._scorer, self._regrader = archive, verification, scorer, regrader
+        self._archive, self._verification = archive, verification
+        self._recomputer, self._regrader = recomputer, regrader
         # The name of the first run's model, and a hash of the instances that it answered.
         self._first: tuple[str, str] | None = None
 
@@ -47,7 +48,7 @@ class RunChecker:
         verification.changed += [f"{place}: {text}" for text in self._misfits(record, model_id)]
         notice = self._archive.manifest.runs[model_id]
         try:
-            scores, spread = self._scorer.score(record.predictions)
+            scores, spread = self._recomputer.score(record.predictions)
             if self._regrader:
                 scores = self._regrader.check(record, scores, model_id)
             usage = total_usage(record.predictions, header.settings.price)
@@ -55,15 +56,15 @@ class RunChecker:
             cause = f"{type(error).__name__}: {first_line(error)}"
             verification.miscalculated.append(f"{layout.predictions_path(model_id)} cannot be scored ({cause}).")
             return row_of(header, header.scores, notice), None
-        stated = {"scores": self._scorer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
+        stated = {"scores": self._recomputer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
         computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
         if header.contamination:
             stated["contamination"] = header.contamination.model_dump(mode="json")
             computed["contamination"] = recomputed(header.contamination).model_dump(mode="json")
-        found = [f"{place}: {text}" for text in differences(stated, computed)]
-        verification.miscalculated.extend(found)
-        # Where they agree, the stated figures keep two machines' last digits from breaking a tie differently.
-        is_refuted = found and verification.other_scoring is None and scores.overall
+        mismatches = [f"{place}: {text}" for text in differences(stated, computed)]
+        verification.miscalculated.extend(mismatches)
+        # If the figures agree, the stated ones are used, so that no machine's last digits break a tie differently.
+        is_refuted = mismatches and verification.other_scoring is None and scores.overall
         return row_of(header, scores if is_refuted else header.scores, notice), spread
 
     def _misfits(self, record: RunRecord, model_id: str) -> Iterable[str]:
@@ -79,9 +80,9 @@ class RunChecker:
             **{"model_id": model_id, "board": manifest.board, "prediction_count": len(record.predictions)},
         }
         yield from differences(stated, expected)
-        suites = (one.model_dump(mode="json", exclude=_WORDING) for one in (header.suite, self._archive.suite))
+        suites = (suite.model_dump(mode="json", exclude=_WORDING) for suite in (header.suite, self._archive.suite))
         yield from (f"by {layout.SUITE}, {text}" for text in differences(next(suites), next(suites), "suite"))
-        instances = digest(sorted({(one.scenario, one.instance_id, one.cluster_id) for one in record.predictions}))
+        instances = digest(sorted(set(map(attrgetter("scenario", "instance_id", "cluster_id"), record.predictions))))
         self._first = self._first or (header.model.name, instances)
         if instances != self._first[1]:
             yield f"it answers other instances than {self._first[0]} does."

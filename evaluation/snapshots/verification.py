@@ -13,9 +13,9 @@ class Verification:
     board: str = ""
     runs: int = 0
     predictions: int = 0
-    # Of the predictions, how many were graded again from their raw outputs.
+    # How many of the predictions were graded again from their raw outputs.
     rescored: int = 0
-    # The archive's, if it is not this release's.
+    # The archive's scoring version, if it differs from this release's.
     other_scoring: int | None = None
     # What no version of Sextant would have written.
     changed: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Verification:
 
     @property
     def miscalculated(self) -> list[str]:
-        """Where a difference belongs if a change of scoring could explain it."""
+        """The list for a difference that a change of scoring could explain."""
         return self.changed if self.other_scoring is None else self.drifted
 
     def skip(self, reason: str) -> None:
@@ -39,14 +39,14 @@ class Verification:
 
 
 def differences(stated: Any, expected: Any, place: str = "") -> Iterator[str]:
-    """Between two JSON-like values. An absent key counts as null."""
+    """Describe each difference between two JSON-like values. An absent key counts as null."""
     if isinstance(stated, list) and isinstance(expected, list):
         stated, expected = dict(enumerate(stated)), dict(enumerate(expected))
     if isinstance(stated, dict) and isinstance(expected, dict):
         for key in expected | stated:
             yield from differences(stated.get(key), expected.get(key), f"{place}.{key}" if place else str(key))
     elif not _is_same(stated, expected):
-        yield f"{place or 'it'} is {_written(stated)}, and should be {_written(expected)}."
+        yield f"{place or 'it'} is {_shown(stated)}, and should be {_shown(expected)}."
 
 
 def _is_same(stated: Any, expected: Any) -> bool:
@@ -55,6 +55,6 @@ def _is_same(stated: Any, expected: Any) -> bool:
     return stated == expected
 
 
-def _written(value: Any) -> str:
+def _shown(value: Any) -> str:
     text = "absent" if value is None else repr(value)
     return text if len(text) <= 80 else f"{text[:79]}…"

@@ -20,7 +20,7 @@ from evaluation.snapshots import descriptions, layout, table, table_files
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.layout import Credit, Manifest, SnapshotError
 from evaluation.snapshots.privacy import cleaned_text, without_personal_data
-from evaluation.snapshots.suite_file import to_toml
+from evaluation.snapshots.suite_toml import to_toml
 from evaluation.suites import copies
 
 _UNIX = 3
@@ -30,24 +30,24 @@ _UNIX = 3
 class Entry:
     """A complete run."""
 
-    # As it was written.
+    # The run's header, exactly as it was written.
     header_json: bytes
-    # Of its predictions file, each with its line break.
+    # The lines of the run's predictions file, each with its line break.
     lines: Iterable[bytes]
     spread: Spread
     notice: str = ""
 
 
 @dataclass(frozen=True)
-class Written:
+class Contents:
     manifest: Manifest
     rows: list[table.Row]
     # Where each file starts. A run's bytes are the same in every archive that has it.
     offsets: list[int]
 
 
-def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], entries: Iterable[Entry]) -> Written:
-    """`file` must be seekable, and the `entries` of one board and in the order of `order_key`."""
+def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], entries: Iterable[Entry]) -> Contents:
+    """`file` must be seekable. The `entries` must belong to one board, and be sorted by `order_key`."""
     with _Zip(file, "w") as archive:
         runs, notices, header = [], {}, None
         for entry in entries:
@@ -67,8 +67,8 @@ def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], 
         archive.add(layout.SCORES_PARQUET, [table_files.to_parquet(fields, rows)])
         archive.add(layout.PACKAGE, _json(descriptions.data_package(manifest, suite, archive.checksums)))
         listed = sorted(archive.checksums.items())
-        archive.add(layout.CHECKSUMS, (f"{one.sha256}  {path}\n".encode() for path, one in listed))
-        return Written(manifest, rows, [member.header_offset for member in archive.infolist()])
+        archive.add(layout.CHECKSUMS, (f"{checksum.sha256}  {path}\n".encode() for path, checksum in listed))
+        return Contents(manifest, rows, [member.header_offset for member in archive.infolist()])
 
 
 def order_key(header_json: bytes) -> str:
@@ -76,7 +76,7 @@ def order_key(header_json: bytes) -> str:
 
 
 class _Zip(zipfile.ZipFile):
-    """Its bytes depend on neither the time nor the platform."""
+    """A zip whose bytes depend on neither the time nor the platform."""
 
     def __enter__(self) -> "_Zip":
         self.checksums: dict[str, Checksum] = {}

@@ -4,10 +4,10 @@ from django.db import transaction
 
 from evaluation import suites
 from evaluation.running import SCORING_VERSION
+from evaluation.snapshots.archive_checks import verify
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.verification import Verification
-from evaluation.snapshots.verifying import verify
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.runs.models import Board

@@ -20,7 +20,7 @@ from evaluation.running.aggregation import scored_fields
 from evaluation.snapshots import diff
 from evaluation.snapshots.privacy import cleaned_text
 from evaluation.snapshots.reading import SnapshotArchive
-from evaluation.snapshots.suite_file import to_toml
+from evaluation.snapshots.suite_toml import to_toml
 from tests.support.archives import archive_of, edit_json, resealed, unzipped, verified, zipped
 from tests.support.leaking import with_a_signal
 from tests.support.scripted import scripted_run

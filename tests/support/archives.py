@@ -9,10 +9,10 @@ import zipfile
 import numpy as np
 
 from evaluation.running.aggregation import Tally
+from evaluation.snapshots.archive_checks import verify
 from evaluation.snapshots.layout import Credit
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.table import spread_of
-from evaluation.snapshots.verifying import verify
 from evaluation.snapshots.writing import Entry, order_key, write_archive
 
 

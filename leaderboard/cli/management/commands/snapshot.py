@@ -9,9 +9,9 @@ from django.core.management.base import CommandError, CommandParser
 from django.http import Http404
 
 from evaluation.data.files import written_whole
+from evaluation.snapshots.archive_checks import verify
 from evaluation.snapshots.diff import Release, caution, changes
 from evaluation.snapshots.reading import SnapshotArchive
-from evaluation.snapshots.verifying import verify
 from leaderboard.boards.viewed_board import find_board
 from leaderboard.cli import snapshot_output
 from leaderboard.cli.base import SextantCommand, positive_int

@@ -1,4 +1,4 @@
-"""A suite as TOML. The standard library only reads it, and a writer's next release could change an archive's bytes."""
+"""Write a suite as TOML. The standard library cannot, and a package's next release could change an archive's bytes."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from evaluation.formats.suite import Suite
 def to_toml(suite: Suite) -> str:
     fields = suite.model_dump(mode="json", exclude_defaults=True)
     tables = [("[[scenarios]]", entry) for entry in fields.pop("scenarios")]
-    tables += [(f"[dimensions.{_key(name)}]", one) for name, one in fields.pop("dimensions").items()]
+    tables += [(f"[dimensions.{_key(name)}]", dimension) for name, dimension in fields.pop("dimensions").items()]
     return "\n".join([_lines(fields), *(f"{heading}\n{_lines(table)}" for heading, table in tables)])
 
 
@@ -24,11 +24,11 @@ def _key(name: str) -> str:
 
 def _value(value: Any) -> str:
     if isinstance(value, dict):
-        # Sorted, since PostgreSQL forgets the order of keys.
-        return f"{{ {', '.join(f'{_key(key)} = {_value(one)}' for key, one in sorted(value.items()))} }}"
+        # The keys are sorted, since PostgreSQL forgets their order.
+        return f"{{ {', '.join(f'{_key(key)} = {_value(item)}' for key, item in sorted(value.items()))} }}"
     if isinstance(value, list):
-        if any(isinstance(one, dict) for one in value):
-            return "[\n" + "".join(f"  {_value(one)},\n" for one in value) + "]"
+        if any(isinstance(item, dict) for item in value):
+            return "[\n" + "".join(f"  {_value(item)},\n" for item in value) + "]"
         return f"[{', '.join(map(_value, value))}]"
-    # JSON's numbers and escapes are TOML's too, except that it leaves DEL as it is.
+    # JSON's numbers and escapes are valid TOML, except that JSON does not escape the DEL character.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

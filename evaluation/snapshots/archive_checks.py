@@ -10,9 +10,8 @@ from evaluation.errors import EvaluationError, SuiteError
 from evaluation.running import SCORING_VERSION
 from evaluation.snapshots import descriptions, layout, table, table_files
 from evaluation.snapshots.descriptions import Checksum
-from evaluation.snapshots.raw_outputs import Regrader
 from evaluation.snapshots.reading import NewerFormatError, SnapshotArchive
-from evaluation.snapshots.recomputing import Scorer
+from evaluation.snapshots.recomputing import Recomputer, Regrader
 from evaluation.snapshots.run_checks import RunChecker
 from evaluation.snapshots.verification import Verification, differences
 
@@ -29,10 +28,10 @@ def verify(archive: SnapshotArchive, *, rescore: bool = False, run_code: bool = 
             f"{path} is no part of a snapshot." for path in sorted(files.keys() - set(manifest.files))
         ]
         _check_descriptions(archive, files, verification)
-        scorer = Scorer(manifest, archive.suite, verification)
+        recomputer = Recomputer(manifest, archive.suite, verification)
         can_rescore = _check_suite(archive, verification) and (rescore or run_code)
-        regrader = Regrader(scorer.scenarios, verification, run_code=run_code) if can_rescore else None
-        checker, runs = RunChecker(archive, verification, scorer, regrader), []
+        regrader = Regrader(recomputer.scenarios, verification, run_code=run_code) if can_rescore else None
+        checker, runs = RunChecker(archive, verification, recomputer, regrader), []
         for model_id in manifest.runs:
             with _noting_damage(verification):
                 runs.append(checker.check(model_id))
@@ -71,7 +70,7 @@ def _check_hashes(archive: SnapshotArchive, verification: Verification) -> dict[
 def _check_descriptions(archive: SnapshotArchive, files: dict[str, Checksum], verification: Verification) -> None:
     def by_path(package: Any) -> Any:
         try:
-            return package | {"resources": {one["path"]: one for one in package["resources"]}}
+            return package | {"resources": {resource["path"]: resource for resource in package["resources"]}}
         except (TypeError, KeyError):
             return package
 
@@ -79,24 +78,24 @@ def _check_descriptions(archive: SnapshotArchive, files: dict[str, Checksum], ve
         if archive.text(layout.README) != descriptions.readme(archive.manifest):
             verification.changed.append(f"{layout.README} is not what follows from {layout.MANIFEST}.")
         expected = descriptions.data_package(archive.manifest, archive.suite, files)
-        found = differences(by_path(archive.json(layout.PACKAGE)), by_path(expected))
-        verification.changed += [f"{layout.PACKAGE}: {text}" for text in found]
+        mismatches = differences(by_path(archive.json(layout.PACKAGE)), by_path(expected))
+        verification.changed += [f"{layout.PACKAGE}: {text}" for text in mismatches]
 
 
 def _check_suite(archive: SnapshotArchive, verification: Verification) -> bool:
     """False if this release is known to ask other questions than the archive answers."""
     suite, stated = archive.suite, archive.manifest.suite_hash
     try:
-        found = suites.content_hash(suite)
+        actual = suites.content_hash(suite)
     except SuiteError:
         verification.skip("The suite's hash needs a plugin that is not installed.")
         return True
     shipped = suites.get(suite.name) if suite.name in suites.names() else None
-    if shipped and shipped.version == suite.version and suites.content_hash(shipped) != found:
+    if shipped and shipped.version == suite.version and suites.content_hash(shipped) != actual:
         verification.changed.append(f"{layout.SUITE} is not the {suite.name} v{suite.version} that ships with Sextant.")
-    elif found != stated:
+    elif actual != stated:
         verification.skip("The suite's hash and the raw outputs: this release has other versions of its scenarios.")
-    return found == stated
+    return actual == stated
 
 
 def _check_tables(
@@ -121,13 +120,14 @@ def _compare_rows(
     ids, expected_ids = [str(row.get("model_id")) for row in stated], [row["model_id"] for row in rows]
     by_id, before = dict(zip(ids, stated, strict=True)), len(verification.changed)
     for row in rows:
-        if (found := by_id.pop(row["model_id"], None)) is None:
+        if (stated_row := by_id.pop(row["model_id"], None)) is None:
             verification.changed.append(f"{path} has no row for {row['model']}.")
             continue
-        for name in (name for name in row | found if is_whole or name not in table.RANKS):
+        for name in (name for name in row | stated_row if is_whole or name not in table.RANKS):
             # A place follows from the stated scores, and a range from this release's statistics.
             findings = verification.miscalculated if name in table.RANKS[1:] else verification.changed
-            findings += [f"{path}: {row['model']}: {one}" for one in differences(found.get(name), row.get(name), name)]
+            mismatches = differences(stated_row.get(name), row.get(name), name)
+            findings += [f"{path}: {row['model']}: {text}" for text in mismatches]
     if is_whole:
         verification.changed += [
             f"{path} has a row for {row.get('model')}, and no run is its." for row in by_id.values()
