@@ -1,11 +1,13 @@
 """The results of a run so far. They answer repeated requests, and let an interrupted run go on."""
 
+import logging
+import re
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +16,11 @@ from evaluation.adapters.base import Keep, Model, Request
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup, Turn
 from evaluation.hashing import digest
+
+logger = logging.getLogger(__name__)
+# A provider can put another model behind a name at any time, and need not say so.
+_LONGEST_BREAK = timedelta(days=1)
+_DATED_NAME = re.compile(r"20\d\d-?[01]\d-?[0-3]\d")
 
 
 class _Entry(BaseModel):
@@ -33,6 +40,9 @@ class Journal:
     def __init__(self, model: Model, file: Path | None = None) -> None:
         self._model, self._file = model, file
         entries = _read(file) if file else []
+        if file and entries and _may_be_of_another_model(entries[-1], model.setup):
+            entries = []
+            _set_aside(file)
         self._turns = {entry.key: entry.turn for entry in entries}
         self.started_at = entries[0].started_at if entries else datetime.now(UTC)
         self._clock_zero = time.perf_counter() - (entries[-1].seconds if entries else 0)
@@ -84,11 +94,26 @@ class Journal:
 def journal_file(folder: Path, setup: Setup, task: object) -> Path:
     """One for each task and way of running a model, so that results from another are never mixed in.
 
-    An API model's revision is only the date, and a run may go on after midnight.
+    An API model's revision is only the date, and a run may go on after midnight. Whether it
+    thinks can differ from one probe to the next.
     """
     revision = None if setup.model.source == "api" else setup.model.revision
-    settings = setup.settings.model_dump(mode="json", exclude={"price", "engine_note"})
+    settings = setup.settings.model_dump(mode="json", exclude={"price", "engine_note", "thinks"})
     return folder / f"unfinished-{digest(setup.model.name, revision, settings, setup.libraries, task)[:16]}.jsonl"
+
+
+def _may_be_of_another_model(last: _Entry, setup: Setup) -> bool:
+    is_pinned = setup.model.source != "api" or _DATED_NAME.search(setup.settings.served_model or "")
+    breaks = datetime.now(UTC) - last.started_at - timedelta(seconds=last.seconds)
+    return not is_pinned and breaks > _LONGEST_BREAK
+
+
+def _set_aside(file: Path) -> None:
+    try:
+        kept = file.replace(file.with_suffix(".stale"))
+    except OSError as error:
+        raise RecordError(f"Cannot save progress in {file.parent} ({error.strerror}).") from error
+    logger.warning("Starting again, since the model may have changed in a day. The earlier replies are in %s.", kept)
 
 
 def _read(file: Path) -> list[_Entry]:

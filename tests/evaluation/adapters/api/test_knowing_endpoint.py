@@ -49,7 +49,7 @@ class Answers(GoodModel):
 def suite():
     """`quick` has no system messages, so a scenario that has is added."""
     quick = evaluation.suites.get("quick")
-    dialogue = evaluation.suites.for_scenario("dialogue").scenarios
+    dialogue = evaluation.suites.for_scenario("dialogue:system_rule").scenarios
     return quick.model_copy(update={"scenarios": (*quick.scenarios, *dialogue)})
 
 
