@@ -69,6 +69,7 @@ services:
     command: [worker, --device, cpu]
     volumes: [cpu-worker:/data]
 
+  # NVIDIA's runtime covers part of /proc, so here the sandbox shares the container's own.
   gpu-worker:
     <<: *worker
     profiles: [gpu]

@@ -110,7 +110,7 @@ def locate(name: str | os.PathLike[str], revision: str | None = None, *, classif
         raise ModelError(f"There is no folder {text}.")
     repository, revision = hub.parse_name(text, revision)
     try:
-        model = hub.resolve(repository, revision, classifier=classifier)
+        model = hub.resolve(repository, revision, classifier=classifier, template=False)
     except TransientError as outage:
         if not (cached := _from_cache(repository, revision)):
             raise

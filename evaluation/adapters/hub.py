@@ -57,11 +57,11 @@ class HubModel:
     info: ModelInfo
     # Each file may have at most this many bytes.
     files: Mapping[str, int]
-    # Whether it or its base needs an account on the Hub.
+    # This says whether it or its base needs an account on the Hub.
     gated: bool = False
-    # The dtype that its weights are stored in, if the Hub says.
+    # Its weights are stored in this dtype, if the Hub says.
     dtype: str | None = None
-    # What its chat template shows. `thinking.will_think` turns that into a choice of protocol.
+    # Its chat template shows this. `thinking.will_think` says whether it then needs the generated protocol.
     thinking: Thinking = "never"
     # An adapter runs on this model.
     base: "HubModel | None" = None
@@ -103,12 +103,20 @@ def gguf_refusal(name: str, *, on_hub: bool = True) -> ModelError:
     )
 
 
-def resolve(name: str, revision: str | None = None, *, token: bool | None = None, classifier: bool = False) -> HubModel:
+def resolve(
+    name: str,
+    revision: str | None = None,
+    *,
+    token: bool | None = None,
+    classifier: bool = False,
+    template: bool = True,
+) -> HubModel:
     """Pin a branch or tag to its commit, and refuse what cannot be evaluated, without downloading any weights.
 
     An adapter's base is pinned too. The revision `REVISION+COMMIT` chooses the base's commit.
     `token=False` asks as an anonymous visitor, whatever login this machine has.
     `classifier=True` asks for a text classifier in place of a language model.
+    `template=False` leaves the chat template unread and `thinking` unset, for a caller that loads the model anyway.
     """
     revision, base_commit = split_revision(revision)
     repository = _Repository.ask(name, revision, token)
@@ -116,13 +124,15 @@ def resolve(name: str, revision: str | None = None, *, token: bool | None = None
         base_name, base_revision = _base_of(repository)
         base = _Repository.ask(base_name, base_commit or base_revision, token)
         model = _as_adapter(repository, _as_model(base, classifier=False))
-        template = repository.chat_template() or base.chat_template()
+        sources = [repository, base]
     elif base_commit:
         raise ModelError(f"{name} is not an adapter, so its revision cannot name the commit of a base.")
     else:
         model = _as_model(repository, classifier=classifier)
-        template = None if classifier else repository.chat_template()
-    return replace(model, thinking=check_template(name, template)) if template else model
+        sources = [repository]
+    if template and (source := next(filter(None, map(_Repository.chat_template, sources)), None)):
+        return replace(model, thinking=check_template(name, source))
+    return model
 
 
 def split_revision(revision: str | None) -> tuple[str | None, str | None]:
@@ -334,6 +344,9 @@ def _explained(name: str, revision: str | None) -> Iterator[None]:
     except (httpx2.HTTPError, OSError, ValueError, RuntimeError, hub_errors.XetDownloadError) as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
             raise TransientError(f"Cannot write {name} to the model cache ({error.strerror}).") from error
+        # For a file, the client hides most of the Hub's answers behind advice to check the connection.
+        if isinstance(error.__cause__, hub_errors.HfHubHTTPError):
+            raise _explain_status(error.__cause__, name, revision) from error
         raise TransientError(f"Cannot fetch {name} from the Hugging Face Hub ({first_line(error)}).") from error
 
 
@@ -349,8 +362,11 @@ def _explain_status(error: hub_errors.HfHubHTTPError, name: str, revision: str |
         return ModelError(f"{name} has no branch, tag or commit {revision!r}. Check the revision.")
     if isinstance(error, hub_errors.DisabledRepoError):
         return ModelError(f"The Hugging Face Hub has disabled {name}, so nobody can download it.")
-    # The Hub answers 401 for a repository that is missing, and its client tells that from a bad token.
-    if isinstance(error, hub_errors.RepositoryNotFoundError) or status in (400, 403, 404):
+    # The Hub answers 401 for a missing repository too, and its client tells that from a bad token. A mirror may
+    # answer with a bare status. For a file that was listed, such a status comes from the storage behind the Hub.
+    path = error.response.url.path
+    unlisted = status in (400, 403, 404) and "/api/models/" in path and "/xet-read-token/" not in path
+    if isinstance(error, hub_errors.RepositoryNotFoundError) or unlisted:
         wanted = f"{name} at revision {revision!r}" if revision else name
         return NoSuchModelError(
             f"The Hugging Face Hub has no public model {wanted}. Check the spelling, and that it is not private."

@@ -128,6 +128,8 @@ def _add_adapter(network: Any, name: str, folder: Path) -> None:
     from peft import LoraConfig
 
     settings, weights = lora.read_config(name, folder).settings, load_file(folder / lora.WEIGHTS)
+    # peft saves DoRA's magnitudes without the suffix that transformers looks for.
+    weights = {f"{key}.weight" if key.endswith("magnitude_vector") else key: tensor for key, tensor in weights.items()}
     # An adapter that added tokens holds the whole of the resized embeddings.
     embeddings = network.get_input_embeddings()
     layer = next(path for path, module in network.named_modules() if module is embeddings).rpartition(".")[2]

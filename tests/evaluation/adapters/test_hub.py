@@ -84,6 +84,14 @@ def test_a_refusal_by_the_hub_is_not_taken_for_a_misspelt_name(
         hub.resolve("org/tiny") if step == "resolve" else hub.download(pinned)
 
 
+def test_a_refusal_by_the_storage_behind_the_hub_is_an_outage(fake_hub, tiny_llama):
+    fake_hub.add("org/tiny", tiny_llama)
+    pinned = hub.resolve("org/tiny")
+    fake_hub.outage = 403
+    with pytest.raises(TransientError, match="answered 403"):
+        hub.download(pinned)
+
+
 def test_a_failed_xet_transfer_is_an_outage(fake_hub, tiny_llama, monkeypatch):
     def fail(*_, **__):
         raise RuntimeError("Data processing error: CAS service error")

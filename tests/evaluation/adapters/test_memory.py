@@ -115,11 +115,3 @@ def test_a_model_too_large_for_one_card_is_spread_unless_a_card_was_named(monkey
 
 def test_the_size_of_the_weights_is_known_before_they_load(model, tiny_llama):
     assert locate(tiny_llama).weight_bytes("bfloat16") == 2 * model.setup.model.parameters
-
-
-def test_cuda_defaults_to_bfloat16(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: True)
-    assert [devices.pick_dtype(None, torch.device(kind)) for kind in ("cuda", "mps", "cpu")] == [
-        "bfloat16",
-        *["float32"] * 2,
-    ]

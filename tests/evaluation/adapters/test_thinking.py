@@ -13,7 +13,7 @@ from evaluation.adapters.local.encoding import Encoder
 from evaluation.errors import ModelError
 from evaluation.prompts import Exchange, Prompt
 from evaluation.suites.own import suite_from_file
-from tests.support.tiny_models import byte_tokenizer, save_reciting_model, save_tiny_model
+from tests.support.tiny_models import byte_tokenizer, edit_json, save_reciting_model, save_tiny_model
 
 TURNS = "{% for m in messages %}{{ m.role }}: {{ m.content }}</s>{% endfor %}"
 
@@ -40,7 +40,7 @@ GPT_OSS = "Reasoning: {{ reasoning_effort | default('medium') }}. Channels: anal
 END_OF_TURN = "{% for m in messages %}{{ m.role }}: {{ m.content }}<end_of_turn>\n{% endfor %}<model>"
 MARKERS = ("<model>", "<think>", "</think>", "Yellow", "<end_of_turn>")
 # It thinks for ten tokens and two tags, unless the prompt has closed the reasoning already.
-THINKER = ["<model><think>0123456789</think>Yellow"]
+THINKER = ["<model><think>0123456789</think>Yellow", ":Yellow"]
 STARTED = [{"role": "user", "content": "Colour?"}, {"role": "assistant", "content": "Answer:"}]
 
 
@@ -171,14 +171,16 @@ def test_room_that_the_user_fixed_does_not_grow(tmp_path):
 
 
 def test_reasoning_that_never_ends_stops_at_the_context_window(tmp_path):
-    turn = ask(evaluation.load_model(save_reciting_model(tmp_path, R1, ["<think>00"], MARKERS)))
-    assert (turn.finish_reason, turn.prompt_tokens + turn.output_tokens) == ("length", 2048)
+    folder = save_reciting_model(tmp_path, R1, ["<think>00"], MARKERS)
+    edit_json(folder / "config.json", max_position_embeddings=150)
+    turn = ask(evaluation.load_model(folder))
+    assert (turn.finish_reason, turn.prompt_tokens + turn.output_tokens) == ("length", 150)
 
 
 def test_the_end_of_an_analysis_channel_does_not_end_the_reply(tmp_path):
     markers = ("assistant", "<|channel|>analysis<|message|>", "<|end|>", "<|channel|>final<|message|>", "Yellow")
     chain = "assistant<|channel|>analysis<|message|>123<|end|><|channel|>final<|message|>Yellow"
-    folder = save_reciting_model(tmp_path / "model", GPT_OSS, [chain], markers)
+    folder = save_reciting_model(tmp_path / "model", GPT_OSS, [chain, ":Yellow"], markers)
     for options, protocol, thought in ({}, "generated", 6), ({"reasoning": "off"}, "likelihood", None):
         run = banana_run(evaluation.load_model(folder, chat=True, **options), tmp_path)
         assert (run.header.protocol, run.predictions[0].turns[0].reasoning_tokens) == (protocol, thought)
