@@ -5,7 +5,6 @@ from django.http import HttpRequest
 from leaderboard.queue import jobs
 from leaderboard.queue.failures import Failure
 from leaderboard.queue.models import Job, Submission, Watch, WorkerReport, WorkRow
-from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.admin import ReadOnlyAdmin
 
 
@@ -13,12 +12,7 @@ from leaderboard.web.admin import ReadOnlyAdmin
 class SubmissionAdmin(ReadOnlyAdmin):
     list_display = ["id", "model_name", "suite", "user", "status", "created_at"]
     search_fields = ["model_name", "user__username"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
-        return reportable()
-
-    def status(self, submission: Submission) -> str:
-        return Report(submission).status
+    list_select_related = ["suite", "user", "job"]
 
 
 @admin.register(Job)

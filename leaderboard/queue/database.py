@@ -14,7 +14,7 @@ DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
 
 def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """For each new connection of a worker. One that froze inside a transaction would keep its locks for ever."""
+    """Set this on each connection of a worker, which would keep its locks for ever if it froze in a transaction."""
     _set_idle_limit(connection, lease_time(), for_this_transaction=False)
 
 

@@ -27,7 +27,7 @@ NEXT_STEPS: dict[str, str] = {
     Failure.OPERATOR: "Ask the operator why, before you try again.",
 }
 # These cost the submitter nothing.
-NOT_THE_SUBMITTERS = (Failure.UNSUITABLE, Failure.WORKER, Failure.OUTAGE, Failure.INTERNAL, Failure.OPERATOR)
+FREE_FAILURES = (Failure.UNSUITABLE, Failure.WORKER, Failure.OUTAGE, Failure.INTERNAL, Failure.OPERATOR)
 KEEPS_TRYING = "Sextant keeps trying; there is nothing you need to do."
 GAVE_UP = "Sextant gave up after a day."
 OWN_ERROR = "Sextant met an error of its own, which is in the worker's log."

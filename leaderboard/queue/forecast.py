@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from leaderboard.queue import fleet, scheduling
-from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
+from leaderboard.queue.models import ACTIVE, Job, Phase, Status, answered
 
 NO_WORKER = "No worker is running. It starts as soon as one is."
 _RECENT_JOBS = 30
@@ -18,14 +18,14 @@ _RECENT_JOBS = 30
 class Place:
     job: Job
     progress: float
-    # Among the jobs that wait. None for one that is running, or that no worker can take.
+    # Its place among the jobs that wait. It is None for one that is running, or that no worker can take.
     position: int | None = None
-    # Until it starts. None if nothing like the work ahead of it has been timed.
+    # The time until it starts. It is None if nothing like the work ahead of it has been timed.
     wait_seconds: float | None = None
     obstacle: str = ""
 
 
-class Outlook:
+class Forecast:
     def __init__(self) -> None:
         self.workers = list(fleet.live_workers())
         listed = scheduling.in_turn(_measured(Job.objects.filter(status__in=ACTIVE)).select_related("suite", "user"))
@@ -35,10 +35,12 @@ class Outlook:
         for job in listed:
             if job.status == Status.RUNNING:
                 continue
-            if reason := fleet.blockage(self.workers, job):
+            planned, done, _ = _totals(job)
+            phase = Phase.ASKING if done < planned else Phase.MARKING
+            if reason := fleet.blockage(self.workers, job, phase):
                 blocked.append(Place(job, _progress(job), obstacle=reason))
                 continue
-            wait = self._wait(job, ahead, sum(not fleet.obstacle(worker, job) for worker in self.workers))
+            wait = self._wait(job, ahead, sum(not fleet.obstacle(worker, job, phase) for worker in self.workers))
             position = len(ahead) - running + 1
             self.places.append(Place(job, _progress(job), position, wait, "" if self.workers else NO_WORKER))
             ahead.append(job)
@@ -51,21 +53,21 @@ class Outlook:
         if not workers:
             return None
         total = 0.0
-        for other in ahead:
+        for earlier in ahead:
             # A backfill gives way at once, and another user's job when its turn is over.
-            if other.user_id is None and job.user_id is not None:
+            if earlier.user_id is None and job.user_id is not None:
                 continue
-            if (left := self._seconds_left(other)) is None:
+            if (left := self._seconds_left(earlier)) is None:
                 return None
-            total += left if job.user_id in (other.user_id, None) else min(left, scheduling.TURN_SECONDS)
+            total += left if job.user_id in (earlier.user_id, None) else min(left, scheduling.TURN_SECONDS)
         return total / workers
 
     def _seconds_left(self, job: Job) -> float | None:
-        """At its own pace so far or, before it has one, at that of recent jobs, scaled by its size."""
+        """This goes by its own pace. Before it has one, it goes by that of recent jobs, scaled by its size."""
         planned, done, seconds = _totals(job)
         if done:
             return (planned - done) * seconds / done
-        paces = self._paces.get((job.suite_id, job.protocol, bool(job.endpoint)))
+        paces = self._paces.get((job.suite_id, job.protocol, job.needs().is_remote))
         return planned * median(paces) * _size(job) if paces else None
 
     @cached_property
@@ -75,12 +77,12 @@ class Outlook:
         for job in _measured(Job.objects.filter(pk__in=recent, earlier_run=None)):
             _, done, seconds = _totals(job)
             if done:
-                paces[job.suite_id, job.protocol, bool(job.endpoint)].append(seconds / done / _size(job))
+                paces[job.suite_id, job.protocol, job.needs().is_remote].append(seconds / done / _size(job))
         return paces
 
 
 def _measured(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    done = Q(rows__state=WorkRow.State.DONE)
+    done = answered("rows__")
     return jobs.annotate(
         planned=Sum("rows__size", default=0),
         done=Sum("rows__size", filter=done, default=0),
@@ -99,4 +101,4 @@ def _progress(job: Job) -> float:
 
 
 def _size(job: Job) -> float:
-    return max(1, fleet.HUB_MODEL.validate_python(job.hub_model).download_bytes) if job.hub_model else 1
+    return max(1, job.needs().download_bytes)

@@ -11,6 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from leaderboard.queue.leases import Lease
+from leaderboard.queue.models import Phase
 
 logger = logging.getLogger(__name__)
 BEATS_A_LEASE = 9
@@ -38,8 +39,8 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-class Holding:
-    """The lease that a worker holds. It replaces that as it moves from row to row."""
+class HeldLease:
+    """The lease that a worker holds. The worker replaces it as it moves from row to row."""
 
     def __init__(self, lease: Lease) -> None:
         self._lost: Lease | None = None
@@ -51,7 +52,8 @@ class Holding:
     @property
     def is_overdue(self) -> bool:
         """An evaluator has a time limit of its own. An endpoint could drag each reply out, so its shards have one."""
-        return bool(self.lease.job.endpoint) and time.monotonic() - self._since > settings.SEXTANT_EVALUATOR_TIMEOUT
+        is_late = time.monotonic() - self._since > settings.SEXTANT_EVALUATOR_TIMEOUT
+        return is_late and self.lease.phase is Phase.ASKING and self.lease.job.needs().is_remote
 
     @property
     def is_lost(self) -> bool:

@@ -1,16 +1,18 @@
 """A job's changes of state. Each is conditional, so an ended job stays as it ended."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from evaluation.formats.contamination import Contamination
 from evaluation.formats.schema import Setup
-from leaderboard.queue.failures import NOT_THE_SUBMITTERS, Failure
-from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
+from leaderboard.queue.failures import FREE_FAILURES, Failure
+from leaderboard.queue.fleet import live_workers
+from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow, answered
 
 logger = logging.getLogger(__name__)
 GIVE_UP_AFTER = timedelta(hours=24)
@@ -22,12 +24,53 @@ def active(job_id: int) -> QuerySet[Job]:
 
 
 def storable(text: str) -> str:
-    """A model's or an endpoint's error can hold what PostgreSQL cannot."""
+    """The text without the characters that PostgreSQL refuses, which a model's or an endpoint's error can hold."""
     return text[:_LONGEST_TEXT].replace("\x00", "").encode(errors="replace").decode()
 
 
 def log(job_id: int, text: str) -> None:
     LogLine.objects.create(job_id=job_id, text=storable(text))
+
+
+def add_rows(job: Job, shard_sizes: Mapping[str, Sequence[int]]) -> None:
+    """Give a new job its rows. The replies that the same request got before it failed or was cancelled are kept."""
+    rows = {
+        (scenario, shard): WorkRow(scenario=scenario, shard=shard, size=size)
+        for scenario, sizes in shard_sizes.items()
+        for shard, size in enumerate(sizes)
+    }
+    earlier = _attempt_to_continue(job)
+    kept = list(earlier.rows.exclude(predictions=None)) if earlier else []
+    rows |= {(row.scenario, row.shard): row for row in kept}
+    for row in rows.values():
+        row.pk, row.job, row.failures = None, job, 0
+        if row.state == WorkRow.State.LEASED:
+            row.state = WorkRow.State.PENDING
+    WorkRow.objects.bulk_create(rows.values())
+    log(job.pk, f"Queued at revision {job.revision}, in {len(rows)} shards.")
+    if earlier and kept:
+        active(job.pk).update(device=earlier.device, dtype=earlier.dtype, setup=earlier.setup)
+        earlier.rows.update(predictions=None)
+        erase_spent_key(job.pk)
+        log(job.pk, f"Kept {len(kept)} shards from the earlier attempt.")
+
+
+def _attempt_to_continue(job: Job) -> Job | None:
+    earlier = Job.objects.filter(request_hash=job.request_hash).exclude(pk=job.pk).first()
+    if not earlier or not earlier.device or earlier.holds_every_reply():
+        return earlier
+    # The rest would have to be asked on the same kind of device, which the site may no longer have.
+    devices = set(live_workers().values_list("device", flat=True))
+    return earlier if not devices or earlier.device in devices else None
+
+
+def unanswered_rows(job_id: int | OuterRef) -> QuerySet[WorkRow]:
+    return WorkRow.objects.filter(job=job_id).exclude(answered())
+
+
+def erase_spent_key(job_id: int) -> None:
+    """Marking needs no key, so the key goes as soon as the last reply is in."""
+    active(job_id).filter(~Exists(unanswered_rows(job_id))).update(encrypted_key="")
 
 
 def set_stage(job_id: int, stage: str) -> None:
@@ -41,9 +84,9 @@ def pin_setup(job_id: int, setup: Setup) -> bool:
     return Job.objects.filter(pk=job_id, **pinned).exists()
 
 
-def keep_contamination(job_id: int, found: Contamination) -> None:
+def keep_contamination(job_id: int, contamination: Contamination) -> None:
     if pinned := active(job_id).values_list("setup", flat=True).first():
-        active(job_id).update(setup=pinned | {"contamination": found.model_dump(mode="json")})
+        active(job_id).update(setup=pinned | {"contamination": contamination.model_dump(mode="json")})
 
 
 def requeue(job_id: int, reason: str, pause: timedelta = timedelta()) -> None:
@@ -55,6 +98,7 @@ def requeue(job_id: int, reason: str, pause: timedelta = timedelta()) -> None:
 
 
 def rest_if_unattended(job_id: int) -> None:
+    """Show the job as queued again if it has work left that no worker holds."""
     rows = WorkRow.objects.filter(job=job_id)
     leased, pending = (rows.filter(state=state) for state in (WorkRow.State.LEASED, WorkRow.State.PENDING))
     active(job_id).filter(~Exists(leased), Exists(pending)).update(status=Status.QUEUED)
@@ -63,9 +107,9 @@ def rest_if_unattended(job_id: int) -> None:
 @transaction.atomic
 def end(job_id: int, failure: Failure, reason: str) -> None:
     status = Status.CANCELLED if failure in (Failure.CANCELLED, Failure.OPERATOR) else Status.FAILED
-    if not active(job_id).update(status=status, failure=failure, reason=storable(reason), sealed_key=""):
+    if not active(job_id).update(status=status, failure=failure, reason=storable(reason), encrypted_key=""):
         return
     log(job_id, reason)
-    if failure in NOT_THE_SUBMITTERS:
+    if failure in FREE_FAILURES:
         Submission.objects.filter(job=job_id).update(is_charged=False)
     logger.info("Job %s is %s: %s", job_id, status, reason, extra={"job": job_id})

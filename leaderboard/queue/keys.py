@@ -11,16 +11,17 @@ OTHER_SECRET = "It lacks the SEXTANT_SECRET_KEY that this submission's key is en
 
 
 def secret_id() -> str:
+    """A name for the secret, by which a worker knows without trying whether it can read a key."""
     return salted_hmac("sextant.keys.id", "", algorithm="sha256").hexdigest()[:16]
 
 
-def seal(key: str) -> str:
+def encrypt(key: str) -> str:
     return f"{secret_id()}:{_cipher().encrypt(key.encode()).decode()}" if key else ""
 
 
-def unseal(sealed: str) -> str:
+def decrypt(encrypted_key: str) -> str:
     try:
-        return _cipher().decrypt(sealed.partition(":")[2]).decode() if sealed else ""
+        return _cipher().decrypt(encrypted_key.partition(":")[2]).decode() if encrypted_key else ""
     except InvalidToken:
         raise TransientError(f"A worker could not read the key. {OTHER_SECRET}") from None
 

@@ -2,6 +2,9 @@
 
 Every change is one conditional UPDATE on the row's attempt number. Of two workers that claim a row
 together only one matches, and a worker that wakes after losing its lease matches nothing.
+
+A row goes from pending to leased and back while its replies are got, and from pending to leased to done
+while they are marked.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,10 +23,11 @@ from evaluation.statistics.intervals import mean_estimate
 from leaderboard.queue import jobs
 from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, Failure
 from leaderboard.queue.fleet import lease_time
-from leaderboard.queue.models import ACTIVE, Job, Status, WorkRow
+from leaderboard.queue.models import ACTIVE, Job, Phase, Status, WorkRow
 from leaderboard.queue.scheduling import in_turn
 
 MAX_FAILURES = 3
+REPLIES_KEPT = " The replies are kept, so trying again does not ask the model again."
 _CANDIDATES = 10
 
 
@@ -36,15 +40,31 @@ class Lease:
     def job(self) -> Job:
         return self.row.job
 
+    @property
+    def phase(self) -> Phase:
+        return self.row.phase
+
     def renew(self) -> bool:
         """False if the row has gone to another worker, or its job has ended."""
         return bool(self._held().filter(job__status__in=ACTIVE).update(lease_expires_at=_expiry()))
 
-    def complete(self, predictions: Sequence[Prediction], seconds: float) -> bool:
-        row = self.row
-        earlier = WorkRow.objects.filter(job=row.job_id, scenario=row.scenario).exclude(pk=row.pk)
-        packed = filter(None, earlier.values_list("predictions", flat=True))
-        sample = metric_samples([*(one for some in packed for one in unpack(bytes(some))), *predictions])["accuracy"]
+    @transaction.atomic
+    def store_replies(self, unmarked: Sequence[Prediction], seconds: float) -> bool:
+        """End the asking. From here on the row waits to be marked, and the model is never asked for it again."""
+        if not self._held().update(
+            state=WorkRow.State.PENDING, predictions=pack(unmarked), seconds=seconds, failures=0
+        ):
+            return False
+        jobs.active(self.row.job_id).update(reason="", stalled_at=None)
+        jobs.erase_spent_key(self.row.job_id)
+        return True
+
+    def store_marks(self, predictions: Sequence[Prediction], seconds: float) -> bool:
+        row, seconds = self.row, self.row.seconds + seconds
+        done_rows = WorkRow.objects.filter(job=row.job_id, scenario=row.scenario, state=WorkRow.State.DONE)
+        packs = filter(None, done_rows.values_list("predictions", flat=True))
+        earlier = [prediction for packed in packs for prediction in unpack(bytes(packed))]
+        sample = metric_samples([*earlier, *predictions])["accuracy"]
         result = {
             "predictions": pack(predictions),
             "score_so_far": dict(mean_estimate(sample), instances=len(sample.values)),
@@ -80,15 +100,19 @@ class Lease:
     def fail(
         self, failure: Failure, cause: str, *, pause: timedelta = timedelta(), only_if_expired: bool = False
     ) -> None:
-        """Give the row back, and count it. The model may be what kills its workers, so the count is capped."""
+        """Give the row back, and count the failure. The row may be what kills its workers, so the count is capped."""
         held = self._held().filter(lease_expires_at__lt=Now()) if only_if_expired else self._held()
         if not held.update(state=WorkRow.State.PENDING, failures=F("failures") + 1):
             return
         failures = WorkRow.objects.values_list("failures", flat=True).get(pk=self.row.pk)
+        is_marking = self.phase is Phase.MARKING
         if failures < MAX_FAILURES:
-            jobs.requeue(self.row.job_id, f"{cause} Trying {self.row} again ({failures + 1} of {MAX_FAILURES}).", pause)
+            again = f"Trying {'to mark ' * is_marking}{self.row} again ({failures + 1} of {MAX_FAILURES})."
+            # A pause holds up the whole job, and the asking must not wait for the marking.
+            keeps_asking = is_marking and jobs.unanswered_rows(self.row.job_id).exists()
+            jobs.requeue(self.row.job_id, f"{cause} {again}", timedelta() if keeps_asking else pause)
         else:
-            jobs.end(self.row.job_id, failure, f"{cause} It failed {failures} times.")
+            jobs.end(self.row.job_id, failure, f"{cause} It failed {failures} times.{REPLIES_KEPT * is_marking}")
 
     @transaction.atomic
     def refuse(self, failure: Failure, reason: str) -> None:
@@ -103,23 +127,46 @@ class Lease:
         return WorkRow.objects.filter(pk=self.row.pk, attempt=self.attempt, state=WorkRow.State.LEASED)
 
 
-def claimable() -> QuerySet[Job]:
-    pending = WorkRow.objects.filter(job=OuterRef("pk"), state=WorkRow.State.PENDING)
-    leased = WorkRow.objects.filter(job=OuterRef("pk"), state=WorkRow.State.LEASED)
+def claimable(phase: Phase) -> QuerySet[Job]:
+    return Job.objects.filter(pk__in=_claimable_rows(phase).values("job")).select_related("suite")
+
+
+def claim(worker: str, can_take: Callable[[Job, Phase], bool] = lambda job, phase: True) -> Lease | None:
+    """Lease a row of the first job in turn that this worker can take. Its marking goes before more asking."""
+    offered = {phase: set(claimable(phase)) for phase in (Phase.MARKING, Phase.ASKING)}
+    for job in in_turn(set().union(*offered.values())):
+        for phase, waiting in offered.items():
+            if job in waiting and can_take(job, phase) and (lease := claim_from(job.pk, worker, phase)):
+                return lease
+    return None
+
+
+def claim_from(job_id: int, worker: str, phase: Phase = Phase.ASKING) -> Lease | None:
+    return _claim_first(_claimable_rows(phase).filter(job=job_id), worker)
+
+
+def claim_marking_of(row: WorkRow, worker: str) -> Lease | None:
+    return _claim_first(_claimable_rows(Phase.MARKING).filter(pk=row.pk), worker)
+
+
+def reclaim_expired() -> None:
+    for row in WorkRow.objects.filter(state=WorkRow.State.LEASED, lease_expires_at__lt=Now()):
+        # The advice for lost workers is about the model's size, which has no part in marking.
+        failure = Failure.WORKER if row.phase is Phase.ASKING else Failure.INTERNAL
+        Lease(row, row.attempt).fail(failure, "The worker stopped responding.", only_if_expired=True)
+
+
+def _claimable_rows(phase: Phase) -> QuerySet[WorkRow]:
+    due = WorkRow.objects.filter(state=WorkRow.State.PENDING, job__status__in=ACTIVE, job__not_before__lte=Now())
+    if phase is Phase.MARKING:
+        # Marking that failed is tried again only after the asking, so a job that fails of it holds every reply.
+        return due.exclude(predictions=None).filter(Q(failures=0) | ~Exists(jobs.unanswered_rows(OuterRef("job"))))
     # An endpoint gets one worker, so that a slow one cannot hold them all.
-    has_room = Q(endpoint="") | ~Exists(leased)
-    due = Job.objects.filter(Exists(pending), has_room, status__in=ACTIVE, not_before__lte=Now())
-    return due.select_related("suite")
+    leased = WorkRow.objects.filter(job=OuterRef("job"), state=WorkRow.State.LEASED)
+    return due.filter(Q(job__endpoint="") | ~Exists(leased), predictions=None)
 
 
-def claim(worker: str, can_take: Callable[[Job], bool] = lambda job: True) -> Lease | None:
-    """Lease a row of the first job in turn that this worker can take."""
-    offered = filter(can_take, in_turn(claimable()))
-    return next(filter(None, (claim_from(job.pk, worker) for job in offered)), None)
-
-
-def claim_from(job_id: int, worker: str) -> Lease | None:
-    rows = WorkRow.objects.filter(job__in=claimable().filter(pk=job_id), state=WorkRow.State.PENDING)
+def _claim_first(rows: QuerySet[WorkRow], worker: str) -> Lease | None:
     while candidates := list(rows.select_related("job__suite")[:_CANDIDATES]):
         for row in candidates:
             with transaction.atomic():
@@ -128,18 +175,13 @@ def claim_from(job_id: int, worker: str) -> Lease | None:
                     state=WorkRow.State.LEASED, attempt=row.attempt + 1, worker=worker, lease_expires_at=_expiry()
                 ):
                     continue
-                jobs.active(job_id).update(
+                jobs.active(row.job_id).update(
                     status=Status.RUNNING, started_at=Coalesce("started_at", Now()), served_at=Now(), blocked_at=None
                 )
                 return Lease(row, row.attempt + 1)
     return None
 
 
-def reclaim_expired() -> None:
-    for row in WorkRow.objects.filter(state=WorkRow.State.LEASED, lease_expires_at__lt=Now()):
-        Lease(row, row.attempt).fail(Failure.WORKER, "The worker stopped responding.", only_if_expired=True)
-
-
 def _expiry() -> Expression:
-    # By the database's clock, since the workers' clocks may disagree.
+    # The database's clock is used, since the workers' clocks may disagree.
     return Now() + lease_time()

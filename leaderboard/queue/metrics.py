@@ -35,7 +35,8 @@ class _Database(Collector):
 
         workers = GaugeMetricFamily("sextant_workers", "Workers seen in the last hour.", labels=["device", "state"])
         known, live, idle = (
-            _counts(some, "device") for some in (WorkerReport.objects.all(), fleet.live_workers(), fleet.idle_workers())
+            _counts(group, "device")
+            for group in (WorkerReport.objects.all(), fleet.live_workers(), fleet.idle_workers())
         )
         for device in sorted({"cpu", *known}):
             for state, counts in ("idle", idle), ("busy", live - idle), ("silent", known - live):

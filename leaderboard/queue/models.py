@@ -1,9 +1,17 @@
+"""The queue's tables. A submission asks for a run, a job makes it, and work rows divide the job."""
+
+from dataclasses import replace
+from enum import Enum
+
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.adapters import API, LOCAL, ModelSpec, Needs
+from evaluation.adapters.backend import SubmittableBackend
+from evaluation.hashing import digest
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue.failures import Failure
 from leaderboard.runs.models import Protocol, Run
@@ -20,13 +28,22 @@ class Status(models.TextChoices):
 
 
 ACTIVE = (Status.QUEUED, Status.RUNNING)
+# The submissions that have not ended.
+OPEN = models.Q(state=Status.VALIDATING) | models.Q(state=Status.QUEUED, job__status__in=ACTIVE)
+
+
+class Phase(Enum):
+    """What a work row needs next. Each phase is claimed under a lease of its own."""
+
+    MARKING = "marking"
+    ASKING = "asking"
 
 
 class ModelSettings(models.Model):
     model_name = models.CharField(max_length=200, db_index=True)
     revision = models.CharField(max_length=100, blank=True)
     protocol = models.CharField(max_length=20, choices=Protocol, default=Protocol.LIKELIHOOD)
-    # Blank leaves it to the worker's device.
+    # A blank dtype is left to the worker's device.
     dtype = models.CharField(max_length=20, blank=True)
     # None uses the chat template if the model has one.
     chat = models.BooleanField(null=True, blank=True)
@@ -39,12 +56,12 @@ class RunRequest(ModelSettings):
     """What a submission asks for, and a job carries out."""
 
     suite = models.ForeignKey(SuiteVersion, on_delete=models.PROTECT, related_name="+")
-    # The next three are for a model behind an API.
+    # The next three fields are for a model behind an API.
     endpoint = models.CharField(max_length=300, blank=True)
-    # Its key, encrypted. A constraint makes sure that it is gone once it is not needed.
-    sealed_key = models.TextField(blank=True, editable=False)
+    # A constraint on each table makes sure that the key is erased once it is not needed.
+    encrypted_key = models.TextField(blank=True, editable=False, db_column="sealed_key")
     reasoning_tokens = models.PositiveIntegerField(default=0)
-    # For a backfill: the model's run on an older version of the suite.
+    # A backfill reuses the replies of the model's run on an older version of the suite.
     earlier_run = models.ForeignKey(Run, on_delete=models.PROTECT, null=True, blank=True, related_name="+")
 
     reason = models.TextField(blank=True)
@@ -58,19 +75,38 @@ class RunRequest(ModelSettings):
     def __str__(self) -> str:
         return f"{self.model_name} on {self.suite}"
 
+    @property
+    def backend(self) -> SubmittableBackend:
+        return API if self.endpoint else LOCAL
+
+    @property
+    def model_spec(self) -> ModelSpec:
+        """The model as its backend wants it, without the key."""
+        return ModelSpec(
+            self.model_name,
+            revision=self.revision or None,
+            dtype=self.dtype,
+            chat=self.chat,
+            base_url=self.endpoint or None,
+            reasoning_tokens=self.reasoning_tokens,
+        )
+
+    def needs(self, device: str = "cpu") -> Needs:
+        return self.backend.needs(self.model_spec, device)
+
 
 class Job(RunRequest):
     """A run in the making. Submissions that ask for the same one share it."""
 
-    # A hash of the request. Constraints treat NULLs as different, so the fields themselves would not do.
-    key = models.CharField(max_length=64, editable=False, db_index=True)
+    # It keeps out a second job for one request. The fields themselves would not, since two NULLs count as different.
+    request_hash = models.CharField(max_length=64, editable=False, db_index=True, db_column="key")
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)
     # Whose turn it uses. A backfill has none, and goes last.
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, on_delete=models.PROTECT, null=True, blank=True, related_name="+"
     )
-    # What the Hub said of the model at validation.
-    hub_model = models.JSONField(null=True, blank=True)
+    # What the backend learnt of the model at validation.
+    listing = models.JSONField(null=True, blank=True, db_column="hub_model")
     # Both are pinned by the first worker to load the model.
     device = models.CharField(max_length=10, blank=True)
     setup = models.JSONField(null=True, blank=True)
@@ -85,21 +121,31 @@ class Job(RunRequest):
     blocked_at = models.DateTimeField(null=True, blank=True)
     # How often storing its run was begun.
     publications = models.PositiveIntegerField(default=0)
-    # Says so if its run is significantly worse than the model's previous revision.
+    # This says so if its run is significantly worse than the model's previous revision.
     warning = models.TextField(blank=True)
 
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["key"], condition=models.Q(status__in=ACTIVE), name="one_active_job"),
+            models.UniqueConstraint(
+                fields=["request_hash"], condition=models.Q(status__in=ACTIVE), name="one_active_job"
+            ),
             models.CheckConstraint(
-                condition=models.Q(status__in=ACTIVE) | models.Q(sealed_key=""), name="ended_job_has_no_key"
+                condition=models.Q(status__in=ACTIVE) | models.Q(encrypted_key=""), name="ended_job_has_no_key"
             ),
         ]
 
+    @property
+    def model_spec(self) -> ModelSpec:
+        return replace(super().model_spec, listing=self.listing)
+
+    def holds_every_reply(self) -> bool:
+        """Whether its run can be made without asking the model anything more."""
+        return self.setup is not None and not self.rows.filter(predictions=None).exists()
+
 
 class WorkRow(models.Model):
-    """One shard of one scenario of a job."""
+    """One shard of one scenario of a job. It is leased once to get its replies, and again to mark them."""
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -111,17 +157,18 @@ class WorkRow(models.Model):
     shard = models.PositiveIntegerField()
     size = models.PositiveIntegerField(help_text="How many predictions it makes.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
-    # Goes up with every claim. Only the holder of the current number may write.
+    # It goes up with every claim. Only the holder of the current number may write.
     attempt = models.PositiveIntegerField(default=0)
+    # The failures of its present phase.
     failures = models.PositiveIntegerField(default=0)
     worker = models.CharField(max_length=100, blank=True)
     lease_expires_at = models.DateTimeField(null=True, blank=True)
-    # Compressed JSON Lines, kept here until the run is stored.
+    # Compressed JSON Lines, kept here until the run is stored. They are unmarked until the row is done.
     predictions = models.BinaryField(null=True)
     # The scenario's score over this row and those that were done before it.
     score_so_far = models.JSONField(null=True, blank=True)
     seconds = models.FloatField(default=0)
-    # Of the worker that scored the predictions, which may be of another release.
+    # The worker that marked the predictions may be of another release.
     scoring_version = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -130,6 +177,15 @@ class WorkRow(models.Model):
 
     def __str__(self) -> str:
         return f"{self.scenario}, shard {self.shard + 1}"
+
+    @property
+    def phase(self) -> Phase:
+        return Phase.ASKING if self.predictions is None else Phase.MARKING
+
+
+def answered(path: str = "") -> models.Q:
+    """The work rows that the model has answered, marked or not. `path` leads to them, and ends in two underscores."""
+    return models.Q(**{f"{path}state": WorkRow.State.DONE}) | models.Q(**{f"{path}predictions__isnull": False})
 
 
 class LogLine(models.Model):
@@ -147,7 +203,7 @@ class LogLine(models.Model):
 
 
 class Submission(RunRequest):
-    # None for a backfill.
+    # A backfill has no user.
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, on_delete=models.PROTECT, null=True, blank=True, related_name="submissions"
     )
@@ -156,7 +212,7 @@ class Submission(RunRequest):
     job = models.ForeignKey(Job, on_delete=models.PROTECT, null=True, blank=True, related_name="submissions")
     # When the sweeper is next to ask for its validation or its mail.
     retry_at = models.DateTimeField(default=timezone.now)
-    # While a worker is waiting for its endpoint's first reply.
+    # Until this time, a worker may be waiting for its endpoint's first reply.
     greeted_until = models.DateTimeField(null=True, blank=True)
     # Whether it counts against its user's quota.
     is_charged = models.BooleanField(default=True)
@@ -168,12 +224,34 @@ class Submission(RunRequest):
         constraints = [
             models.UniqueConstraint(fields=["earlier_run", "suite"], name="one_backfill_a_run"),
             models.CheckConstraint(
-                condition=models.Q(state=Status.VALIDATING) | models.Q(sealed_key=""), name="validated_has_no_key"
+                condition=models.Q(state=Status.VALIDATING) | models.Q(encrypted_key=""), name="validated_has_no_key"
             ),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
+
+    @property
+    def followed_job(self) -> Job | None:
+        """Its job, unless it left that by being cancelled."""
+        return self.job if self.state == Status.QUEUED else None
+
+    @property
+    def status(self) -> str:
+        return self.followed_job.status if self.followed_job else self.state
+
+    @property
+    def request(self) -> dict[str, object]:
+        """The fields that say which run it asks for."""
+        names = ("model_name", "revision", "suite_id", "protocol", "dtype", "chat")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def request_hash(self) -> str:
+        if not self.needs().key:
+            return digest(self.request)
+        # One user's key never pays for another's run.
+        return digest(self.request, self.endpoint, self.reasoning_tokens, self.user_id)
 
 
 class Watch(ModelSettings):
@@ -205,9 +283,9 @@ class WorkerReport(models.Model):
     memory_bytes = models.FloatField()
     cache_bytes = models.FloatField()
     has_hub_token = models.BooleanField()
-    # Names the secret that it decrypts API keys with.
+    # It names the secret that it decrypts API keys with.
     secret_id = models.CharField(max_length=16)
-    # By a suite version's id, why it cannot run that.
+    # Why it cannot run a suite version, by that version's id.
     unable = models.JSONField(default=dict)
     # Why it takes nothing at present.
     trouble = models.TextField(blank=True)

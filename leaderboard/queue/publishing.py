@@ -34,7 +34,7 @@ def publish(job_id: int) -> None:
     """Store the job's run if every row is done. However often this is called, that happens once."""
     if not (job := publishable().filter(pk=job_id).select_related("suite").first()):
         return
-    # Counted beforehand, since a run that is too large to store ends the process that tries.
+    # The attempt is counted beforehand, since a run that is too large to store ends the process that tries.
     if not jobs.active(job_id).filter(publications__lt=MAX_PUBLICATIONS).update(publications=F("publications") + 1):
         jobs.end(job_id, Failure.INTERNAL, f"The run could not be stored in {MAX_PUBLICATIONS} attempts.")
         return
@@ -68,7 +68,7 @@ def _store(job: Job) -> None:
         record = rescore(record)
     with transaction.atomic():
         allow_slow_transaction()
-        if jobs.active(job.pk).update(status=Status.FINISHED, reason="", sealed_key=""):
+        if jobs.active(job.pk).update(status=Status.FINISHED, reason="", encrypted_key=""):
             stored = store_record(record)
             # Two requests can turn out to be the same model, and only the first run is ranked.
             run = stored.board.runs.filter(model=stored.model_id, unranked_reason="").first() or stored

@@ -17,12 +17,12 @@ def in_turn(jobs: Iterable[Job]) -> list[Job]:
     """Each user's oldest job, starting with whoever was served longest ago; then each one's second; and so on."""
     oldest_first = sorted(jobs, key=lambda job: job.pk)
     histories = Job.objects.filter(user__in={job.user_id for job in oldest_first}).order_by().values_list("user")
-    served = dict(histories.annotate(last=Max("served_at")))
+    last_served = dict(histories.annotate(last=Max("served_at")))
     counts: Counter[int | None] = Counter()
     places = {}
     for job in oldest_first:
         counts[job.user_id] += 1
-        places[job] = job.user_id is None, counts[job.user_id], served.get(job.user_id) or _NEVER
+        places[job] = job.user_id is None, counts[job.user_id], last_served.get(job.user_id) or _NEVER
     return sorted(oldest_first, key=places.__getitem__)
 
 

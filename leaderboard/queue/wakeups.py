@@ -22,7 +22,7 @@ def wake_validation(submission_id: int) -> None:
 
 
 def wake_evaluation() -> None:
-    """One for each idle worker. A busy one looks for more by itself, and its messages would pile up."""
+    """Wake each idle worker. A busy one looks for more by itself, and its messages would pile up."""
     for _ in range(idle_workers().count()):
         _send_on_commit("evaluate", EVALUATION_QUEUE)
 

@@ -1,18 +1,22 @@
-"""Claim work rows, and put them to a model in an evaluator subprocess or behind an API."""
+"""Claim work rows, put them to their models and mark the replies."""
 
 import logging
 import os
+import shutil
 import socket
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 from django.db.models.functions import Now
+from django.views.decorators.debug import sensitive_variables
 
 from evaluation import suites
 from evaluation.adapters.base import Model
@@ -25,22 +29,21 @@ from evaluation.errors import (
     OutOfMemoryError,
     TransientError,
 )
-from evaluation.instances import Protocol
 from evaluation.running.contamination.probe import probe
-from evaluation.running.execution import execute
-from evaluation.running.scoring import require_scorers, score
-from leaderboard.benchmarks.items import shards_of
+from evaluation.running.scoring import require_scorers
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.queue import endpoints, fleet, jobs, keys, leases, publishing, scheduling
+from leaderboard.queue import fleet, jobs, keys, leases, phases, publishing, scheduling
 from leaderboard.queue.database import DATABASE_AWAY
 from leaderboard.queue.failures import OWN_ERROR, Failure
-from leaderboard.queue.heartbeat import Holding, beating
-from leaderboard.queue.hosting import DISK_IS_FULL, OutageError, disk_is_full, opened, use_sandbox
-from leaderboard.queue.models import Job, Status, WorkerReport
-from leaderboard.queue.stages import Reusing, errors_withheld
+from leaderboard.queue.heartbeat import HeldLease, beating
+from leaderboard.queue.hosting import open_model, require_sendable, use_sandbox
+from leaderboard.queue.leases import Lease
+from leaderboard.queue.models import Job, Phase, Status, WorkerReport, WorkRow
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
+_SCRATCH_BYTES = 10 * 10**6
+DISK_IS_FULL = "A worker's disk is full."
 DEVICE_FAILS = "A worker's device fails its check."
 _REPORTED = ("device", "device_name", "memory_bytes", "cache_bytes", "has_hub_token", "secret_id", "unable", "trouble")
 
@@ -52,7 +55,7 @@ class Worker:
         self.stopping = threading.Event()
         # When to look again at a device that failed, and at each job that met an outage here.
         self._device_due: float | None = None
-        self._jobs_due: dict[int, float] = {}
+        self._outages_due: dict[tuple[int, Phase], float] = {}
         self.report = WorkerReport(
             name=self.name,
             device=(device or "cpu").partition(":")[0],
@@ -64,11 +67,11 @@ class Worker:
 
     def check_device(self) -> None:
         """Raises if the device is missing or computes wrongly. A worker that fails this must take no work."""
-        found = check_device(self.device, sandbox=use_sandbox())
-        found.require_agreement()
-        self.report.device, self.report.device_name = found.device_class, found.name[:200]
-        self.report.memory_bytes = found.memory_bytes or self.report.memory_bytes
-        logger.info("The worker's device agrees with the plain path: %s (%s).", found.device_class, found.name)
+        checkup = check_device(self.device, sandbox=use_sandbox())
+        checkup.require_agreement()
+        self.report.device, self.report.device_name = checkup.device_class, checkup.name[:200]
+        self.report.memory_bytes = checkup.memory_bytes or self.report.memory_bytes
+        logger.info("The worker's device agrees with the plain path: %s (%s).", checkup.device_class, checkup.name)
 
     @contextmanager
     def present(self) -> Iterator[None]:
@@ -89,26 +92,24 @@ class Worker:
     def drain(self) -> None:
         """Work until no row is left."""
         while not self.stopping.is_set() and (lease := self._claim()):
-            holding = Holding(lease)
-            with beating(holding.renew):
-                try:
-                    self._work(holding)
-                except Exception as error:
-                    if not self._should_abandon(holding):
-                        trace = None if isinstance(error, EvaluationError) else error
-                        logger.warning("%s: %s", lease.job, error, exc_info=trace, extra={"job": lease.job.pk})
-                    self._patiently(partial(self._settle, holding, error))
+            held = HeldLease(lease)
+            with beating(held.renew), self._settling_errors(held):
+                if lease.phase is Phase.ASKING:
+                    self._ask_rows(held)
+                else:
+                    for marking in self._rows_of_turn(held, time.monotonic()):
+                        self._mark(marking)
             self._patiently(partial(publishing.publish, lease.job.pk))
 
-    def _claim(self) -> leases.Lease | None:
+    def _claim(self) -> Lease | None:
         if self._device_due is not None and self._device_due <= time.monotonic():
             self._device_works()
-        trouble = DISK_IS_FULL if disk_is_full() else DEVICE_FAILS if self._device_due is not None else ""
+        trouble = DISK_IS_FULL if _disk_is_full() else DEVICE_FAILS if self._device_due is not None else ""
         if trouble != self.report.trouble:
             logger.warning("%s", trouble or "The worker takes work again.")
             self.report.trouble = trouble
             self._patiently(self.check_in)
-        self._jobs_due = {job_id: due for job_id, due in self._jobs_due.items() if due > time.monotonic()}
+        self._outages_due = {work: due for work, due in self._outages_due.items() if due > time.monotonic()}
         return self._patiently(lambda: leases.claim(self.name, self._can_take))
 
     def _device_works(self) -> bool:
@@ -121,84 +122,122 @@ class Worker:
         self._device_due = None
         return True
 
-    def _work(self, holding: Holding) -> None:
-        job, started = holding.lease.job, time.monotonic()
+    @sensitive_variables()
+    def _ask_rows(self, held: HeldLease) -> None:
+        job, started = held.lease.job, time.monotonic()
         logger.info("Evaluating %s.", job, extra={"job": job.pk, "worker": self.name})
-        stage = partial(self._set_stage, job)
-        with opened(job, self.device, lambda: self._should_abandon(holding) or holding.is_overdue, stage) as model:
+        announce = partial(self._set_stage, job)
+        with open_model(job, self.device, lambda: self._should_abandon(held) or held.is_overdue, announce) as model:
             if not self._patiently(lambda: jobs.pin_setup(job.pk, model.setup)):
-                self._patiently(holding.lease.release)
+                self._patiently(held.lease.release)
                 return
             self._patiently(lambda: jobs.log(job.pk, _arrival(self.report, model)))
-            while True:
-                self._run_row(model, holding.lease)
-                if not (lease := self._patiently(lambda: self._next_row(job, time.monotonic() - started))):
-                    return
-                holding.take(lease)
+            for lease in self._rows_of_turn(held, started):
+                self._ask(model, lease)
+                # Marking follows at once, so that the score so far keeps up. Its failure leaves the model open.
+                if marking := self._patiently(partial(self._claim_marking_of, lease.row)):
+                    held.take(marking)
+                    with self._settling_errors(held):
+                        self._mark(marking)
 
-    def _next_row(self, job: Job, seconds_held: float) -> leases.Lease | None:
+    def _rows_of_turn(self, held: HeldLease, started: float) -> Iterator[Lease]:
+        """The lease that is held, and then one after another on the same job and in the same phase."""
+        job, phase = held.lease.job, held.lease.phase
+        yield held.lease
+        while lease := self._patiently(lambda: self._next_row(job, phase, time.monotonic() - started)):
+            held.take(lease)
+            yield lease
+
+    def _next_row(self, job: Job, phase: Phase, seconds_held: float) -> Lease | None:
         """Loading takes time, so a worker stays with its job unless someone else's turn has come."""
-        waiting = leases.claimable().filter(status=Status.QUEUED, user__isnull=False).exclude(user=job.user_id or 0)
-        if self.stopping.is_set() or (scheduling.may_give_way(job, seconds_held) and any(map(self._can_take, waiting))):
+        if self.stopping.is_set() or (scheduling.may_give_way(job, seconds_held) and self._is_awaited(job)):
             jobs.rest_if_unattended(job.pk)
             return None
-        return leases.claim_from(job.pk, self.name)
+        return leases.claim_from(job.pk, self.name, phase)
 
-    def _run_row(self, model: Model, lease: leases.Lease) -> None:
-        row, job = lease.row, lease.job
+    def _is_awaited(self, job: Job) -> bool:
+        """Whether another user's job waits, which this worker could take."""
+        of_another_user = Q(status=Status.QUEUED, user__isnull=False) & ~Q(user=job.user_id or 0)
+        return any(
+            self._can_take(rival, phase) for phase in Phase for rival in leases.claimable(phase).filter(of_another_user)
+        )
+
+    def _claim_marking_of(self, row: WorkRow) -> Lease | None:
+        if self.stopping.is_set() or not self._can_take(row.job, Phase.MARKING):
+            return None
+        return leases.claim_marking_of(row, self.name)
+
+    def _ask(self, model: Model, lease: Lease) -> None:
+        row, job, suite = lease.row, lease.job, lease.job.suite.spec
         # Its board may have been made private since the last shard.
-        endpoints.require_sendable(job)
-        # It belongs to one row, so that it is done once, and before the run can be published.
-        if job.suite.spec.contamination and (row.scenario, row.shard) == (job.suite.spec.scenarios[-1].name, 0):
+        require_sendable(job)
+        # The probe belongs to one row, so that it is done once, and before the run can be published.
+        if suite.contamination and (row.scenario, row.shard) == (suite.scenarios[-1].name, 0):
             self._set_stage(job, "Probing for contamination")
-            if found := probe(model, job.suite.spec):
-                self._patiently(partial(jobs.keep_contamination, job.pk, found))
+            if contamination := probe(model, suite):
+                self._patiently(partial(jobs.keep_contamination, job.pk, contamination))
         self._set_stage(job, f"Evaluating {row.scenario}")
-        shard = shards_of(job.suite, row.scenario)[row.shard]
         if job.earlier_run_id:
-            model = self._patiently(partial(Reusing, model, job, row.scenario))
+            model = self._patiently(partial(phases.ReusingModel, model, job, row.scenario))
         started = time.perf_counter()
-        with errors_withheld(job.suite):
-            unmarked = execute(job.suite.spec, model, shard, protocol := cast(Protocol, job.protocol))
-            predictions = score(job.suite.spec, shard, unmarked, protocol, chat=model.setup.settings.chat)
-        self._patiently(partial(lease.complete, predictions, time.perf_counter() - started))
+        unmarked = phases.ask(model, row)
+        self._patiently(partial(lease.store_replies, unmarked, time.perf_counter() - started))
 
-    def _settle(self, holding: Holding, error: Exception) -> None:
+    def _mark(self, lease: Lease) -> None:
+        started = time.perf_counter()
+        self._set_stage(lease.job, f"Marking {lease.row.scenario}")
+        predictions = phases.mark(lease.row)
+        self._patiently(partial(lease.store_marks, predictions, time.perf_counter() - started))
+
+    @contextmanager
+    def _settling_errors(self, held: HeldLease) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._should_abandon(held):
+                self._patiently(held.lease.release)
+                return
+            job, trace = held.lease.job, None if isinstance(error, EvaluationError) else error
+            logger.warning("%s: %s", job, error, exc_info=trace, extra={"job": job.pk})
+            self._patiently(partial(self._settle, held, error))
+
+    def _settle(self, held: HeldLease, error: Exception) -> None:
         """Give back the row that is held, with what the error means for its job."""
-        lease = holding.lease
-        if self._should_abandon(holding):
-            lease.release()
-            return
-        is_endpoints = bool(lease.job.endpoint) and isinstance(error, ModelError | TransientError)
-        if disk_is_full():
+        lease, cause = held.lease, str(error) if isinstance(error, EvaluationError) else OWN_ERROR
+        asked_endpoint = lease.phase is Phase.ASKING and lease.job.needs().is_remote
+        if _disk_is_full():
             lease.wait_out(DISK_IS_FULL)
-        elif is_endpoints and isinstance(error, TransientError):
+        elif asked_endpoint and isinstance(error, TransientError):
             too_slow = f"The endpoint took more than {settings.SEXTANT_EVALUATOR_TIMEOUT:g} seconds over one shard."
-            lease.fail(Failure.ENDPOINT, too_slow if holding.is_overdue else str(error), pause=fleet.lease_time())
-        elif isinstance(error, TransientError | OutageError | DataError):
-            self._jobs_due[lease.job.pk] = time.monotonic() + settings.SEXTANT_LEASE_SECONDS / 2
-            lease.wait_out(str(error))
+            lease.fail(Failure.ENDPOINT, too_slow if held.is_overdue else cause, pause=fleet.lease_time())
+        elif isinstance(error, TransientError | DataError):
+            self._outages_due[lease.job.pk, lease.phase] = time.monotonic() + settings.SEXTANT_LEASE_SECONDS / 2
+            lease.wait_out(cause)
+        elif lease.phase is Phase.MARKING:
+            # Whatever went wrong, the model had no part in it.
+            lease.fail(Failure.INTERNAL, cause, pause=fleet.lease_time())
         elif isinstance(error, EvaluatorCrashError | OutOfMemoryError):
-            # Before the model is blamed for good: a broken device would crash with every model in the queue.
+            # The device is checked before the model is blamed, since a broken one would crash with every model.
             if lease.row.failures + 1 >= leases.MAX_FAILURES and not self._device_works():
                 lease.release(forgive=True)
             else:
-                lease.fail(Failure.CRASH, str(error))
+                lease.fail(Failure.CRASH, cause)
         elif isinstance(error, ModelError):
-            lease.refuse(Failure.ENDPOINT if is_endpoints else Failure.MODEL, str(error))
+            lease.refuse(Failure.ENDPOINT if asked_endpoint else Failure.MODEL, cause)
         else:
-            lease.fail(Failure.INTERNAL, str(error) if isinstance(error, EvaluationError) else OWN_ERROR)
+            lease.fail(Failure.INTERNAL, cause)
 
-    def _can_take(self, job: Job) -> bool:
+    def _can_take(self, job: Job, phase: Phase) -> bool:
         if str(job.suite_id) not in self.report.unable:
             self.report.unable = self.report.unable | {str(job.suite_id): _inability(job.suite)}
-        return job.pk not in self._jobs_due and fleet.obstacle(self.report, job) is None
+        is_due = self._outages_due.get((job.pk, phase), 0) <= time.monotonic()
+        return is_due and fleet.obstacle(self.report, job, phase) is None
 
     def _set_stage(self, job: Job, stage: str) -> None:
         self._patiently(lambda: jobs.set_stage(job.pk, stage))
 
-    def _should_abandon(self, holding: Holding) -> bool:
-        return self.stopping.is_set() or holding.is_lost
+    def _should_abandon(self, held: HeldLease) -> bool:
+        return self.stopping.is_set() or held.is_lost
 
     def _patiently(self, step: Callable[[], Result]) -> Result:
         """Wait out a database that is down or full, keeping the model and the results in hand."""
@@ -213,6 +252,13 @@ class Worker:
                 connection.close()
                 if self.stopping.wait(1):
                     raise
+
+
+def _disk_is_full() -> bool:
+    try:
+        return shutil.disk_usage(tempfile.gettempdir()).free < _SCRATCH_BYTES
+    except OSError:
+        return True
 
 
 def _inability(suite: SuiteVersion) -> str:

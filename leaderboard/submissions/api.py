@@ -1,7 +1,11 @@
+"""The routes that make, list, follow, cancel and retry submissions."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
+import django_filters
+from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -11,14 +15,15 @@ from rest_framework.response import Response
 
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.queue.models import Submission
+from leaderboard.queue.models import Status, Submission
+from leaderboard.runs.models import Protocol
 from leaderboard.submissions import services
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.listing import SubmissionFilters, reports_of
+from leaderboard.submissions.overview import Overview, overviews_of, submissions_for
 from leaderboard.submissions.quotas import QuotaError
 from leaderboard.submissions.serializers import SubmissionSerializer, SubmissionSummarySerializer, SubmitSerializer
-from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.api import ErrorSerializer
+from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 from leaderboard.web.throttles import ApiThrottle, SubmitThrottle
 
 _ERRORS = dict.fromkeys((403, 409, 415), ErrorSerializer)
@@ -37,6 +42,24 @@ class Conflict(exceptions.APIException):
     status_code, default_code = status.HTTP_409_CONFLICT, "conflict"
 
 
+class SubmissionFilters(django_filters.FilterSet):
+    model = django_filters.CharFilter("model_name", "iexact", max_length=200, help_text="A model's whole name.")
+    suite = django_filters.CharFilter("suite__name")
+    version = IntegerFilter("suite__version")
+    protocol = ChoiceFilter("protocol", Protocol.values)
+    status = ChoiceFilter("state", Status.values, method="with_status")
+    mine = ChoiceFilter("user", ["true"], method="of_caller", help_text="Only your own. It needs a token.")
+
+    def with_status(self, submissions: QuerySet[Submission], _: str, status: str) -> QuerySet[Submission]:
+        follows_job = Q(state=Status.QUEUED, job__isnull=False)
+        return submissions.filter(follows_job & Q(job__status=status) | ~follows_job & Q(state=status))
+
+    def of_caller(self, submissions: QuerySet[Submission], *_: str) -> QuerySet[Submission]:
+        if not self.request.user.is_authenticated:
+            raise exceptions.NotAuthenticated("mine: Send your token, so that the site knows whose to list.")
+        return submissions.filter(user=self.request.user)
+
+
 class _ForSubmitters(views.APIView):
     permission_classes = [permissions.IsAuthenticated]
     throttle_classes = [SubmitThrottle]
@@ -51,8 +74,8 @@ class Submissions(generics.GenericAPIView):
     @extend_schema(responses=SubmissionSummarySerializer(many=True))
     def get(self, request: Request) -> Response:
         """Every submission, newest first."""
-        page = self.paginate_queryset(self.filter_queryset(reportable(request.user))) or []
-        return self.get_paginated_response(SubmissionSummarySerializer(reports_of(page), many=True).data)
+        page = self.paginate_queryset(self.filter_queryset(submissions_for(request.user))) or []
+        return self.get_paginated_response(SubmissionSummarySerializer(overviews_of(page), many=True).data)
 
     @extend_schema(request=SubmitSerializer, responses={201: SubmissionSerializer, **_ERRORS})
     def post(self, request: Request) -> Response:
@@ -77,7 +100,7 @@ class Cancel(_ForSubmitters):
     def post(self, request: Request, submission_id: int) -> Response:
         with _refusals():
             services.cancel(_own(request, submission_id).submission.pk)
-        return Response(SubmissionSerializer(_report(request, submission_id)).data)
+        return Response(SubmissionSerializer(_overview(request, submission_id)).data)
 
 
 class Retry(_ForSubmitters):
@@ -94,7 +117,7 @@ class SubmissionDetail(views.APIView):
 
     @extend_schema(responses=SubmissionSerializer)
     def get(self, request: Request, submission_id: int) -> Response:
-        return Response(SubmissionSerializer(_report(request, submission_id)).data)
+        return Response(SubmissionSerializer(_overview(request, submission_id)).data)
 
 
 @contextmanager
@@ -103,26 +126,26 @@ def _refusals() -> Iterator[None]:
         yield
     except QuotaError as error:
         raise OverQuota(error) from error
-    except (services.ControlError, EvaluationError) as error:
+    except (services.WrongStatusError, EvaluationError) as error:
         raise Conflict(str(error)) from error
 
 
-def _report(request: Request, submission_id: int) -> Report:
-    if not (submission := reportable(request.user).filter(pk=submission_id).first()):
+def _overview(request: Request, submission_id: int) -> Overview:
+    if not (submission := submissions_for(request.user).filter(pk=submission_id).first()):
         raise Http404(f"There is no submission {submission_id}.")
-    return Report(submission)
+    return Overview(submission)
 
 
-def _own(request: Request, submission_id: int) -> Report:
-    if (report := _report(request, submission_id)).submission.user != request.user:
+def _own(request: Request, submission_id: int) -> Overview:
+    if (overview := _overview(request, submission_id)).submission.user != request.user:
         raise exceptions.PermissionDenied("Only its submitter can do that.")
-    return report
+    return overview
 
 
 def _created(request: Request, submission_id: int) -> Response:
     location = reverse("api-submission", args=[submission_id])
     return Response(
-        SubmissionSerializer(_report(request, submission_id)).data,
+        SubmissionSerializer(_overview(request, submission_id)).data,
         status.HTTP_201_CREATED,
         headers={"Location": location},
     )

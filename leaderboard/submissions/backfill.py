@@ -3,13 +3,12 @@
 from django.db.models import Exists, OuterRef
 
 from leaderboard.benchmarks.services import active_suites
-from leaderboard.queue.models import Submission
+from leaderboard.queue.models import OPEN, Submission
 from leaderboard.queue.wakeups import next_retry, wake_validation
-from leaderboard.runs.gate import OPERATOR, Part, visible
+from leaderboard.runs.gate import ranked_runs
 from leaderboard.runs.models import BULKY, Run
-from leaderboard.submissions.status import OPEN
 
-# So few that the public queue stays readable, however large the older board is.
+# There are so few that the public queue stays readable, however large the older board is.
 OPEN_AT_ONCE = 4
 
 
@@ -19,8 +18,7 @@ def top_up() -> None:
         ranked = Run.objects.filter(unranked_reason="")
         done = ranked.filter(board__suite=suite, board__protocol=OuterRef("board__protocol"), model=OuterRef("model"))
         tried = Submission.objects.filter(suite=suite, earlier_run=OuterRef("pk"))
-        older = ranked.filter(board__suite__name=suite.name, board__suite__version__lt=suite.version)
-        older = visible(OPERATOR, Part.SCORES, older)
+        older = ranked_runs().filter(board__suite__name=suite.name, board__suite__version__lt=suite.version)
         waiting = older.filter(~Exists(done), ~Exists(tried), model__source="hub").select_related("model", "board")
         for run in waiting.defer("headline", *BULKY).order_by("-board__suite__version", "-finished_at")[:room]:
             model = run.model

@@ -5,16 +5,14 @@ from typing import Any
 from django import forms
 from django.views.decorators.debug import sensitive_variables
 
-from evaluation.adapters import hub
-from evaluation.adapters.api.submitted import check_submitted
-from evaluation.adapters.options import DTYPES
+from evaluation.adapters.options import DTYPES, ModelSpec
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import active_suites
-from leaderboard.queue import endpoints, keys
+from leaderboard.queue import hosting, keys
 from leaderboard.queue.models import Submission
-from leaderboard.runs.gate import PUBLIC, Part, active_suite, may_see, visible
+from leaderboard.runs.gate import Part, active_suite, visible
 from leaderboard.runs.models import Protocol
 from leaderboard.submissions import quotas, watches
 
@@ -78,7 +76,7 @@ class SubmissionForm(forms.Form):
         required=False,
         max_length=2000,
         label="Key",
-        help_text="It is stored encrypted, never shown, and erased when the run ends. The requests are billed to it.",
+        help_text="It is stored encrypted, never shown, and erased after the last reply. Requests are billed to it.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     reasoning_tokens = forms.IntegerField(
@@ -95,8 +93,8 @@ class SubmissionForm(forms.Form):
     def adapt_to_page(self, *, through_api: bool) -> None:
         offered = visible(self._user, Part.LISTING, active_suites())
         self.fields["suite"].widget.choices = [
-            (one.name, f"{one.definition['title']}, version {one.version}{' (private)' * one.is_private}")
-            for one in sorted(offered, key=lambda one: one.place_in_menus)
+            (suite.name, f"{suite.definition['title']}, version {suite.version}{' (private)' * suite.is_private}")
+            for suite in sorted(offered, key=lambda suite: suite.place_in_menus)
         ]
         if through_api:
             self.fields["base_url"].required = True
@@ -114,20 +112,25 @@ class SubmissionForm(forms.Form):
         for name in _ONLY_FOR_THE_HUB if through_api else _ONLY_FOR_AN_API:
             if fields.get(name) and "base_url" in fields:
                 self.add_error(name, f"This is only for a model {'on the Hub' if through_api else 'with a base_url'}.")
-        if through_api and "suite" in fields and not may_see(PUBLIC, Part.TEXT, fields["suite"]):
-            self.add_error("suite", endpoints.KEPT_HERE)
-        if "model" not in fields or "base_url" not in fields:
+        if "base_url" not in fields:
             return
+        draft = Submission(endpoint=fields["base_url"], suite=fields.get("suite"))
         try:
-            if through_api:
-                fields["model"], fields["base_url"] = check_submitted(
-                    fields["model"], fields["base_url"], fields.get("api_key", ""), endpoints.guard()
-                )
-            else:
-                fields["model"], revision = hub.parse_name(fields["model"], fields.get("revision"))
-                fields["revision"] = revision or ""
+            if "suite" in fields:
+                hosting.require_sendable(draft)
+        except EvaluationError as error:
+            self.add_error("suite", str(error))
+        if "model" not in fields:
+            return
+        typed = ModelSpec(
+            fields["model"], fields.get("revision"), base_url=draft.endpoint, api_key=fields.get("api_key")
+        )
+        try:
+            spec = draft.backend.resolve_submitted(typed, hosting.site_rules())
         except EvaluationError as error:
             self.add_error("base_url" if through_api else "model", str(error))
+        else:
+            fields.update(model=spec.name, revision=spec.revision or "", base_url=spec.base_url or "")
 
     def clean_suite(self) -> SuiteVersion:
         try:
@@ -137,13 +140,10 @@ class SubmissionForm(forms.Form):
 
     @sensitive_variables()
     def submit(self) -> Submission | None:
-        """None, with an error on the form, if the user has no room for another watch. Raises QuotaError."""
-        fields, user = self.cleaned_data, self._user
-        if (
-            fields["watch"]
-            and watches.kept_by(user).exclude(model_name__iexact=fields["model"]).count() >= watches.MOST_A_USER
-        ):
-            self.add_error("watch", f"You watch {watches.MOST_A_USER} models, which is the limit. Stop watching one.")
+        """Return None, with an error on the form, if the user has no room for another watch. Raises QuotaError."""
+        fields, user, limit = self.cleaned_data, self._user, watches.LIMIT_PER_USER
+        if fields["watch"] and watches.kept_by(user).exclude(model_name__iexact=fields["model"]).count() >= limit:
+            self.add_error("watch", f"You watch {limit} models, which is the limit. Stop watching one.")
             return None
         protocol = fields["protocol"] or (Protocol.GENERATED if fields["base_url"] else Protocol.LIKELIHOOD)
         # An endpoint gives likelihoods only for running text, and is otherwise best asked as a chat.
@@ -154,7 +154,7 @@ class SubmissionForm(forms.Form):
             protocol=protocol,
             chat=chat,
             endpoint=fields["base_url"],
-            sealed_key=keys.seal(fields["api_key"]),
+            encrypted_key=keys.encrypt(fields["api_key"]),
             reasoning_tokens=fields["reasoning_tokens"] or 0,
             wants_watch=fields["watch"],
             **{name: fields[name] for name in ("suite", "revision", "dtype")},

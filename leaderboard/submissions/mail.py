@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
 from leaderboard.accounts.services import verified_email
-from leaderboard.queue.models import Submission
-from leaderboard.submissions.status import OPEN, Report, reportable
+from leaderboard.queue.models import OPEN, Submission
+from leaderboard.runs.gate import OPERATOR, Part, may_see
+from leaderboard.submissions.overview import Overview, submissions_for
 
 logger = logging.getLogger(__name__)
 RETRY = timedelta(minutes=10)
@@ -22,16 +23,16 @@ def owed() -> QuerySet[Submission]:
 
 
 def send(submission_id: int) -> None:
-    """The debt is cleared only afterwards: a crash may send a mail twice, but never loses one."""
-    if not (submission := reportable().filter(pk__in=owed().filter(pk=submission_id)).first()):
+    """The mail is noted as sent only afterwards, so a crash may send a mail twice, but never loses one."""
+    if not (submission := submissions_for(OPERATOR).filter(pk__in=owed().filter(pk=submission_id)).first()):
         return
-    report = Report(submission)
+    overview = Overview(submission)
     # Its board may have been made private since it was submitted.
-    may_see = submission.user and reportable(submission.user).filter(pk=submission_id).exists()
-    if may_see and submission.user and (address := verified_email(submission.user)):
+    user = submission.user
+    if user and may_see(user, Part.LISTING, submission) and (address := verified_email(user)):
         name = " ".join(submission.model_name.split())
-        subject = f"{name}: {report.status}{', with a significant drop' if report.warning else ''}"
-        body = render_to_string("submissions/mail.txt", {"report": report, "site_url": settings.SEXTANT_URL})
+        subject = f"{name}: {overview.status}{', with a significant drop' if overview.warning else ''}"
+        body = render_to_string("submissions/mail.txt", {"overview": overview, "site_url": settings.SEXTANT_URL})
         try:
             send_mail(f"[Sextant] {subject}", body, None, [address])
         except smtplib.SMTPRecipientsRefused:

@@ -16,7 +16,7 @@ from leaderboard.queue.wakeups import next_retry, wake_validation
 
 WINDOW = timedelta(hours=24)
 # Rejections and duplicates are free, but each is a request to someone else's server.
-FREE_ONES_A_DAY = 100
+FREE_SUBMISSIONS_A_DAY = 100
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class QuotaError(Exception):
 
 
 def quota_of(user: User) -> Quota | None:
-    """None for staff, who have no limit."""
+    """Staff have no quota."""
     if user.is_staff:
         return None
     now, limit = timezone.now(), settings.SEXTANT_DAILY_QUOTA
@@ -45,7 +45,7 @@ def quota_of(user: User) -> Quota | None:
         return Quota(len(charged), limit, now + WINDOW, "This site takes submissions only from its staff.")
     for times, most, what in (
         (charged, limit, "submissions"),
-        (free, FREE_ONES_A_DAY, "rejected or repeated submissions"),
+        (free, FREE_SUBMISSIONS_A_DAY, "rejected or repeated submissions"),
     ):
         if len(times) >= most:
             opens_at = times[-most] + WINDOW

@@ -9,10 +9,10 @@ from django.utils.timesince import timesince
 
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.queue.forecast import Outlook, Place
+from leaderboard.queue.forecast import Forecast, Place
 from leaderboard.queue.models import Status, Submission, WorkerReport, WorkRow
 from leaderboard.runs.gate import Part, Viewer, visible
-from leaderboard.submissions.status import Report
+from leaderboard.submissions.overview import Overview
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 _PROGRESS = Column("progress", "Progress", kind="number")
@@ -30,8 +30,8 @@ def roughly(seconds: float | None) -> str:
 def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
     lines = []
     for submission in submissions:
-        report = Report(submission)
-        overall = report.overall
+        overview = Overview(submission)
+        overall = overview.overall
         cells = [
             Cell(
                 submission.model_name,
@@ -40,13 +40,13 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
                 extras=(submission.pk,),
             ),
             Cell(
-                str(report.status),
-                note=report.failure.label if report.failure else "a significant drop" if report.warning else "",
-                style="good" if report.run else "bad" if report.failure else "",
-                extras=(report.failure,),
+                str(overview.status),
+                note=overview.failure.label if overview.failure else "a significant drop" if overview.warning else "",
+                style="good" if overview.run else "bad" if overview.failure else "",
+                extras=(overview.failure,),
             ),
-            Cell(report.progress, f"{report.progress:.0%}"),
-            Cell(overall, url=report.run.get_absolute_url() if report.run and overall else ""),
+            Cell(overview.progress, f"{overview.progress:.0%}"),
+            Cell(overall, url=overview.run.get_absolute_url() if overview.run and overall else ""),
             Cell(f"{submission.suite}, {submission.protocol}"),
             Cell(str(submission.user or _BACKFILL)),
             Cell(submission.created_at.replace(microsecond=0)),
@@ -64,11 +64,11 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
     return Table("submissions", "Submissions", columns, lines, empty=empty)
 
 
-def queue_table(outlook: Outlook, viewer: Viewer) -> Table:
-    following = Submission.objects.filter(job__in=[place.job for place in outlook.places], state=Status.QUEUED)
+def queue_table(forecast: Forecast, viewer: Viewer) -> Table:
+    following = Submission.objects.filter(job__in=[place.job for place in forecast.places], state=Status.QUEUED)
     first = dict(following.order_by().values_list("job").annotate(first=Min("pk")))
-    listed = set(visible(viewer, Part.LISTING, SuiteVersion.objects.all()).values_list("pk", flat=True))
-    lines = [_queue_line(place, first.get(place.job.pk)) for place in outlook.places if place.job.suite_id in listed]
+    shown = set(visible(viewer, Part.LISTING, SuiteVersion.objects.all()).values_list("pk", flat=True))
+    lines = [_queue_line(place, first.get(place.job.pk)) for place in forecast.places if place.job.suite_id in shown]
     columns = [
         Column("model", "Model"),
         Column(
@@ -98,13 +98,13 @@ def _queue_line(place: Place, submission_id: int | None) -> Line:
     )
 
 
-def worker_table(outlook: Outlook, viewer: Viewer) -> Table:
+def worker_table(forecast: Forecast, viewer: Viewer) -> Table:
     leased = WorkRow.objects.filter(state=WorkRow.State.LEASED)
     working = dict.fromkeys(leased.values_list("worker", flat=True), "a private run")
     working |= visible(viewer, Part.LISTING, leased).values_list("worker", "job__model_name")
     lines = []
     for worker in WorkerReport.objects.all():
-        is_live, task = worker in outlook.workers, working.get(worker.name)
+        is_live, task = worker in forecast.workers, working.get(worker.name)
         age = (timezone.now() - worker.seen_at).total_seconds()
         state = Cell("busy" if task else "idle", style="good")
         if worker.trouble or not is_live:
@@ -130,17 +130,17 @@ def worker_table(outlook: Outlook, viewer: Viewer) -> Table:
     return Table("workers", "Workers", columns, lines, empty=empty)
 
 
-def partial_table(report: Report) -> Table:
-    titles = dict(report.submission.suite.scenarios.values_list("name", "title"))
+def partial_table(overview: Overview) -> Table:
+    titles = dict(overview.submission.suite.scenarios.values_list("name", "title"))
     lines = [
         Line(
             [
                 Cell(name, titles.get(name)),
-                Cell(Estimate(**one.model_dump(exclude={"instances"})), style="bar"),
-                Cell(one.instances),
+                Cell(Estimate(**score.model_dump(exclude={"instances"})), style="bar"),
+                Cell(score.instances),
             ]
         )
-        for name, one in report.partial_scores.items()
+        for name, score in overview.partial_scores.items()
     ]
     columns = [
         Column("scenario", "Scenario"),

@@ -1,55 +1,50 @@
 """Check a submission against the Hub, or against its endpoint."""
 
 import logging
-import time
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Exists, F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
+from django.views.decorators.debug import sensitive_variables
 
-from evaluation.adapters import hub
+from evaluation.adapters.api_backend import GREETING_SECONDS
+from evaluation.adapters.backend import Pinned
 from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
+from evaluation.formats.schema import Setup
 from evaluation.running.runner import choose_protocol
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.queue import endpoints, jobs
+from leaderboard.queue import hosting, jobs
 from leaderboard.queue.database import DATABASE_AWAY
 from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
-from leaderboard.queue.keys import unseal
-from leaderboard.queue.models import Status, Submission
+from leaderboard.queue.models import Job, Status, Submission
 from leaderboard.runs.gate import PUBLIC, Part, runs_for
 from leaderboard.runs.models import Run
 from leaderboard.submissions.acceptance import accept
 
 logger = logging.getLogger(__name__)
-GREETING_SECONDS = 30
 
 
 def validate(submission_id: int) -> None:
     if not (submission := _waiting(submission_id).select_related("suite", "user").first()):
         return
-    if submission.endpoint and not _claim_greeting(submission):
+    if submission.needs().is_remote and not _claim_greeting(submission):
         return
     try:
-        if submission.endpoint:
-            accept(submission, _greet(submission))
-        else:
-            found = _find(submission.model_name, submission.revision or None)
-            submission.model_name, submission.revision = found.info.name, found.info.revision
-            accept(submission, _runs_of(submission), found)
+        pinned = _pin(submission)
+        spec = pinned.spec
+        submission.model_name, submission.revision, submission.chat = str(spec.name), spec.revision or "", spec.chat
+        accept(submission, spec, _runs_of_setup(submission, pinned.setup) if pinned.setup else _runs_of(submission))
     except TransientError as outage:
         _postpone(submission, Failure.OUTAGE, str(outage))
     except DataError as error:
         reason = f"This site cannot get the data of the suite {submission.suite.name}. {error}"
         _end(submission, Status.REJECTED, Failure.INTERNAL, reason)
     except EvaluationError as error:
-        _end(
-            submission,
-            Status.REJECTED,
-            Failure.UNSUITABLE if isinstance(error, ModelError) else Failure.INTERNAL,
-            str(error),
-        )
+        failure = Failure.UNSUITABLE if isinstance(error, ModelError) else Failure.INTERNAL
+        _end(submission, Status.REJECTED, failure, str(error))
     except DATABASE_AWAY:
         # The sweeper asks again once the database is back.
         raise
@@ -58,17 +53,30 @@ def validate(submission_id: int) -> None:
         _postpone(submission, Failure.INTERNAL, OWN_ERROR)
 
 
-def _find(name: str, revision: str | None) -> hub.HubModel:
-    """As a visitor, so that this server's own login exposes no private model."""
+@sensitive_variables()
+def _pin(submission: Submission) -> Pinned:
+    if submission.needs().key and submission.revision:
+        return _pinned_before(submission)
+    hosting.require_sendable(submission)
+    spec, rules = hosting.spec_with_key(submission), hosting.site_rules()
     try:
-        return hub.resolve(name, revision, token=False)
+        return submission.backend.pin(spec, rules)
     except NoSuchModelError:
         # The Hub ignores letter case, but a mirror of it may not.
+        name = submission.model_name
         known = LanguageModel.objects.filter(name__iexact=name, source="hub").values_list("name", flat=True)
         for spelling in sorted({*known, name.lower()} - {name}):
             with suppress(NoSuchModelError):
-                return hub.resolve(spelling, revision, token=False)
+                return submission.backend.pin(replace(spec, name=spelling), rules)
         raise
+
+
+def _pinned_before(submission: Submission) -> Pinned:
+    """Only a retry gives an endpoint's model a revision. It has no key, and goes on from the replies that were kept."""
+    earlier = Job.objects.filter(request_hash=submission.request_hash).first()
+    if not (earlier and earlier.holds_every_reply()):
+        raise ModelError("The replies that were kept have been used, or answer an older version of the suite.")
+    return Pinned(submission.model_spec, Setup.model_validate(earlier.setup))
 
 
 def _waiting(submission_id: int) -> QuerySet[Submission]:
@@ -76,7 +84,7 @@ def _waiting(submission_id: int) -> QuerySet[Submission]:
 
 
 def _claim_greeting(submission: Submission) -> bool:
-    """One at a time for a user, whose silent endpoints would otherwise hold up everyone's checks."""
+    """A user's endpoints are greeted one at a time, since silent ones would otherwise hold up everyone's checks."""
     greeted = Submission.objects.filter(user=submission.user, state=Status.VALIDATING, greeted_until__gt=Now())
     until = Now() + timedelta(seconds=GREETING_SECONDS + 5)
     return bool(_waiting(submission.pk).filter(~Exists(greeted)).update(greeted_until=until))
@@ -91,28 +99,13 @@ def _postpone(submission: Submission, failure: Failure, cause: str) -> None:
 
 def _end(submission: Submission, status: Status, failure: Failure, reason: str) -> None:
     _waiting(submission.pk).update(
-        state=status, failure=failure, reason=jobs.storable(reason), is_charged=False, sealed_key=""
+        state=status, failure=failure, reason=jobs.storable(reason), is_charged=False, encrypted_key=""
     )
 
 
-def _greet(submission: Submission) -> QuerySet[Run]:
-    """One small request, so that a wrong address or key is found now. Returns the runs of the model that answers."""
-    key, deadline = unseal(submission.sealed_key), time.monotonic() + GREETING_SECONDS
-    try:
-        model = endpoints.connect(
-            submission, key, timeout=GREETING_SECONDS, abandoned=lambda: time.monotonic() > deadline
-        )
-    except TransientError as error:
-        raise ModelError(f"The endpoint does not answer. {error}") from error
-    with closing(model):
-        setup = model.setup
+def _runs_of_setup(submission: Submission, setup: Setup) -> QuerySet[Run]:
+    """The runs of a model that has answered. It is refused if it lacks the protocol, or a moderator hid it."""
     choose_protocol(submission.protocol, setup)
-    submission.revision, submission.chat = setup.model.revision, setup.settings.chat
-    # Every worker must reach the same provider behind a router.
-    if setup.settings.upstream and "@" not in submission.model_name:
-        submission.model_name = f"{submission.model_name}@{setup.settings.upstream}"[:200]
-        pinned = setup.model.model_copy(update={"name": f"{setup.model.name}@{setup.settings.upstream}"})
-        setup = setup.model_copy(update={"model": pinned})
     # Its revision is the date, so without this a hidden model would be back the next day.
     public = runs_for(PUBLIC, Part.LISTING)
     hidden = public.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)

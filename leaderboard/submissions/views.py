@@ -1,3 +1,5 @@
+"""The pages that make, list and follow submissions, and the queue's page."""
+
 from typing import cast
 
 from django import forms
@@ -12,11 +14,11 @@ from django.views.decorators.http import require_POST
 
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
-from leaderboard.queue.forecast import Outlook
+from leaderboard.queue.forecast import Forecast
 from leaderboard.submissions import services, tables, watches
 from leaderboard.submissions.forms import SubmissionForm
+from leaderboard.submissions.overview import Overview, submissions_for
 from leaderboard.submissions.quotas import QuotaError, quota_of
-from leaderboard.submissions.status import Report, reportable
 from leaderboard.web.pages import QueryForm, paged, respond
 
 # The fields that the form shows, and those that it folds away.
@@ -46,7 +48,7 @@ def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse
         "through_api": through_api,
         "shown": shown,
         "folded": folded,
-        "unfolds": any(one.errors or one.name in initial for one in folded),
+        "unfolds": any(field.errors or field.name in initial for field in folded),
         "quota": quota_of(user),
     }
     return render(request, "submissions/submit.html", context)
@@ -54,32 +56,32 @@ def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse
 
 @never_cache
 def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
-    submission = get_object_or_404(reportable(request.user), pk=submission_id)
-    report = Report(submission)
+    submission = get_object_or_404(submissions_for(request.user), pk=submission_id)
+    overview = Overview(submission)
     again = {"model": submission.model_name, "suite": submission.suite.name, "protocol": submission.protocol}
-    if submission.endpoint:
+    if through_api := submission.needs().is_remote:
         again["base_url"] = submission.endpoint
     context = {
         "submission": submission,
-        "report": report,
+        "overview": overview,
         "is_own": submission.user == request.user,
-        "wait": report.place and tables.roughly(report.place.wait_seconds),
-        "partial": tables.partial_table(report),
-        "form_url": reverse("submit-api" if submission.endpoint else "submit", query=again),
+        "wait": overview.place and tables.roughly(overview.place.wait_seconds),
+        "partial": tables.partial_table(overview),
+        "form_url": reverse("submit-api" if through_api else "submit", query=again),
     }
     return respond(request, "submissions/status.html", context)
 
 
 @login_required
 @require_POST
-def control(request: HttpRequest, submission_id: int, action: str) -> HttpResponse:
+def cancel_or_retry(request: HttpRequest, submission_id: int, action: str) -> HttpResponse:
     user = cast(User, request.user)
-    submission = get_object_or_404(reportable(request.user), pk=submission_id, user=user)
+    submission = get_object_or_404(submissions_for(request.user), pk=submission_id, user=user)
     try:
         if action == "retry":
-            return redirect(services.retry(Report(submission), user))
+            return redirect(services.retry(Overview(submission), user))
         services.cancel(submission.pk)
-    except (services.ControlError, QuotaError, EvaluationError) as error:
+    except (services.WrongStatusError, QuotaError, EvaluationError) as error:
         messages.error(request, str(error))
     return redirect(submission)
 
@@ -87,11 +89,9 @@ def control(request: HttpRequest, submission_id: int, action: str) -> HttpRespon
 @never_cache
 def submissions_page(request: HttpRequest) -> HttpResponse:
     query = SubmissionFilters(request.GET)
-    listed = (
-        reportable(request.user).filter(model_name__iexact=query("model"))
-        if query("model")
-        else reportable(request.user)
-    )
+    listed = submissions_for(request.user)
+    if query("model"):
+        listed = listed.filter(model_name__iexact=query("model"))
     page = paged(request, "submissions", listed)
     table = tables.submission_table(page, f"Nobody has submitted {query('model') or 'a model'} to this site.")
     return respond(
@@ -103,7 +103,7 @@ def submissions_page(request: HttpRequest) -> HttpResponse:
 @never_cache
 def own_submissions_page(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    page = paged(request, "submissions", reportable(request.user).filter(user=user))
+    page = paged(request, "submissions", submissions_for(request.user).filter(user=user))
     context = {
         "page": page,
         "table": tables.submission_table(page, "You have submitted nothing yet."),
@@ -124,9 +124,9 @@ def stop_watching(request: HttpRequest, watch_id: int) -> HttpResponse:
 
 @never_cache
 def queue_page(request: HttpRequest) -> HttpResponse:
-    outlook = Outlook()
+    forecast = Forecast()
     context = {
-        "queue": tables.queue_table(outlook, request.user),
-        "workers": tables.worker_table(outlook, request.user),
+        "queue": tables.queue_table(forecast, request.user),
+        "workers": tables.worker_table(forecast, request.user),
     }
     return respond(request, "submissions/queue.html", context)

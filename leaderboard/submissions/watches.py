@@ -7,43 +7,44 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from evaluation.adapters import hub
+from evaluation.adapters import LOCAL, ModelSpec
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.queue.hosting import site_rules
 from leaderboard.queue.jobs import storable
 from leaderboard.queue.models import Submission, Watch
 from leaderboard.runs.gate import Part, active_suite, visible
 from leaderboard.submissions import quotas
 
 CHECK_EVERY = timedelta(hours=1)
-MOST_A_USER = 10
+LIMIT_PER_USER = 10
 
 
 def kept_by(user: User) -> QuerySet[Watch]:
-    """Without those on a board that has been made private, which rest until it is public again."""
+    """A watch on a board that has been made private is left out, and rests until the board is public again."""
     return user.watches.filter(suite_name__in=visible(user, Part.LISTING, SuiteVersion.objects.all()).values("name"))
 
 
 def start(submission: Submission) -> None:
     user, name, suite_name = submission.user, submission.model_name, submission.suite.name
     named: dict[str, Any] = {"model_name": name, "suite_name": suite_name, "protocol": submission.protocol}
-    if user and kept_by(user).exclude(**named).count() < MOST_A_USER:
+    if user and kept_by(user).exclude(**named).count() < LIMIT_PER_USER:
         kept = {field: getattr(submission, field) for field in ("revision", "dtype", "chat")}
         user.watches.update_or_create(**named, defaults=kept | {"check_at": timezone.now() + CHECK_EVERY})
 
 
 def check(watch_id: int) -> None:
-    this = Watch.objects.filter(pk=watch_id)
-    if not (watch := this.filter(user__is_active=True).select_related("user").first()):
+    this_watch = Watch.objects.filter(pk=watch_id)
+    if not (watch := this_watch.filter(user__is_active=True).select_related("user").first()):
         return
     try:
-        head = hub.resolve(watch.model_name, token=False).info.revision
+        head = LOCAL.pin(ModelSpec(watch.model_name), site_rules()).spec.revision
         with transaction.atomic():
             # Of two workers that got the same message, only one changes this row.
-            if head != watch.revision and this.filter(revision=watch.revision).update(revision=head):
+            if head != watch.revision and this_watch.filter(revision=watch.revision).update(revision=head):
                 request = {name: getattr(watch, name) for name in ("model_name", "protocol", "dtype", "chat")}
                 quotas.submit(watch.user, revision=head, suite=active_suite(watch.suite_name, watch.user), **request)
-        this.update(problem="")
+        this_watch.update(problem="")
     except (EvaluationError, quotas.QuotaError) as error:
-        this.update(problem=storable(f"{error} It is checked again within the hour."))
+        this_watch.update(problem=storable(f"{error} It is checked again within the hour."))

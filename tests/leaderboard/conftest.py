@@ -9,9 +9,10 @@ from leaderboard.benchmarks.services import register_suite
 from leaderboard.boards.rows import held
 from leaderboard.celery import app
 from leaderboard.cli.preparation import prepare_database
+from leaderboard.runs.gate import OPERATOR
 from leaderboard.runs.storage import store_record
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.status import Report, reportable
+from leaderboard.submissions.overview import Overview, submissions_for
 from leaderboard.submissions.validation import validate
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -67,7 +68,7 @@ def messages(monkeypatch):
 
 @pytest.fixture
 def submit(user, fake_hub, tiny_llama, messages):
-    """Submits and validates a model, and returns a function that reports on it."""
+    """Submits and validates a model, and returns a function that gives its present overview."""
     fake_hub.add("org/tiny", tiny_llama)
 
     def submit(model="org/tiny", by=user, **fields):
@@ -75,6 +76,6 @@ def submit(user, fake_hub, tiny_llama, messages):
         assert form.is_valid(), form.errors
         submission = form.submit()
         validate(submission.pk)
-        return lambda: Report(reportable().get(pk=submission.pk))
+        return lambda: Overview(submissions_for(OPERATOR).get(pk=submission.pk))
 
     return submit

@@ -160,7 +160,9 @@ def test_another_tools_run_needs_no_dimensions_and_no_predictions(site, api):
 def test_submissions_are_listed_by_the_status_that_they_report(user, other_user, bearer, api):
     asked = {"suite": SuiteVersion.objects.get(name="small")}
     for name, status in ("org/waits", "queued"), ("org/failed", "failed"):
-        job = Job.objects.create(model_name=name, key=name, status=status, endpoint="https://example.test", **asked)
+        job = Job.objects.create(
+            model_name=name, request_hash=name, status=status, endpoint="https://example.test", **asked
+        )
         Submission.objects.create(model_name=name, state="queued", job=job, user=other_user, **asked)
     Submission.objects.create(model_name="org/new", user=user, **asked)
     assert api.listed("submissions", "status") == ["validating", "failed", "queued"]
@@ -175,7 +177,7 @@ def test_submissions_are_listed_by_the_status_that_they_report(user, other_user,
 def test_a_longer_list_takes_no_more_queries(runs, api, django_assert_num_queries):
     for run in runs:
         asked = {"suite": run.board.suite, "model_name": run.model.name, "endpoint": "https://example.test"}
-        Submission.objects.create(state="queued", job=Job.objects.create(key=run.model_id, **asked), **asked)
+        Submission.objects.create(state="queued", job=Job.objects.create(request_hash=run.model_id, **asked), **asked)
         Submission.objects.create(state="finished", run=run, **asked)
     api("boards/small")
     counts = {"boards": 2, "boards/small": 1, "models": 2, "scenarios": 2, "runs": 2, "submissions": 4}

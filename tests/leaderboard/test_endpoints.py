@@ -18,6 +18,7 @@ from leaderboard.submissions import services
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.validation import validate
 from tests.support.fake_api import FakeApi, chat_reply, error
+from tests.support.queue import drain_without_pauses
 
 KEY = "sk-a-secret-of-the-submitters"
 
@@ -35,8 +36,8 @@ def submit_api(submit, api):
     return lambda **fields: submit("house-model", **{"base_url": f"{api.url}/v1", "api_key": KEY, **fields})
 
 
-def sealed_keys():
-    return [one.sealed_key for table in (Submission, Job) for one in table.objects.all() if one.sealed_key]
+def stored_keys():
+    return [row.encrypted_key for table in (Submission, Job) for row in table.objects.all() if row.encrypted_key]
 
 
 def whole_database():
@@ -49,17 +50,17 @@ def whole_database():
 def test_a_key_is_encrypted_used_never_shown_and_erased(submit_api, api, client, caplog):
     caplog.set_level(logging.DEBUG)
     api.respond = lambda body: chat_reply(f"B. Your key is {KEY}")
-    report = submit_api()
-    assert (report().status, len(sealed_keys()), KEY in whole_database()) == ("queued", 1, False)
+    overview = submit_api()
+    assert (overview().status, len(stored_keys()), KEY in whole_database()) == ("queued", 1, False)
     worker.Worker("cpu").drain()
-    assert (report().status, sealed_keys()) == ("finished", [])
+    assert (overview().status, stored_keys()) == ("finished", [])
     assert {request.headers["Authorization"] for request in api.requests} == {f"Bearer {KEY}"}
     assert KEY not in whole_database() + caplog.text
     board = client.get("/boards/small/?protocol=generated").text
     assert all(text in board for text in ("house-model", "127.0.0.1", "claim"))
-    assert submit_api()().run == report().run
+    assert submit_api()().run == overview().run
     Run.objects.update(is_hidden=True, notice="It is another model.")
-    assert (report().overall, submit_api()().reason.endswith("It is another model.")) == (None, True)
+    assert (overview().overall, submit_api()().reason.endswith("It is another model.")) == (None, True)
 
 
 def test_the_operators_own_keys_are_never_sent(submit_api, api, monkeypatch):
@@ -79,9 +80,9 @@ def test_the_operators_own_keys_are_never_sent(submit_api, api, monkeypatch):
 )
 def test_an_endpoint_that_will_not_do_is_rejected_at_once_at_no_charge(submit_api, api, reply, reason):
     api.respond = lambda body: reply
-    report = submit_api()()
-    assert (report.status, reason in report.reason, report.submission.is_charged) == ("rejected", True, False)
-    assert not sealed_keys()
+    overview = submit_api()()
+    assert (overview.status, reason in overview.reason, overview.submission.is_charged) == ("rejected", True, False)
+    assert not stored_keys()
 
 
 def test_an_endpoint_without_likelihoods_is_told_which_protocol_to_use(submit_api):
@@ -100,21 +101,21 @@ def test_a_loopback_address_is_refused_by_the_form_and_again_when_connecting(sit
 
 
 def test_an_endpoint_that_stops_answering_fails_after_three_tries(submit_api, api):
-    report = submit_api()
+    overview = submit_api()
     api.respond = lambda body: error(503, "Down")
     for _ in range(3):
-        assert report().status == "queued"
+        assert overview().status == "queued"
         Job.objects.update(not_before=timezone.now() - timedelta(seconds=1))
         worker.Worker("cpu").drain()
-    assert (report().status, report().failure, sealed_keys()) == ("failed", "endpoint", [])
+    assert (overview().status, overview().failure, stored_keys()) == ("failed", "endpoint", [])
 
 
 def test_cancelling_erases_the_key_so_trying_again_needs_it_again(submit_api, user):
-    report = submit_api()
-    services.cancel(report().submission.pk)
-    assert not sealed_keys()
-    with pytest.raises(services.ControlError, match="with the key"):
-        services.retry(report(), user)
+    overview = submit_api()
+    services.cancel(overview().submission.pk)
+    assert not stored_keys()
+    with pytest.raises(services.WrongStatusError, match="with the key"):
+        services.retry(overview(), user)
 
 
 def test_one_users_key_never_pays_for_anothers_run(submit_api, other_user):
@@ -122,12 +123,12 @@ def test_one_users_key_never_pays_for_anothers_run(submit_api, other_user):
 
 
 def test_a_worker_without_the_sites_secret_says_so(submit_api, settings):
-    report = submit_api()
+    overview = submit_api()
     settings.SECRET_KEY = "another machine's"
     stranger = worker.Worker("cpu")
     stranger.check_in()
     stranger.drain()
-    assert (report().status, "SEXTANT_SECRET_KEY" in report().reason) == ("queued", True)
+    assert (overview().status, "SEXTANT_SECRET_KEY" in overview().reason) == ("queued", True)
 
 
 def test_the_form_does_not_send_the_key_back_with_an_error(client, user):
@@ -139,14 +140,14 @@ def test_the_form_does_not_send_the_key_back_with_an_error(client, user):
 
 
 def test_a_slow_endpoint_gets_one_worker_and_a_limited_time(submit_api, api, settings):
-    report = submit_api()
+    overview = submit_api()
     lease = leases.claim("first")
     assert leases.claim("second") is None
     lease.release()
     settings.SEXTANT_EVALUATOR_TIMEOUT = 0.2
     api.respond = lambda body: time.sleep(0.5) or chat_reply("A")
     worker.Worker("cpu").drain()
-    assert "took more than 0.2 seconds over one shard" in report().reason
+    assert "took more than 0.2 seconds over one shard" in overview().reason
 
 
 def test_a_users_endpoints_are_greeted_one_at_a_time(submit_api, api, other_user):
@@ -157,17 +158,36 @@ def test_a_users_endpoints_are_greeted_one_at_a_time(submit_api, api, other_user
 
 def test_an_endless_reply_is_cut(submit_api, api):
     api.respond = lambda body: chat_reply("B " * 20_000)
-    report = submit_api()
+    overview = submit_api()
     worker.Worker("cpu").drain()
-    turn = json.loads(report().run.predictions.first().record)["turns"][0]
+    turn = json.loads(overview().run.predictions.first().record)["turns"][0]
     assert (len(turn["output"]), turn["finish_reason"]) == (32 * 512, "length")
 
 
-def test_a_fault_in_marking_is_not_blamed_on_the_endpoint(submit_api, monkeypatch):
+def test_a_fault_in_marking_is_not_the_endpoints_and_is_mended_a_day_later_with_no_key_and_no_request(
+    submit_api, api, user, client, monkeypatch
+):
     def fail(*_, **__):
         raise ModelError("The classifier cannot be loaded.")
 
-    report = submit_api()
-    monkeypatch.setattr("evaluation.scorers.graded._verdict", fail)
+    failed = submit_api()
+    with monkeypatch.context() as broken:
+        broken.setattr("evaluation.scorers.graded._verdict", fail)
+        worker.Worker("cpu").drain()
+        assert (failed().status, stored_keys()) == ("queued", [])
+        drain_without_pauses()
+    assert (failed().failure, failed().submission.is_charged) == ("internal", False)
+
+    for table in Submission, Job:
+        table.objects.update(revision="2020-01-01")
+    Job.objects.update(request_hash=failed().submission.request_hash)
+    api.requests.clear()
+    client.force_login(user)
+    assert "<button>Try again" in client.get(failed().submission.get_absolute_url()).text
+    # The second is a double click.
+    retries = [services.retry(failed(), user) for _ in range(2)]
+    for retry in retries:
+        validate(retry.pk)
     worker.Worker("cpu").drain()
-    assert (report().failure, report().submission.is_charged) == ("internal", False)
+    assert [Submission.objects.get(pk=retry.pk).status for retry in retries] == ["finished"] * 2
+    assert (api.requests, Run.objects.filter(model__name="openai:house-model").count()) == ([], 1)

@@ -11,8 +11,9 @@ from leaderboard.accounts.services import issue_token
 from leaderboard.queue import jobs, leases
 from leaderboard.queue.failures import NEXT_STEPS, Failure
 from leaderboard.queue.models import Job, Submission, Watch
+from leaderboard.runs.gate import OPERATOR
 from leaderboard.submissions import mail, quotas, services, watches
-from leaderboard.submissions.status import Report, reportable
+from leaderboard.submissions.overview import Overview, submissions_for
 from leaderboard.submissions.sweeper import sweep
 from leaderboard.submissions.validation import validate
 from tests.support.pages import rows
@@ -25,14 +26,14 @@ def post(client, headers, url="/api/v1/submissions/", **body):
     return client.post(url, body, content_type="application/json", headers=headers)
 
 
-def act(client, headers, report, action):
-    return post(client, headers, f"/api/v1/submissions/{report().submission.pk}/{action}/")
+def act(client, headers, overview, action):
+    return post(client, headers, f"/api/v1/submissions/{overview().submission.pk}/{action}/")
 
 
 def test_the_quota_says_when_it_opens_again_and_spares_staff(client, bearer, user, messages, settings):
     settings.SEXTANT_DAILY_QUOTA = 2
     answers = [post(client, bearer, model=f"org/m{number}", suite="small") for number in range(3)]
-    assert [one.status_code for one in answers] == [201, 201, 429]
+    assert [answer.status_code for answer in answers] == [201, 201, 429]
     assert (answers[2].json()["code"], 86000 < int(answers[2]["Retry-After"]) <= 86400) == ("over_quota", True)
     client.force_login(user)
     page = client.post("/submit/", {"model": "org/typed", "suite": "small"}).text
@@ -46,7 +47,7 @@ def test_the_quota_says_when_it_opens_again_and_spares_staff(client, bearer, use
 def test_rejections_and_duplicates_are_free_but_not_endless(submit, user, monkeypatch):
     submit(), submit(), submit("org/missing")
     assert quotas.quota_of(user).used == 1
-    monkeypatch.setattr(quotas, "FREE_ONES_A_DAY", 2)
+    monkeypatch.setattr(quotas, "FREE_SUBMISSIONS_A_DAY", 2)
     with pytest.raises(quotas.QuotaError, match="2 rejected or repeated"):
         submit()
 
@@ -56,10 +57,10 @@ def test_rejections_and_duplicates_are_free_but_not_endless(submit, user, monkey
     [("model", 1), ("crash", 1), ("endpoint", 1), ("worker", 0), ("outage", 0), ("internal", 0), ("operator", 0)],
 )
 def test_the_sites_own_faults_are_free_and_every_failure_has_a_next_step(submit, user, client, failure, used):
-    report = submit()
+    overview = submit()
     jobs.end(Job.objects.get().pk, Failure(failure), "The cause.\x00")
     assert quotas.quota_of(user).used == used
-    status = client.get(f"/api/v1/submissions/{report().submission.pk}/").json()
+    status = client.get(f"/api/v1/submissions/{overview().submission.pk}/").json()
     assert (status["failure"], status["reason"], status["log"][-1]["text"]) == (failure, "The cause.", "The cause.")
     assert status["next_step"] == NEXT_STEPS[failure]
     assert set(NEXT_STEPS) == set(Failure)
@@ -85,7 +86,7 @@ def test_trying_again_keeps_the_shards_that_were_done_and_the_model_page_shows_t
     validate(Submission.objects.first().pk)
 
     def second():
-        return Report(reportable().first())
+        return Overview(submissions_for(OPERATOR).first())
 
     assert (second().status, second().progress) == ("queued", first().progress)
     finish(second)
@@ -96,8 +97,8 @@ def test_trying_again_keeps_the_shards_that_were_done_and_the_model_page_shows_t
 
 def test_a_model_page_counts_the_attempts(submit, client):
     services.cancel(submit()().submission.pk)
-    finish(report := submit())
-    assert "1 finished, 1 cancelled." in client.get(report().run.get_absolute_url()).text
+    finish(overview := submit())
+    assert "1 finished, 1 cancelled." in client.get(overview().run.get_absolute_url()).text
 
 
 def test_a_job_goes_on_for_whoever_else_asked_for_it(submit, other_user):
@@ -108,13 +109,13 @@ def test_a_job_goes_on_for_whoever_else_asked_for_it(submit, other_user):
 
 
 def test_a_result_cannot_be_withdrawn_and_only_its_submitter_controls_a_submission(submit, client, bearer, other_user):
-    report = submit()
-    assert act(client, {"Authorization": f"Bearer {issue_token(other_user)}"}, report, "cancel").status_code == 403
+    overview = submit()
+    assert act(client, {"Authorization": f"Bearer {issue_token(other_user)}"}, overview, "cancel").status_code == 403
     client.force_login(other_user)
-    assert client.post(f"/submissions/{report().submission.pk}/cancel/").status_code == 404
-    finish(report)
-    assert [act(client, bearer, report, action).status_code for action in ("cancel", "retry")] == [409, 409]
-    assert report().status == "finished"
+    assert client.post(f"/submissions/{overview().submission.pk}/cancel/").status_code == 404
+    finish(overview)
+    assert [act(client, bearer, overview, action).status_code for action in ("cancel", "retry")] == [409, 409]
+    assert overview().status == "finished"
 
 
 @pytest.fixture
@@ -136,9 +137,9 @@ def deliver(messages):
 def test_one_mail_is_sent_at_the_end_even_if_the_server_was_down(
     transactional_db, mailing, submit, other_user, messages, monkeypatch
 ):
-    report, _ = submit(), submit(by=other_user)
+    overview, _ = submit(), submit(by=other_user)
     deliver(messages)
-    finish(report)
+    finish(overview)
     with monkeypatch.context() as broken:
         broken.setattr(mail, "send_mail", lambda *_: (_ for _ in ()).throw(ConnectionRefusedError()))
         deliver(messages)
@@ -146,7 +147,7 @@ def test_one_mail_is_sent_at_the_end_even_if_the_server_was_down(
     deliver(messages)
     [sent] = outgoing.outbox
     assert (sent.to, sent.subject) == (["submitter@example.test"], "[Sextant] org/tiny: finished")
-    assert f"https://sextant.example.test/submissions/{report().submission.pk}/" in sent.body
+    assert f"https://sextant.example.test/submissions/{overview().submission.pk}/" in sent.body
 
 
 def test_a_watched_models_new_revision_is_evaluated_once_and_its_drop_pointed_out(
@@ -163,11 +164,11 @@ def test_a_watched_models_new_revision_is_evaluated_once_and_its_drop_pointed_ou
         watches.check(watch.pk)
     newer, _ = Submission.objects.all()
     validate(newer.pk)
-    finish(lambda: Report(reportable().get(pk=newer.pk)), knows=lambda item: False)
+    finish(lambda: Overview(submissions_for(OPERATOR).get(pk=newer.pk)), knows=lambda item: False)
     assert newer.revision == NEWER
     assert "Worse than revision c0ffee0" in client.get(newer.get_absolute_url()).text
     deliver(messages)
-    assert sorted("significant drop" in one.subject for one in outgoing.outbox) == [False, True]
+    assert sorted("significant drop" in sent.subject for sent in outgoing.outbox) == [False, True]
 
 
 def test_a_watch_waits_for_the_quota_and_can_be_stopped(submit, fake_hub, tiny_llama, settings, client, user):

@@ -33,7 +33,7 @@ def test_workers_that_claim_together_never_share_a_row(transactional_db, submit)
 
 
 def test_a_worker_that_wakes_after_its_lease_can_write_nothing(submit):
-    report = submit()
+    overview = submit()
     stale = leases.claim("frozen")
     let_leases_run_out()
     fresh = leases.claim("other")
@@ -44,8 +44,8 @@ def test_a_worker_that_wakes_after_its_lease_can_write_nothing(submit):
     stale.refuse(Failure.MODEL, "too late")
     stale.wait_out("too late")
     assert complete(fresh)
-    assert report().status == "running"
-    assert 0 < report().progress < 1
+    assert overview().status == "running"
+    assert 0 < overview().progress < 1
 
 
 def test_a_renewed_lease_is_not_taken_back(submit):
@@ -79,24 +79,24 @@ def test_the_first_worker_pins_the_device_class(submit):
 
 
 def test_a_run_is_published_once_and_only_when_every_row_is_done(submit):
-    report = submit()
-    job = report().submission.job
+    overview = submit()
+    job = overview().submission.job
     while lease := leases.claim("worker"):
         publishing.publish(job.pk)
         assert not Run.objects.exists()
         complete(lease)
     publishing.publish(job.pk)
     publishing.publish(job.pk)
-    assert (report().status, report().run) == ("finished", Run.objects.get())
+    assert (overview().status, overview().run) == ("finished", Run.objects.get())
 
 
 def test_a_run_that_cannot_be_stored_fails_with_the_cause_instead_of_hanging(submit):
-    report = submit()
+    overview = submit()
     while lease := leases.claim("worker"):
         complete(lease)
     SuiteVersion.objects.update(content_hash="of another release")
-    publishing.publish(report().submission.job_id)
-    assert (report().status, "needs a new version number" in report().reason) == ("failed", True)
+    publishing.publish(overview().submission.job_id)
+    assert (overview().status, "needs a new version number" in overview().reason) == ("failed", True)
 
 
 def test_the_sweeper_makes_up_for_every_kind_of_lost_message(transactional_db, submit, fake_hub, messages):
@@ -117,33 +117,33 @@ def test_a_run_whose_storing_kills_every_worker_is_given_up(submit, monkeypatch)
     def die(record):
         raise SystemExit
 
-    report = submit()
+    overview = submit()
     while lease := leases.claim("worker"):
         complete(lease)
     monkeypatch.setattr(publishing, "store_record", die)
     for _ in range(publishing.MAX_PUBLICATIONS):
         with pytest.raises(SystemExit):
-            publishing.publish(report().submission.job_id)
-    publishing.publish(report().submission.job_id)
-    assert (report().failure, report().submission.is_charged) == ("internal", False)
+            publishing.publish(overview().submission.job_id)
+    publishing.publish(overview().submission.job_id)
+    assert (overview().failure, overview().submission.is_charged) == ("internal", False)
 
 
 def test_a_job_that_no_worker_fits_ends_after_a_day_at_no_charge(submit, settings):
-    report = submit()
+    overview = submit()
     settings.SEXTANT_EVALUATOR_MEMORY = 1
     Worker("cpu").check_in()
     sweep()
-    assert report().status == "queued"
+    assert overview().status == "queued"
     Job.objects.update(blocked_at=F("blocked_at") - timedelta(hours=25))
     sweep()
-    assert (report().failure, report().submission.is_charged) == ("outage", False)
-    assert "It needs about" in report().reason
+    assert (overview().failure, overview().submission.is_charged) == ("outage", False)
+    assert "It needs about" in overview().reason
 
 
 def test_a_shared_job_passes_to_whoever_still_wants_it(submit, other_user):
     first, second = submit(), submit(by=other_user)
     services.cancel(first().submission.pk)
-    assert [one().submission.is_charged for one in (first, second)] == [False, True]
+    assert [overview().submission.is_charged for overview in (first, second)] == [False, True]
     assert Job.objects.get().user == other_user
     services.cancel(second().submission.pk)
     assert not second().submission.is_charged

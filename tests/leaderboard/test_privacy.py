@@ -6,7 +6,7 @@ from django.core import mail as outgoing
 from evaluation.running import planning
 from leaderboard.accounts.models import User
 from leaderboard.queue import worker
-from leaderboard.queue.endpoints import KEPT_HERE
+from leaderboard.queue.hosting import KEPT_HERE
 from leaderboard.queue.models import Submission
 from leaderboard.submissions import mail
 from leaderboard.submissions.forms import SubmissionForm
@@ -48,13 +48,13 @@ def test_not_even_staff_can_submit_an_endpoint_to_a_private_board(site, api):
 def test_an_endpoint_gets_no_more_questions_once_its_board_is_private(submit, api, monkeypatch, shards_before):
     monkeypatch.setattr(planning, "SHARD_INSTANCES", 1)
     make_board("one-a-shard", MARKER)
-    report, run_row = submit("house", suite="one-a-shard", base_url=f"{api.url}/v1"), worker.Worker._run_row
+    report, ask = submit("house", suite="one-a-shard", base_url=f"{api.url}/v1"), worker.Worker._ask
 
-    def run_row_and_switch(*arguments):
-        run_row(*arguments)
+    def ask_and_switch(*arguments):
+        ask(*arguments)
         services.set_privacy("one-a-shard", is_private=True)
 
-    monkeypatch.setattr(worker.Worker, "_run_row", run_row_and_switch)
+    monkeypatch.setattr(worker.Worker, "_ask", ask_and_switch)
     services.set_privacy("one-a-shard", is_private=not shards_before)
     worker.Worker("cpu").drain()
     asked = str([request.body for request in api.requests])

@@ -45,11 +45,11 @@ def loaded(monkeypatch):
     models = []
 
     @contextmanager
-    def opened(job, *_):
+    def open_model(job, *_):
         models.append(ScriptedModel(job.suite.spec, name=job.model_name, revision=job.revision))
         yield models[-1]
 
-    monkeypatch.setattr(worker, "opened", opened)
+    monkeypatch.setattr(worker, "open_model", open_model)
     return models
 
 
@@ -70,10 +70,10 @@ def test_users_take_turns_and_the_queue_shows_that_order(submit_new, other_user,
 
 def test_a_long_run_gives_way_when_its_turn_is_over_and_loses_nothing(submit_new, other_user, loaded, monkeypatch):
     monkeypatch.setattr(scheduling, "TURN_SECONDS", 0)
-    reports = submit_new("a/long"), submit_new("b/long", by=other_user)
+    overviews = submit_new("a/long"), submit_new("b/long", by=other_user)
     worker.Worker("cpu").drain()
     assert names(loaded) == ["a/long", "b/long"] * 6
-    assert [report().status for report in reports] == ["finished"] * 2
+    assert [overview().status for overview in overviews] == ["finished"] * 2
 
 
 def test_the_wait_follows_from_the_pace_of_the_work_ahead(submit_new):
@@ -105,27 +105,27 @@ def test_a_worker_takes_only_what_fits_and_the_rest_says_so(submit_new, loaded, 
 
 
 def test_a_worker_of_another_release_leaves_a_job_alone_and_says_why(submit, loaded):
-    report, outdated = submit(), worker.Worker("cpu")
+    overview, outdated = submit(), worker.Worker("cpu")
     SuiteVersion.objects.update(content_hash="of another release")
     outdated.drain()
     outdated.check_in()
-    assert (loaded, "has another small v1" in report().reason) == ([], True)
+    assert (loaded, "has another small v1" in overview().reason) == ([], True)
 
 
 def test_the_queue_shows_each_workers_health_and_not_its_host(submit, client):
     submit()
     busy, idle, silent = (worker.Worker("cpu") for _ in range(3))
-    for one in busy, idle, silent:
-        one.check_in()
+    for machine in busy, idle, silent:
+        machine.check_in()
     leases.claim(busy.name)
     WorkerReport.objects.filter(name=silent.name).update(seen_at=timezone.now() - timedelta(minutes=5))
-    found = rows(client, "/queue/", table="workers")
-    assert [(row["state"], row["model"]) for row in found] == [("busy", "org/tiny"), ("idle", None), ("silent", None)]
+    listed = rows(client, "/queue/", table="workers")
+    assert [(row["state"], row["model"]) for row in listed] == [("busy", "org/tiny"), ("idle", None), ("silent", None)]
     assert busy.name not in client.get("/queue/").text
     samples = {
-        (one.name, *sorted(one.labels.values())): one.value
+        (sample.name, *sorted(sample.labels.values())): sample.value
         for family in text_string_to_metric_families(client.get("/metrics").text)
-        for one in family.samples
+        for sample in family.samples
     }
     assert [samples["sextant_workers", *sorted(["cpu", state])] for state in ("busy", "idle", "silent")] == [1, 1, 1]
     assert (samples["sextant_submissions", "running"], samples["sextant_shards", "pending"]) == (1, 5)

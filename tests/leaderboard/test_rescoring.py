@@ -82,7 +82,7 @@ def test_shards_that_an_older_worker_scored_are_rescored_before_their_run_is_sto
     old = iter(under_old_scoring(run).predictions)
     while lease := leases.claim("older"):
         jobs.pin_setup(lease.job.pk, Setup(model=run.header.model, settings=run.header.settings))
-        lease.complete(list(islice(old, lease.row.size)), seconds=1)
+        lease.store_marks(list(islice(old, lease.row.size)), seconds=1)
     WorkRow.objects.update(scoring_version=0)
     publishing.publish(WorkRow.objects.first().job_id)
     assert record_of(Run.objects.get()).predictions == run.predictions, status()

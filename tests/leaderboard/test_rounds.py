@@ -15,7 +15,7 @@ from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue import worker
-from leaderboard.queue.endpoints import KEPT_HERE
+from leaderboard.queue.hosting import KEPT_HERE
 from leaderboard.queue.models import LogLine
 from leaderboard.runs.rounds import close_round, open_round
 from leaderboard.runs.storage import store_record

@@ -12,8 +12,12 @@ from tests.support.scripted import scripted_run
 
 
 def test_a_valid_model_is_pinned_and_queued_before_anything_is_downloaded(submit, fake_hub):
-    report = submit("ORG/Tiny")()
-    assert (report.status, report.submission.model_name, report.submission.revision) == ("queued", "org/tiny", COMMIT)
+    overview = submit("ORG/Tiny")()
+    assert (overview.status, overview.submission.model_name, overview.submission.revision) == (
+        "queued",
+        "org/tiny",
+        COMMIT,
+    )
     assert WorkRow.objects.count() == 6
     assert not fake_hub.downloads()
 
@@ -48,18 +52,18 @@ def test_the_servers_own_login_is_never_sent(submit, fake_hub, monkeypatch):
 def test_a_model_that_will_not_do_is_rejected_with_a_reason(submit, fake_hub, tiny_llama, client, fields, reason):
     if fields:
         fake_hub.add("org/other", tiny_llama, **fields)
-    report = submit("org/other")()
-    assert (report.status, Job.objects.count()) == ("rejected", 0)
-    assert reason in client.get(report.submission.get_absolute_url()).text
+    overview = submit("org/other")()
+    assert (overview.status, Job.objects.count()) == ("rejected", 0)
+    assert reason in client.get(overview.submission.get_absolute_url()).text
 
 
 def test_an_outage_means_waiting_not_rejection(submit, fake_hub):
     fake_hub.outage = 503
-    report = submit()
-    assert (report().status, "keeps trying" in report().reason) == ("validating", True)
+    overview = submit()
+    assert (overview().status, "keeps trying" in overview().reason) == ("validating", True)
     fake_hub.outage = None
-    validate(report().submission.pk)
-    assert (report().status, report().submission.reason) == ("queued", "")
+    validate(overview().submission.pk)
+    assert (overview().status, overview().submission.reason) == ("queued", "")
 
 
 def test_a_reply_that_is_not_the_hubs_is_an_outage_too(submit, fake_hub):
@@ -69,23 +73,23 @@ def test_a_reply_that_is_not_the_hubs_is_an_outage_too(submit, fake_hub):
 
 def test_an_outage_of_a_day_ends_the_submission(submit, fake_hub):
     fake_hub.outage = 503
-    report = submit()
+    overview = submit()
     Submission.objects.update(created_at=timezone.now() - timedelta(hours=25))
-    validate(report().submission.pk)
-    assert (report().status, report().failure, report().submission.is_charged) == ("failed", "outage", False)
+    validate(overview().submission.pk)
+    assert (overview().status, overview().failure, overview().submission.is_charged) == ("failed", "outage", False)
 
 
 def test_the_same_request_shares_a_job_and_a_doubled_message_changes_nothing(submit):
-    first, second, other = submit()(), submit()(), submit(dtype="bfloat16")()
+    first, second, halved = submit()(), submit()(), submit(dtype="bfloat16")()
     validate(first.submission.pk)
-    assert first.submission.job == second.submission.job != other.submission.job
+    assert first.submission.job == second.submission.job != halved.submission.job
     assert WorkRow.objects.count() == 12
 
 
 def test_a_model_that_is_on_the_board_leads_to_its_run(submit):
     run = store_record(scripted_run("org/tiny", revision=COMMIT))
-    report = submit()()
-    assert (report.status, report.progress, report.run) == ("finished", 1, run)
+    overview = submit()()
+    assert (overview.status, overview.progress, overview.run) == ("finished", 1, run)
     assert submit(dtype="float16")().status == "queued"
 
 

@@ -13,9 +13,10 @@ import pytest
 from django.utils import timezone
 
 import evaluation
+from evaluation.adapters import hub, local_backend
 from evaluation.errors import DataError, EvaluatorCrashError, TransientError
 from evaluation.formats.schema import Prediction
-from leaderboard.queue import hosting, leases, worker
+from leaderboard.queue import leases, phases, worker
 from leaderboard.queue.models import Job, WorkRow
 from leaderboard.submissions import services
 from tests.support.scripted import SMALL_SUITE
@@ -24,12 +25,12 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def evaluators():
-    found = []
+    running = []
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             if "evaluation.adapters.isolated.evaluator" in child.cmdline() and "python" in child.cmdline()[0]:
-                found.append(child)
-    return found
+                running.append(child)
+    return running
 
 
 @pytest.fixture
@@ -37,15 +38,15 @@ def before_shards(monkeypatch):
     """Does something just before the numbered shards are sent to the evaluator."""
 
     def install(numbers, action):
-        honest, sent = worker.execute, []
+        honest, sent = phases.ask, []
 
-        def execute(suite, model, shard, protocol):
-            sent.append(shard)
+        def ask(model, row):
+            sent.append(row)
             if len(sent) in numbers:
                 action()
-            return honest(suite, model, shard, protocol)
+            return honest(model, row)
 
-        monkeypatch.setattr(worker, "execute", execute)
+        monkeypatch.setattr(phases, "ask", ask)
 
     return install
 
@@ -56,43 +57,44 @@ def signal_evaluator(number):
 
 
 def test_a_crash_costs_one_shard_and_the_run_equals_an_undisturbed_one(submit, before_shards, tiny_llama):
-    report = submit()
+    overview = submit()
     before_shards({3}, lambda: signal_evaluator(signal.SIGKILL))
     worker.Worker("cpu").drain()
-    assert (report().status, report().progress, report().reason) == ("finished", 1, "")
-    assert list(WorkRow.objects.values_list("attempt", flat=True)) == [1, 1, 2, 1, 1, 1]
+    assert (overview().status, overview().progress, overview().reason) == ("finished", 1, "")
+    # Each row is claimed once to be asked, and once to be marked.
+    assert list(WorkRow.objects.values_list("attempt", flat=True)) == [2, 2, 3, 2, 2, 2]
     undisturbed = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), SMALL_SUITE)
     assert [
-        Prediction.model_validate_json(one.record) for one in report().run.predictions.all()
+        Prediction.model_validate_json(stored.record) for stored in overview().run.predictions.all()
     ] == undisturbed.predictions
     assert not evaluators()
 
 
 def test_an_evaluator_that_always_crashes_fails_the_submission_with_advice(submit, before_shards):
-    report = submit()
+    overview = submit()
     before_shards({1, 2, 3}, lambda: signal_evaluator(signal.SIGKILL))
     worker.Worker("cpu").drain()
-    assert report().status == "failed"
-    assert "running out of memory. It failed 3 times." in report().reason
-    assert (report().failure, report().submission.is_charged) == ("crash", True)
-    assert "bfloat16" in report().next_step
-    assert sum("running out of memory" in line.text for line in report().log) == 3
+    assert overview().status == "failed"
+    assert "running out of memory. It failed 3 times." in overview().reason
+    assert (overview().failure, overview().submission.is_charged) == ("crash", True)
+    assert "bfloat16" in overview().next_step
+    assert sum("running out of memory" in line.text for line in overview().log) == 3
 
 
 def test_a_model_that_cannot_load_fails_at_once_with_the_cause(submit, fake_hub, tiny_llama):
     fake_hub.add("org/custom", tiny_llama, {"config.json": b'{"model_type": "home_made"}'})
-    report = submit("org/custom")
+    overview = submit("org/custom")
     worker.Worker("cpu").drain()
-    assert (report().status, WorkRow.objects.first().attempt) == ("failed", 1)
-    assert "of type 'home_made'" in report().reason
+    assert (overview().status, WorkRow.objects.first().attempt) == ("failed", 1)
+    assert "of type 'home_made'" in overview().reason
 
 
 def test_an_outage_during_the_download_is_waited_out_at_no_charge(submit, fake_hub, monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda _: None)
-    report = submit()
+    overview = submit()
     fake_hub.outage = 503
     worker.Worker("cpu").drain()
-    assert (report().status, "keeps trying" in report().reason) == ("queued", True)
+    assert (overview().status, "keeps trying" in overview().reason) == ("queued", True)
     assert not WorkRow.objects.exclude(state="pending", failures=0).exists()
 
 
@@ -100,51 +102,51 @@ def test_an_outage_of_a_day_ends_the_job(submit, monkeypatch):
     def full_disk(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    report = submit()
+    overview = submit()
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", full_disk)
     Job.objects.update(stalled_at=timezone.now() - timedelta(hours=25))
     worker.Worker("cpu").drain()
-    assert (report().status, "to the model cache (No space left" in report().reason) == ("failed", True)
+    assert (overview().status, "to the model cache (No space left" in overview().reason) == ("failed", True)
 
 
 def test_a_worker_can_stop_in_the_middle_of_a_download(submit, monkeypatch):
-    report, stopping, never = submit(), worker.Worker("cpu"), threading.Event()
-    monkeypatch.setattr(hosting.hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
+    overview, stopping, never = submit(), worker.Worker("cpu"), threading.Event()
+    monkeypatch.setattr(hub, "download", lambda *_, **__: (stopping.stopping.set(), never.wait(60)))
     stopping.drain()
     never.set()
-    assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
+    assert (overview().status, WorkRow.objects.first().failures) == ("queued", 0)
 
 
 def test_a_gated_models_generated_run_goes_to_a_board_of_its_own_with_its_efficiency(
     submit, client, fake_hub, tiny_llama, admin_user, settings
 ):
     fake_hub.add("org/gated", tiny_llama, gated="manual")
-    report = submit("org/gated", by=admin_user, protocol="generated")
+    overview = submit("org/gated", by=admin_user, protocol="generated")
     worker.Worker("cpu").drain()
-    assert report().status == "queued"
+    assert overview().status == "queued"
     settings.SEXTANT_HUB_TOKEN = fake_hub.token = "hf_operator"
     worker.Worker("cpu").drain()
-    assert report().status == "finished"
-    assert all("/resolve/" in one.path for one in fake_hub.requests if one.headers["Authorization"])
+    assert overview().status == "finished"
+    assert all("/resolve/" in request.path for request in fake_hub.requests if request.headers["Authorization"])
     [row] = client.get("/api/v1/boards/small/", {"protocol": "generated"}).json()["results"]
     assert row["efficiency"]["tokens_per_second"] > 0
     assert client.get("/api/v1/boards/small/").json()["results"] == []
 
 
 def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, before_shards):
-    report, stopping = submit(), worker.Worker("cpu")
+    overview, stopping = submit(), worker.Worker("cpu")
     before_shards({2}, lambda: (signal_evaluator(signal.SIGSTOP), stopping.stopping.set()))
     stopping.drain()
-    assert report().status == "queued"
+    assert overview().status == "queued"
     assert list(WorkRow.objects.values_list("state", "failures"))[:2] == [("done", 0), ("pending", 0)]
 
 
 def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
     settings.SEXTANT_LEASE_SECONDS = 1
-    report = submit()
-    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), services.cancel(report().submission.pk)))
+    overview = submit()
+    before_shards({1}, lambda: (signal_evaluator(signal.SIGSTOP), services.cancel(overview().submission.pk)))
     worker.Worker("cpu").drain()
-    assert (report().status, Job.objects.get().status) == ("cancelled", "cancelled")
+    assert (overview().status, Job.objects.get().status) == ("cancelled", "cancelled")
     assert not evaluators()
 
 
@@ -152,18 +154,18 @@ def test_a_broken_device_pauses_its_worker_and_fails_nobody(submit, monkeypatch,
     def crash(*_, **__):
         raise EvaluatorCrashError("The evaluator died.")
 
-    report, broken = submit(), worker.Worker("cpu")
+    overview, broken = submit(), worker.Worker("cpu")
     with monkeypatch.context() as patch:
-        patch.setattr(hosting, "IsolatedModel", crash)
+        patch.setattr(local_backend, "IsolatedModel", crash)
         patch.setattr(worker, "check_device", crash)
         settings.SEXTANT_LEASE_SECONDS = 3
         broken.drain()
-    assert (report().status, WorkRow.objects.first().failures) == ("queued", 0)
-    assert "device fails its check" in report().reason
+    assert (overview().status, WorkRow.objects.first().failures) == ("queued", 0)
+    assert "device fails its check" in overview().reason
     assert "paused" in client.get("/queue/").text
     time.sleep(3)
     broken.drain()
-    assert report().status == "finished"
+    assert overview().status == "finished"
 
 
 @pytest.mark.parametrize("outage", [TransientError("The Hub is away."), DataError("The data is missing.")])
@@ -171,8 +173,8 @@ def test_one_workers_outage_holds_no_other_worker_up(submit, monkeypatch, outage
     def fail(*_, **__):
         raise outage
 
-    report = submit()
-    monkeypatch.setattr(hosting.hub, "download", fail)
+    overview = submit()
+    monkeypatch.setattr(hub, "download", fail)
     worker.Worker("cpu").drain()
-    assert ("keeps trying" in report().reason, WorkRow.objects.first().attempt) == (True, 1)
+    assert ("keeps trying" in overview().reason, WorkRow.objects.first().attempt) == (True, 1)
     assert leases.claim("healthy")

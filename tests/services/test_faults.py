@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
+import psycopg
 import pytest
 from celery import Celery
 
@@ -51,8 +52,11 @@ def freeze_a_worker_past_its_lease(cluster, trial, submission, rows):
     worker.suspend()
     try:
         resume(cluster)
-        taken_over = (held[0], "leased", held[2] + 1), (held[0], "done", held[2] + 1)
-        wait_for(lambda: any(row[:3] in taken_over for row in trial.rows(cluster.site, submission)), 90, cluster.log)
+        wait_for(
+            lambda: any(row[0] == held[0] and row[2] > held[2] for row in trial.rows(cluster.site, submission)),
+            90,
+            cluster.log,
+        )
     finally:
         worker.resume()
 
@@ -156,6 +160,40 @@ def test_a_model_that_always_crashes_fails_and_blocks_nobody(cluster, trial, tin
     trial.check_result(site, innocent)
 
 
+def test_a_worker_that_is_killed_while_it_marks_loses_no_reply(cluster, trial, tiny_llama):
+    site = cluster.site
+    cluster.wait_for_idle_workers()
+    cluster.hub.add("org/marked-twice", tiny_llama)
+    with psycopg.connect(cluster.postgres.url, autocommit=True) as database:
+        # Marking takes milliseconds, so a trigger holds each worker as it stores its first marks. It also counts the
+        # times that replies are stored, since those of a model that was asked again would be the same.
+        database.execute(
+            """CREATE TABLE stored_replies (row_id bigint);
+               CREATE FUNCTION watch_rows() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                   IF NEW.state = 'done' THEN PERFORM pg_advisory_xact_lock_shared(1);
+                   ELSIF NEW.predictions IS NOT NULL THEN INSERT INTO stored_replies VALUES (NEW.id);
+                   END IF;
+                   RETURN NEW;
+               END $$;
+               CREATE TRIGGER watch_rows BEFORE UPDATE OF predictions ON submissions_workrow
+                   FOR EACH ROW EXECUTE FUNCTION watch_rows();
+               SELECT pg_advisory_lock(1)"""
+        )
+        submission = trial.submit(site, "org/marked-twice")
+        wait_for(
+            lambda: site.sql("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"), 180, cluster.log
+        )
+        marking = site.sql(
+            """SELECT id, state, attempt, worker FROM submissions_workrow
+               WHERE state = 'leased' AND predictions IS NOT NULL ORDER BY id"""
+        )
+        kill_a_worker(cluster, trial, submission, marking)
+    trial.check_result(site, submission)
+    rows = trial.rows(site, submission)
+    assert sorted(site.sql("SELECT row_id FROM stored_replies")) == [row[:1] for row in rows]
+    assert next(row[2] for row in rows if row[0] == marking[0][0]) > marking[0][2]
+
+
 def make_users(site, prefix, count):
     """Their tokens, which are also their names."""
     names = [f"{prefix}-{number}" for number in range(count)]
@@ -181,16 +219,19 @@ def test_fifty_simultaneous_submissions_cannot_beat_a_quota(cluster, tiny_llama)
     for name in names:
         cluster.hub.add(name, tiny_llama, **LARGE)
     answers = at_once(cluster.site, [(name, token) for name in names])
-    assert Counter(one.status_code for one in answers) == {201: 10, 429: 40}
+    assert Counter(answer.status_code for answer in answers) == {201: 10, 429: 40}
 
 
 def test_fifty_simultaneous_submissions_of_one_model_make_one_job_which_says_that_it_fits_nowhere(cluster, tiny_llama):
     site = cluster.site
     cluster.hub.add("org/popular", tiny_llama, **LARGE)
     answers = at_once(site, [("ORG/Popular", token) for token in make_users(site, "fan", 50)])
-    ends = [site.follow(one.json()["id"], until=lambda status: status["status"] != "validating")[-1] for one in answers]
+    ends = [
+        site.follow(answer.json()["id"], until=lambda status: status["status"] != "validating")[-1]
+        for answer in answers
+    ]
     assert site.sql("SELECT count(*) FROM submissions_job WHERE model_name = 'org/popular'") == [(1,)]
-    assert Counter((one["status"], one["charged"]) for one in ends) == {("queued", True): 1, ("queued", False): 49}
+    assert Counter((end["status"], end["charged"]) for end in ends) == {("queued", True): 1, ("queued", False): 49}
     assert "No worker that is running can take it. It needs about 34.3 GB" in ends[0]["reason"]
 
 

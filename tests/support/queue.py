@@ -4,25 +4,29 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from evaluation.running.execution import execute
-from evaluation.running.scoring import score
-from leaderboard.benchmarks.items import shards_of
-from leaderboard.queue import jobs, leases, publishing
-from leaderboard.queue.models import WorkRow
+from leaderboard.queue import jobs, leases, phases, publishing
+from leaderboard.queue.models import Job, WorkRow
+from leaderboard.queue.worker import Worker
 from tests.support.scripted import SMALL_SUITE, ScriptedModel
 
 MODEL = ScriptedModel(SMALL_SUITE)
 
 
-def complete(lease, model=MODEL, seconds=1):
+def answer(lease, model=MODEL, seconds=1):
     jobs.pin_setup(lease.job.pk, model.setup)
-    shard = shards_of(lease.job.suite, lease.row.scenario)[lease.row.shard]
-    unmarked = execute(suite := lease.job.suite.spec, model, shard, "likelihood")
-    return lease.complete(score(suite, shard, unmarked, "likelihood", chat=False), seconds)
+    return lease.store_replies(phases.ask(model, lease.row), seconds)
 
 
-def finish(report, knows=lambda item: True):
-    job = report().submission.job
+def mark(lease):
+    return lease.store_marks(phases.mark(lease.row), 0)
+
+
+def complete(lease, model=MODEL, seconds=1):
+    return answer(lease, model, seconds) and mark(leases.claim_marking_of(lease.row, "worker"))
+
+
+def finish(overview, knows=lambda item: True):
+    job = overview().submission.job
     model = ScriptedModel(job.suite.spec, knows, name=job.model_name, revision=job.revision)
     while lease := leases.claim_from(job.pk, "worker"):
         complete(lease, model)
@@ -32,3 +36,10 @@ def finish(report, knows=lambda item: True):
 def let_leases_run_out():
     WorkRow.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
     leases.reclaim_expired()
+
+
+def drain_without_pauses():
+    """Let real workers go on, as if each pause between two tries had passed."""
+    for _ in range(leases.MAX_FAILURES):
+        Job.objects.update(not_before=timezone.now() - timedelta(seconds=1))
+        Worker("cpu").drain()

@@ -80,7 +80,8 @@ class Trial:
         self.check_result(site, submission)
         after = self.rows(site, submission)
         assert [row for row in before if row[1] == "done" and row not in after] == []
-        assert len([row for row in after if row[2] > 1]) <= max(2, len(held))
+        # An undisturbed row is claimed twice: once to be asked, and once to be marked.
+        assert len([row for row in after if row[2] > 2]) <= max(2, len(held))
 
     def check_result(self, site, submission):
         seen = site.follow(submission)

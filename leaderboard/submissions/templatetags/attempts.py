@@ -1,4 +1,4 @@
-"""Lets a model's page count its submissions, although results do not know of them."""
+"""Let a model's page count its submissions, although the boards' code does not know of them."""
 
 from collections import Counter
 
@@ -13,7 +13,6 @@ register = template.Library()
 @register.simple_tag
 def attempts_at(model_name: str) -> list[tuple[str, int]]:
     """How many submissions of this name have each status."""
-    found = visible(
-        PUBLIC, Part.LISTING, Submission.objects.filter(model_name=model_name, user__isnull=False)
-    ).values_list("state", "job__status")
-    return Counter(of_job if own == Status.QUEUED else own for own, of_job in found).most_common()
+    submissions = visible(PUBLIC, Part.LISTING, Submission.objects.filter(model_name=model_name, user__isnull=False))
+    states = submissions.values_list("state", "job__status")
+    return Counter(job_status if state == Status.QUEUED else state for state, job_status in states).most_common()

@@ -1,5 +1,6 @@
 """Where a submission stands, as its page and the API tell it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,29 +10,29 @@ from django.db.models.functions import Coalesce
 from evaluation.formats.schema import GroupScore
 from evaluation.statistics.intervals import Estimate
 from leaderboard.queue.failures import NEXT_STEPS, Failure
-from leaderboard.queue.forecast import Outlook, Place
-from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow
+from leaderboard.queue.forecast import Forecast, Place
+from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow, answered
 from leaderboard.runs.gate import OPERATOR, Part, Viewer, may_see, visible
 from leaderboard.runs.models import BULKY, Run
 
 LOG_LINES = 200
-OPEN = Q(state=Status.VALIDATING) | Q(state=Status.QUEUED, job__status__in=ACTIVE)
 
 
 @dataclass(frozen=True)
-class Report:
-    """`submission` must come from `reportable()`. Only the cached properties ask the database for more."""
+class Overview:
+    """`submission` must come from `submissions_for`. Only the cached properties ask the database for more."""
 
     submission: Submission
+    # A list of overviews shares one look at the queue.
+    forecast: Forecast | None = None
 
     @property
     def _source(self) -> Job | Submission:
-        own = self.submission
-        return own.job if own.job and own.state == Status.QUEUED else own
+        return self.submission.followed_job or self.submission
 
     @property
     def status(self) -> str:
-        return self._source.status if isinstance(self._source, Job) else self.submission.state
+        return self.submission.status
 
     @property
     def is_open(self) -> bool:
@@ -45,7 +46,7 @@ class Report:
     @property
     def stage(self) -> str:
         if self.status == Status.VALIDATING:
-            return "Trying the endpoint" if self.submission.endpoint else "Checking the model on the Hugging Face Hub"
+            return self.submission.backend.pinning_activity
         if not (self.is_open and self.submission.job):
             return ""
         return self.submission.job.stage if self.status == Status.RUNNING else "Waiting for a worker"
@@ -72,49 +73,64 @@ class Report:
 
     @property
     def overall(self) -> Estimate | None:
-        found = self.run.headline["overall"] if self.run and not self._is_hidden else None
-        return Estimate(**found) if found else None
+        overall = self.run.headline["overall"] if self.run and not self._is_hidden else None
+        return Estimate(**overall) if overall else None
 
     @property
     def _is_hidden(self) -> bool:
-        return bool(self.run and not may_see(OPERATOR, Part.SCORES, self.run))
+        return self.run is not None and not may_see(OPERATOR, Part.SCORES, self.run)
+
+    @cached_property
+    def can_retry(self) -> bool:
+        """A key is erased when its submission ends, so a model that needs one must have given every reply."""
+        job = self.submission.job
+        return bool(self.failure) and (not self.submission.needs().key or bool(job and job.holds_every_reply()))
 
     @cached_property
     def place(self) -> Place | None:
-        return Outlook().place_of(self.submission.job_id) if self.status == Status.QUEUED else None
+        if self.status != Status.QUEUED:
+            return None
+        return (self.forecast or Forecast()).place_of(self.submission.job_id)
 
     @cached_property
     def partial_scores(self) -> dict[str, GroupScore]:
-        """By scenario. They stay after a cancellation, so that a poor start cannot be made to vanish."""
+        """The score of each scenario so far. They stay after a cancellation, so a poor start cannot be hidden."""
         job = self.submission.job
         if not job or job.run:
             return {}
-        same_request = Run.objects.filter(pk__in=Job.objects.filter(key=job.key).values("run")).defer(*BULKY)
-        if not all(may_see(OPERATOR, Part.SCORES, run) for run in same_request):
+        # A later attempt at the same request may have made a run that was then hidden.
+        attempts = Job.objects.filter(request_hash=job.request_hash)
+        runs = Run.objects.filter(pk__in=attempts.values("run")).defer(*BULKY)
+        if not all(may_see(OPERATOR, Part.SCORES, run) for run in runs):
             return {}
-        found: dict[str, GroupScore] = {}
+        scores: dict[str, GroupScore] = {}
         for scenario, score in job.rows.values_list("scenario", "score_so_far"):
-            if score and (scenario not in found or score["instances"] > found[scenario].instances):
-                found[scenario] = GroupScore(**score)
-        return found
+            if score and (scenario not in scores or score["instances"] > scores[scenario].instances):
+                scores[scenario] = GroupScore(**score)
+        return scores
 
     @cached_property
     def log(self) -> list[LogLine]:
         return list(LogLine.objects.filter(job=self.submission.job_id or 0).order_by("-id")[:LOG_LINES])[::-1]
 
 
-def reportable(viewer: Viewer = OPERATOR) -> QuerySet[Submission]:
-    """Submissions with all that a list of reports reads, in one query. Without a viewer, the private ones too."""
+def overviews_of(submissions: Sequence[Submission]) -> list[Overview]:
+    forecast = Forecast() if any(submission.status == Status.QUEUED for submission in submissions) else None
+    return [Overview(submission, forecast) for submission in submissions]
+
+
+def submissions_for(viewer: Viewer) -> QuerySet[Submission]:
+    """The submissions that the viewer may see, with all that a list of overviews reads, in one query."""
     return (
         visible(viewer, Part.LISTING, Submission.objects.all())
         .select_related("suite", "user", "run", "job__run")
         .defer(*(f"{path}__{field}" for path in ("run", "job__run") for field in BULKY))
-        .annotate(planned=_predictions(), done=_predictions(state=WorkRow.State.DONE))
+        .annotate(planned=_prediction_count(Q()), done=_prediction_count(answered()))
         .order_by("-id")
     )
 
 
-def _predictions(**conditions: str) -> Coalesce:
-    """As a subquery, so that a page of submissions sums only its own rows."""
-    rows = WorkRow.objects.filter(job=OuterRef("job"), **conditions).order_by().values("job")
+def _prediction_count(condition: Q) -> Coalesce:
+    """This is a subquery, so that a page of submissions sums only its own rows."""
+    rows = WorkRow.objects.filter(condition, job=OuterRef("job")).order_by().values("job")
     return Coalesce(Subquery(rows.annotate(total=Sum("size")).values("total")), 0)
