@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any
 
+from pydantic_core import to_json
+
 from evaluation.data.archives import Archive, ArchiveLimits
 from evaluation.data.limits import parse_json, read_at_most
 from evaluation.errors import first_line
@@ -23,12 +25,12 @@ from evaluation.snapshots.layout import Manifest, SnapshotError
 
 LIMITS = ArchiveLimits(members=100_000, unpacked_bytes=100 * 2**30)
 LARGEST_FILE = 128 * 2**20
-# Of one run, once they are decompressed.
+# This limits one run's predictions after they are decompressed.
 LARGEST_PREDICTIONS = 2**30
 
 
 class NewerFormatError(SnapshotError):
-    """Nothing can be said about such an archive, not even that it was changed."""
+    """The archive is too new to say anything about, even whether it was changed."""
 
 
 class SnapshotArchive(Archive):
@@ -67,14 +69,14 @@ class SnapshotArchive(Archive):
         lines = re.findall(r"^([0-9a-f]{64}) [ *](?:\./)?(.+?)\r?$", self.text(layout.CHECKSUMS), re.MULTILINE)
         return {path: sha256 for sha256, path in lines}
 
-    def record(self, model_id: str) -> tuple[RunRecord, str]:
-        """With the checksum that its predictions really have."""
+    def record(self, model_id: str) -> RunRecord:
+        """Read a run without testing its predictions' checksum, so that verifying can go on to say what changed."""
         with _parsing(path := layout.header_path(model_id)):
-            header = RunHeader.model_validate(self._versioned(path, schema.FORMAT_VERSION))
+            header = RunHeader.model_validate(fields := self._versioned(path, schema.FORMAT_VERSION))
         with self.open(path := layout.predictions_path(model_id)) as stream, gzip.open(stream) as unpacked:
             lines = read_at_most(unpacked, LARGEST_PREDICTIONS, path)  # type: ignore[arg-type]
         with _parsing(path):
-            return RunRecord(header, from_lines(lines)), hashlib.sha256(lines).hexdigest()
+            return RunRecord(header, from_lines(lines)).written_as(to_json(fields), lines)
 
     def _versioned(self, path: str, newest: int) -> Any:
         fields = self.json(path)

@@ -4,10 +4,10 @@ from django.db import transaction
 
 from evaluation import suites
 from evaluation.running import SCORING_VERSION
+from evaluation.snapshots.archive_checks import verify
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.snapshots.verification import Verification
-from evaluation.snapshots.verifying import verify
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.runs.models import Board
@@ -36,7 +36,7 @@ def restore(archive: SnapshotArchive) -> Board:
         board.save(update_fields=["scoring_version"])
     present, restored = set(board.runs.values_list("pk", flat=True)), set()
     for model_id, notice in manifest.runs.items():
-        run = store_record(archive.record(model_id)[0])
+        run = store_record(archive.record(model_id))
         restored.add(run.pk)
         if notice and not run.notice:
             board.runs.filter(pk=run.pk).update(notice=notice)
