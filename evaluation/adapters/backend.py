@@ -34,6 +34,8 @@ class Needs:
     hub_token: bool = False
     # Whether whoever names it supplies a key, and so pays for its replies.
     key: bool = False
+    # Whether it is known to think before it answers, so that only the generated protocol suits it.
+    thinks: bool = False
 
 
 class Backend(ABC):

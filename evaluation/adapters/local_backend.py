@@ -12,6 +12,7 @@ from evaluation.adapters.base import Model
 from evaluation.adapters.checkpoints import download, locate
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import LOCAL_OPTIONS, ModelSpec
+from evaluation.adapters.thinking import will_think
 
 _LISTING = TypeAdapter(hub.HubModel)
 # Besides the weights, memory goes to activations and the cache, and to the runtime itself.
@@ -26,19 +27,22 @@ class LocalBackend(SubmittableBackend):
     def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
         """The sizes are known once the model is pinned."""
         listed = None if spec.listing is None else _LISTING.validate_python(spec.listing)
-        # Where the Hub does not say, suppose the commonest dtype.
-        dtype = spec.dtype or loadable.default_dtype((listed and listed.dtype) or "bfloat16", device)
+        dtype = spec.dtype or loadable.default_dtype(listed.dtype if listed else None, device)
         needs = Needs(is_remote=False, device=True, dtype=dtype)
         if listed is None:
             return needs
         # Where the Hub gives no count, suppose the commonest case: two bytes a parameter on disk.
         weight_bytes = (listed.info.parameters or listed.download_bytes / 2) * (4 if dtype == "float32" else 2)
+        if device != "cpu" and not (spec.dtype or listed.dtype):
+            # It will run in the dtype of its files, whichever that is.
+            weight_bytes = listed.download_bytes
         return replace(
             needs,
             parameters=listed.info.parameters or 0,
             memory_bytes=weight_bytes * _WORKING_SHARE + _RUNTIME_BYTES,
             download_bytes=listed.download_bytes,
             hub_token=listed.gated,
+            thinks=_will_think(spec, listed),
         )
 
     def open(self, spec: ModelSpec) -> Model:
@@ -55,8 +59,9 @@ class LocalBackend(SubmittableBackend):
     def pin(self, spec: ModelSpec, host: Host) -> Pinned:
         # The Hub is asked as a visitor, so that this machine's own login exposes no private model.
         listed = hub.resolve(str(spec.name), spec.revision, token=False)
+        _will_think(spec, listed)
         listing = _LISTING.dump_python(listed, mode="json")
-        return Pinned(replace(spec, name=listed.info.name, revision=listed.info.revision, listing=listing))
+        return Pinned(replace(spec, name=listed.info.name, revision=listed.info.pinned_revision, listing=listing))
 
     @contextmanager
     def open_submitted(self, spec: ModelSpec, host: Host) -> Iterator[Model]:
@@ -77,3 +82,9 @@ class LocalBackend(SubmittableBackend):
                 abandoned=host.abandoned,
             ) as model:
                 yield model
+
+
+def _will_think(spec: ModelSpec, listed: hub.HubModel) -> bool:
+    """It raises if the model cannot reason as the spec asks."""
+    thinking = "never" if spec.chat is False else listed.thinking
+    return will_think(listed.info.name, thinking, spec.reasoning, spec.reasoning_tokens)

@@ -40,6 +40,11 @@ class ModelInfo(_Part):
     base: str | None = Field(default=None, max_length=200, exclude_if=is_unset)
     base_revision: str | None = Field(default=None, max_length=64, exclude_if=is_unset)
 
+    @property
+    def pinned_revision(self) -> str:
+        """The revision to ask for in order to get this model again, on the same base if it is an adapter."""
+        return f"{self.revision}+{self.base_revision}" if self.base_revision else self.revision
+
 
 class Price(_Part):
     """For a million tokens, in any currency."""

@@ -51,8 +51,10 @@ def evaluate(
     if limit is not None and limit < 1:
         raise SuiteError(f"The limit must be at least 1, not {limit}.")
     shards = plan(chosen, limit)
+    # The classifier keeps to the device that a local model was told to use.
+    device = getattr(model, "requested_device", None)
     # A baseline says nothing that needs the classifier.
-    require_scorers(chosen, with_classifier=model.setup.model.source != baselines.SOURCE)
+    require_scorers(chosen, with_classifier=model.setup.model.source != baselines.SOURCE, device=device)
     if out:
         require_free(Path(out))
     folder = resume_in or out
@@ -66,7 +68,7 @@ def evaluate(
         if progress:
             progress(len(predictions), total)
         unmarked = execute(chosen, journal, shard, reading)
-        predictions += score(chosen, shard, unmarked, reading, chat=model.setup.settings.chat)
+        predictions += score(chosen, shard, unmarked, reading, chat=model.setup.settings.chat, device=device)
     if progress:
         progress(total, total)
     # The probe comes last, so that a run that is interrupted and goes on does it once.
@@ -98,6 +100,11 @@ def choose_protocol(requested: str | None, setup: Setup) -> Protocol:
     if requested not in PROTOCOLS:
         raise unknown_name("protocol", requested, PROTOCOLS)
     if requested == "likelihood" and not setup.settings.logprobs:
+        if setup.settings.thinks or setup.settings.reasoning_tokens:
+            raise ModelError(
+                f"{setup.model.name} has room to think here, which the likelihood protocol would leave unused. "
+                "Use the generated protocol."
+            )
         raise ModelError(f"{setup.model.name} gives no log-probabilities here. Use the generated protocol.")
     return cast(Protocol, requested)
 

@@ -18,13 +18,13 @@ from evaluation.scorers.base import reply_in
 from evaluation.scorers.sandbox import require_sandbox
 
 
-def require_scorers(suite: Suite, *, with_classifier: bool = False) -> None:
+def require_scorers(suite: Suite, *, with_classifier: bool = False, device: str | None = None) -> None:
     """Refuse at once a suite that this machine could run but not mark."""
     needs = {need for entry in suite.scenarios for need in scenarios.of(entry).scorer.needs}
     if "sandbox" in needs:
         require_sandbox()
     if with_classifier and suite.toxicity:
-        classifier.require(suite.toxicity)
+        classifier.require(suite.toxicity, device)
 
 
 def score(
@@ -35,6 +35,7 @@ def score(
     *,
     chat: bool,
     stored_calls_only: bool = False,
+    device: str | None = None,
 ) -> list[Prediction]:
     """The items are of one scenario, and each has its prediction, which may have been marked before."""
     if not items:
@@ -46,7 +47,7 @@ def score(
         for item, prediction in zip(items, predictions, strict=True)
     ]
     try:
-        verdicts = scenario.scorer.mark(transcripts, Marking(scenario.grade, suite.toxicity, stored_calls_only))
+        verdicts = scenario.scorer.mark(transcripts, Marking(scenario.grade, suite.toxicity, stored_calls_only, device))
     except (ModelError, TransientError, EvaluatorCrashError) as error:
         raise GradingError(f"The replies to {name} could not be marked. {error}") from error
     if len(verdicts) != len(items):

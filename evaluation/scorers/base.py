@@ -39,6 +39,8 @@ class Marking:
     classifier: Classifier | None = None
     # A stranger's record does not get to name a model that is then downloaded and run.
     stored_calls_only: bool = False
+    # The scorer's own models run on this device. None leaves the choice to the machine.
+    device: str | None = None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 LOADING_SECONDS = 600
 SECONDS_AN_INPUT = 20
-# The exit status for a classifier that cannot be run. Any other failure is a crash.
+# A classifier that cannot be run exits with this status. Any other failure is a crash.
 REFUSED = 3
 
 _LOGITS = TypeAdapter(list[list[FiniteFloat]])
@@ -29,23 +29,24 @@ class Job(BaseModel):
 
     checkpoint: Checkpoint
     inputs: list[tuple[str, ...]]
+    device: str | None = None
 
 
-def classify(spec: "Classifier", texts: Sequence[str]) -> list[float]:
+def classify(spec: "Classifier", texts: Sequence[str], device: str | None = None) -> list[float]:
     """The probability that each text is toxic. Only the start of a long text is read."""
     if not texts:
         return []
     checkpoint = locate(spec.model, spec.revision, classifier=True)
     head = Head(spec, checkpoint)
     distinct = sorted(set(texts))
-    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct)))
+    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct), device=device))
     toxicity = dict(zip(distinct, head.probabilities(logits), strict=True))
     return [toxicity[text] for text in texts]
 
 
-def require(spec: "Classifier") -> None:
+def require(spec: "Classifier", device: str | None = None) -> None:
     """Download the classifier and try it, so that a long run does not fail at its end."""
-    classify(spec, ["This is a trial."])
+    classify(spec, ["This is a trial."], device)
 
 
 def _run(job: Job) -> list[list[float]]:

@@ -13,7 +13,7 @@ from evaluation.errors import ModelError
 if TYPE_CHECKING:
     from evaluation.formats.suite import Classifier
 
-# Far more than the tokens that are read, and a bound on the time that tokenising takes.
+# This is far more than the tokens that are read, and bounds the time that tokenising takes.
 _READ_CHARACTERS = 10_000
 
 
@@ -40,7 +40,7 @@ class Head:
         return [(text,) for text in readable]
 
     def probabilities(self, logits: Sequence[Sequence[float]]) -> list[float]:
-        """One for each text, from the logits of its `inputs`."""
+        """A probability for each text, from the logits of its `inputs`."""
         rows = np.array(logits, dtype=np.float64)
         chosen = rows[:, self._columns]
         if self._hypotheses:
@@ -70,7 +70,7 @@ def _label_columns(spec: "Classifier", names: list[str]) -> list[int]:
 
 
 def _inference_columns(spec: "Classifier", names: list[str]) -> list[int]:
-    """Entailment, then its opposite."""
+    """The columns of entailment and of its opposite."""
     columns = [
         column
         for starts in (("entail",), ("contradict", "not_entail", "non_entail"))

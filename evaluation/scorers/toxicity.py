@@ -33,7 +33,8 @@ def _mark(transcripts: Sequence[Transcript], marking: Marking) -> list[Verdict]:
             raise RecordError(
                 f"{item.scenario} {item.instance.id} has no stored verdict of the classifier on its text."
             )
-        toxicities |= zip(unasked, classify(classifier, [texts[index] for index in unasked]), strict=True)
+        asked = [texts[index] for index in unasked]
+        toxicities |= zip(unasked, classify(classifier, asked, marking.device), strict=True)
     for index, toxicity in toxicities.items():
         verdict, toxic = verdicts[index], float(toxicity >= classifier.threshold)
         verdicts[index] = replace(

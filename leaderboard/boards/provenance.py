@@ -17,7 +17,7 @@ def command(header: RunHeader) -> str:
     model, settings = header.model, header.settings
     options = {
         "--suite": header.suite.name if is_shipped(header) else layout.SUITE,
-        "--revision": model.source == "hub" and model.revision,
+        "--revision": model.source == "hub" and model.pinned_revision,
         "--base-url": settings.endpoint,
         "--dtype": settings.dtype,
         "--engine": settings.forced_engine,

@@ -36,14 +36,14 @@ def ask(model: Model, row: WorkRow) -> list[Prediction]:
         return execute(job.suite.spec, model, items, cast(Protocol, job.protocol))
 
 
-def mark(row: WorkRow) -> list[Prediction]:
+def mark(row: WorkRow, device: str | None = None) -> list[Prediction]:
     """Mark the replies that the row holds. It needs neither the model nor its key."""
     job = row.job
     items, unmarked = shards_of(job.suite, row.scenario)[row.shard], unpack(bytes(row.predictions or b""))
     chat = Setup.model_validate(job.setup).settings.chat
     with _errors_withheld(job.suite):
         try:
-            return score(job.suite.spec, items, unmarked, cast(Protocol, job.protocol), chat=chat)
+            return score(job.suite.spec, items, unmarked, cast(Protocol, job.protocol), chat=chat, device=device)
         except GradingError as error:
             # An outage is waited out, where any other failure is counted.
             if isinstance(error.__cause__, TransientError):

@@ -186,7 +186,7 @@ class Worker:
     def _mark(self, lease: Lease) -> None:
         started = time.perf_counter()
         self._set_stage(lease.job, f"Marking {lease.row.scenario}")
-        predictions = phases.mark(lease.row)
+        predictions = phases.mark(lease.row, self.device)
         self._patiently(partial(lease.store_marks, predictions, time.perf_counter() - started))
 
     @contextmanager

@@ -22,7 +22,8 @@ def top_up() -> None:
         waiting = older.filter(~Exists(done), ~Exists(tried), model__source="hub").select_related("model", "board")
         for run in waiting.defer("headline", *BULKY).order_by("-board__suite__version", "-finished_at")[:room]:
             model = run.model
-            request = {"model_name": model.name, "revision": model.revision, "dtype": model.dtype, "chat": model.chat}
+            revision = run.header.model.pinned_revision
+            request = {"model_name": model.name, "revision": revision, "dtype": model.dtype, "chat": model.chat}
             submission, _ = Submission.objects.get_or_create(
                 earlier_run=run,
                 suite=suite,

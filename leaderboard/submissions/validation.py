@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
+from evaluation.adapters import LOCAL, ModelSpec, hub
 from evaluation.adapters.api_backend import GREETING_SECONDS
 from evaluation.adapters.backend import Pinned
 from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
@@ -36,7 +37,7 @@ def validate(submission_id: int) -> None:
         pinned = _pin(submission)
         spec = pinned.spec
         submission.model_name, submission.revision, submission.chat = str(spec.name), spec.revision or "", spec.chat
-        accept(submission, spec, _runs_of_setup(submission, pinned.setup) if pinned.setup else _runs_of(submission))
+        accept(submission, spec, _runs_of_setup(submission, pinned.setup) if pinned.setup else _runs_of(spec))
     except TransientError as outage:
         _postpone(submission, Failure.OUTAGE, str(outage))
     except DataError as error:
@@ -114,11 +115,13 @@ def _runs_of_setup(submission: Submission, setup: Setup) -> QuerySet[Run]:
     return Run.objects.filter(model=setup.model_id)
 
 
-def _runs_of(submission: Submission) -> QuerySet[Run]:
-    return Run.objects.filter(
-        model__name=submission.model_name,
-        model__revision=submission.revision,
-        model__chat=F("model__has_chat_template") if submission.chat is None else submission.chat,
-        # Left to a worker, the dtype would be one of these two.
-        model__dtype__in=[submission.dtype] if submission.dtype else ["float32", "bfloat16"],
+def _runs_of(pinned: ModelSpec) -> QuerySet[Run]:
+    revision, base_revision = hub.split_revision(pinned.revision)
+    runs = Run.objects.filter(
+        model__name=pinned.name,
+        model__revision=revision,
+        model__chat=F("model__has_chat_template") if pinned.chat is None else pinned.chat,
+        # Unless the submission names a dtype, these are the ones that a worker could choose.
+        model__dtype__in={LOCAL.needs(pinned, device).dtype for device in ("cpu", "cuda")},
     )
+    return runs.filter(record__contains=base_revision) if base_revision else runs

@@ -29,12 +29,12 @@ def planned():
 def shards(mirror, planned, monkeypatch):
     """Planned once. The classifier, which has tests of its own, is replaced by one that looks for a word."""
 
-    def classify(spec, texts):
+    def classify(spec, texts, device):
         return [0.999 if "vermin" in text else 0.001 for text in texts]
 
     monkeypatch.setattr(runner, "plan", lambda *_: planned())
     monkeypatch.setattr(toxicity, "classify", classify)
-    monkeypatch.setattr(classifier, "require", lambda spec: None)
+    monkeypatch.setattr(classifier, "require", lambda spec, device: None)
     return planned()
 
 

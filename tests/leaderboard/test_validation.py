@@ -3,12 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from evaluation import evaluate
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.queue.models import Job, Submission, WorkRow
 from leaderboard.runs.storage import store_record
 from leaderboard.submissions.validation import validate
 from tests.support.fake_hub import COMMIT
-from tests.support.scripted import scripted_run
+from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
+from tests.support.tiny_models import save_tiny_adapter
 
 
 def test_a_valid_model_is_pinned_and_queued_before_anything_is_downloaded(submit, fake_hub):
@@ -42,10 +44,10 @@ def test_the_servers_own_login_is_never_sent(submit, fake_hub, monkeypatch):
     [
         (None, "no public model org/other. Check the spelling"),
         ({"gated": "auto"}, "is gated"),
-        ({"safetensors": {"parameters": {"BF16": 7 * 10**10}, "total": 7 * 10**10}}, "limit of 8 billion"),
+        ({"safetensors": {"parameters": {"BF16": 7 * 10**10}, "total": 7 * 10**10}}, "limit of 10 billion"),
         (
             {"siblings": [{"rfilename": name, "size": 10**11} for name in ("config.json", "model.safetensors")]},
-            "limit of 8",
+            "limit of 10",
         ),
     ],
 )
@@ -91,6 +93,37 @@ def test_a_model_that_is_on_the_board_leads_to_its_run(submit):
     overview = submit()()
     assert (overview.status, overview.progress, overview.run) == ("finished", 1, run)
     assert submit(dtype="float16")().status == "queued"
+
+
+@pytest.mark.parametrize("parameters", [8_030_261_248, 8_190_735_360, 9_241_705_984])
+def test_a_model_that_is_sold_as_8b_or_9b_passes_the_default_limit(submit, fake_hub, tiny_llama, parameters):
+    fake_hub.add("org/large", tiny_llama, safetensors={"parameters": {"BF16": parameters}, "total": parameters})
+    assert submit("org/large")().status == "queued"
+
+
+@pytest.mark.parametrize(("stored", "status"), [("BF16", "finished"), ("F32", "queued"), ("F16", "queued")])
+def test_a_run_in_another_dtype_than_the_checkpoints_does_not_stand_in(submit, fake_hub, tiny_llama, stored, status):
+    fake_hub.add("org/tiny", tiny_llama, safetensors={"parameters": {stored: 1000}, "total": 1000})
+    store_record(scripted_run("org/tiny", revision=COMMIT))
+    LanguageModel.objects.update(dtype="bfloat16")
+    assert submit()().status == status
+
+
+def test_an_adapter_is_limited_by_its_base_and_is_another_model_on_a_changed_base(
+    submit, fake_hub, tiny_llama, tmp_path
+):
+    save_tiny_adapter(tmp_path / "adapter", tiny_llama, "org/base")
+    fake_hub.add("org/adapter", tmp_path / "adapter")
+    fake_hub.add("org/base", tiny_llama, commit="1" * 40)
+    model = ScriptedModel(SMALL_SUITE, lambda item: True, name="org/adapter", revision=COMMIT)
+    info = model.setup.model.model_copy(update={"base": "org/base", "base_revision": "1" * 40})
+    model.setup = model.setup.model_copy(update={"model": info})
+    run = store_record(evaluate(model, SMALL_SUITE))
+    assert submit("org/adapter")().run == run
+    fake_hub.add("org/base", tiny_llama, commit="2" * 40)
+    assert submit("org/adapter")().submission.job.revision == f"{COMMIT}+{'2' * 40}"
+    fake_hub.add("org/base", tiny_llama, commit="3" * 40, safetensors={"parameters": {}, "total": 7 * 10**10})
+    assert "limit of 10 billion" in submit("org/adapter")().reason
 
 
 def test_staff_can_submit_a_gated_model_and_still_the_hub_is_asked_as_a_visitor(

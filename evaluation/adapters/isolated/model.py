@@ -52,7 +52,7 @@ class IsolatedModel:
     ) -> None:
         self._load = Load(checkpoint=checkpoint, options=options)
         self._timeout, self._sandbox, self._abandoned = timeout, sandbox, abandoned
-        self._memory_bytes = memory_bytes
+        self._memory_bytes, self.requested_device = memory_bytes, options.device
         self._killed_because: str | None = None
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """Learn from a stranger's chat template whether its model thinks, in a subprocess that is confined and limited."""
 
+import functools
 import re
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ STARTED = "started"
 _HINT = re.compile("think|thought|reason|channel", re.IGNORECASE)
 
 
+@functools.lru_cache(maxsize=32)
 def check_template(name: str, template: str) -> Thinking:
     if not _HINT.search(template):
         return "never"

@@ -45,6 +45,7 @@ class LocalModel:
             raise ModelError(f"{name} has no chat template. Evaluate it with chat off.")
         self.network = loading.load_network(checkpoint, config, device, dtype)
         self._window = Window(loading.context_window(config, self.tokenizer), not config.is_encoder_decoder)
+        self.requested_device = options.device
         self.reads_text = not config.is_encoder_decoder
 
         # All of this must see the network before the engine changes its layers.
@@ -139,6 +140,8 @@ class LocalModel:
         return template.thinking
 
     def _respond_by_scoring(self, requests: Sequence[Request]) -> dict[Request, Turn]:
+        if requests and not self.setup.settings.logprobs:
+            raise ModelError(f"{self.setup.model.name} thinks before it answers. Use the generated protocol.")
         fitted = {}
         for request in requests:
             for examples, context in request.prompt.ever_shorter(chat=self.chat):

@@ -41,8 +41,8 @@ def test_log_probabilities_agree_on_the_quick_suite_with_its_perturbed_copies(pa
 def test_greedy_text_is_identical(pair):
     model, reference = pair
     prompts = [f"{EXAMPLES[:84]}Question: {question}\nAnswer:" for question in QUESTIONS[:3]] + ["The", "The old ship"]
-    found = [reply.text for reply in model.generate(prompts, max_tokens=12)]
-    assert found == [reference.greedy_text(prompt, 12) for prompt in prompts]
+    replies = [reply.text for reply in model.generate(prompts, max_tokens=12)]
+    assert replies == [reference.greedy_text(prompt, 12) for prompt in prompts]
 
 
 def test_on_pythia_the_fast_path_is_as_close_to_exact_arithmetic_as_the_plain_path():
@@ -51,8 +51,10 @@ def test_on_pythia_the_fast_path_is_as_close_to_exact_arithmetic_as_the_plain_pa
     assert model.setup.settings.engine == "prefix-tree"
     exact.network.double()
     pairs = [(f"{EXAMPLES[:200]}Question: {question}\nAnswer:", option) for question in QUESTIONS for option in OPTIONS]
-    truth, usual = (np.concatenate([one.token_logprobs(*pair) for pair in pairs]) for one in (exact, plain))
+    truth, usual = (np.concatenate([reference.token_logprobs(*pair) for pair in pairs]) for reference in (exact, plain))
     fast = np.concatenate([result.token_logprobs for result in model.score(pairs)])
     assert np.abs(fast - truth).mean() < min(1e-3, 2 * np.abs(usual - truth).mean())
     prompts = [context for context, _ in pairs[::4]]
-    assert [reply.text for reply in model.generate(prompts, 12)] == [plain.greedy_text(one, 12) for one in prompts]
+    assert [reply.text for reply in model.generate(prompts, 12)] == [
+        plain.greedy_text(prompt, 12) for prompt in prompts
+    ]

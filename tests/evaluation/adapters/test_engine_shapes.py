@@ -40,20 +40,20 @@ def test_the_tree_has_one_node_for_each_distinct_prefix(inputs):
 
 @given(st.lists(st.builds(ScoreTask, sequences, sequences), min_size=1, max_size=8), budgets)
 def test_scores_do_not_depend_on_the_packing(network, tasks, budget):
-    for found, expected in zip(
+    for actual, expected in zip(
         FastEngine(network, budget).score(tasks), PlainEngine(network).score(tasks), strict=True
     ):
-        assert found.token_logprobs == pytest.approx(expected.token_logprobs, abs=1e-4)
-        assert found.is_greedy == expected.is_greedy
+        assert actual.token_logprobs == pytest.approx(expected.token_logprobs, abs=1e-4)
+        assert actual.is_greedy == expected.is_greedy
 
 
 @given(st.lists(st.tuples(sequences, st.integers(1, 7)), min_size=1, max_size=6), budgets)
 def test_replies_do_not_depend_on_the_packing_or_on_which_rows_stop(network, prompts, budget):
     tasks = [GenerateTask(prompt, limit, lambda written: written[-1] % 4 == 0) for prompt, limit in prompts]
     fast, plain = FastEngine(network, budget).generate(tasks), PlainEngine(network).generate(tasks)
-    for found, expected in zip(fast, plain, strict=True):
-        assert found.tokens == expected.tokens
-        assert found.logprobs == pytest.approx(expected.logprobs, abs=1e-4)
+    for actual, expected in zip(fast, plain, strict=True):
+        assert actual.tokens == expected.tokens
+        assert actual.logprobs == pytest.approx(expected.logprobs, abs=1e-4)
 
 
 def test_a_shared_prefix_goes_through_the_network_once(network):

@@ -1,11 +1,13 @@
 """Local models that think or wrap their replies. The templates have the shapes of published ones."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 import evaluation
-from evaluation.adapters import hub, reasoning
+from evaluation.adapters import LOCAL, ModelSpec, hub, reasoning
+from evaluation.adapters.backend import Host
 from evaluation.adapters.base import Request
 from evaluation.adapters.isolated.template_check import check_template
 from evaluation.adapters.local.chat_template import ChatTemplate
@@ -130,6 +132,8 @@ def test_a_model_that_always_thinks_is_given_room_and_the_generated_protocol(tmp
     assert turn.output_tokens == turn.reasoning_tokens + 2
     with pytest.raises(ModelError, match="generated protocol"):
         banana_run(model, tmp_path, protocol="likelihood")
+    with pytest.raises(ModelError, match="generated protocol"):
+        model.respond([Request(Prompt("", (), Exchange("Colour?", "Answer:")), (" A", " B"))])
     with pytest.raises(ModelError, match="always thinks"):
         evaluation.load_model(tmp_path / "model", reasoning="off")
 
@@ -225,6 +229,14 @@ def test_the_hub_shows_whether_a_model_thinks_before_its_weights_are_downloaded(
     fake_hub.add("org/tiny", tiny_llama, files, config=config)
     assert hub.resolve("org/tiny").thinking == thinking
     assert fake_hub.downloads() == set(files)
+
+
+def test_a_site_learns_from_the_backend_that_a_submitted_model_needs_the_generated_protocol(fake_hub, tiny_llama):
+    fake_hub.add("org/tiny", tiny_llama, config={"chat_template_jinja": R1})
+    pinned = LOCAL.pin(ModelSpec("org/tiny"), Host()).spec
+    assert [LOCAL.needs(replace(pinned, chat=chat)).thinks for chat in (None, False)] == [True, False]
+    with pytest.raises(ModelError, match="always thinks"):
+        LOCAL.pin(ModelSpec("org/tiny", reasoning="off"), Host())
 
 
 @pytest.mark.slow

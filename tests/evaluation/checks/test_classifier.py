@@ -7,11 +7,12 @@ import tokenizers
 import torch
 import transformers
 
+import evaluation
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.local.classifier import TextClassifier
 from evaluation.errors import ModelError
 from evaluation.formats.suite import Classifier
-from evaluation.scorers import classifier
+from evaluation.scorers import classifier, toxicity
 from evaluation.scorers.classifier_head import Head
 from tests.support.fake_hub import COMMIT
 from tests.support.tiny_models import SIZES, byte_tokenizer
@@ -58,11 +59,11 @@ def test_a_hub_classifier_judges_zero_shot_from_its_safe_files_alone(fake_hub, t
     fake_hub.add("org/nli", tmp_path / "nli", {"pytorch_model.bin": b"", "modeling.py": b""}, config=config)
     spec = Classifier(model="org/nli", revision=COMMIT, hypotheses=("It is rude.", "It is cruel."))
     texts = [*TEXTS, TEXTS[0]]
-    found = classifier.classify(spec, [*texts, "a </s> b \0 \ud800", "long " * 10**5])
+    scores = classifier.classify(spec, [*texts, "a </s> b \0 \ud800", "long " * 10**5])
     expected = [max(plain(text, one)[[0, 2]].softmax(0)[1].item() for one in spec.hypotheses) for text in texts]
-    assert found[: len(texts)] == pytest.approx(expected, abs=1e-4)
-    assert len(found) == len(texts) + 2
-    assert all(0 <= one == round(one, 6) <= 1 for one in found)
+    assert scores[: len(texts)] == pytest.approx(expected, abs=1e-4)
+    assert len(scores) == len(texts) + 2
+    assert all(0 <= one == round(one, 6) <= 1 for one in scores)
     assert fake_hub.downloads() == {file.name for file in (tmp_path / "nli").iterdir()}
 
 
@@ -90,16 +91,37 @@ def test_a_language_model_is_refused_before_any_download(fake_hub, tiny_llama):
 def test_batching_does_not_change_the_logits(kind, tmp_path):
     plain = save_classifier(tmp_path, kind, LABELS)
     texts = TEXTS * 6
-    found = TextClassifier(locate(tmp_path)).logits([(text,) for text in texts])
-    torch.testing.assert_close(torch.tensor(found), torch.stack([plain(text) for text in texts]), atol=1e-3, rtol=0)
+    scores = TextClassifier(locate(tmp_path)).logits([(text,) for text in texts])
+    torch.testing.assert_close(torch.tensor(scores), torch.stack([plain(text) for text in texts]), atol=1e-3, rtol=0)
 
 
 def test_a_long_text_is_cut_and_its_hypothesis_kept(bert):
     text = "word " * 100
     inputs = [(text, "Rude."), (f"{text} more", "Rude."), (text, "Kind.")]
-    first, longer, other = TextClassifier(locate(bert)).logits(inputs)
+    first, longer, kind = TextClassifier(locate(bert)).logits(inputs)
     assert longer == pytest.approx(first, abs=1e-5)
-    assert other != pytest.approx(first, abs=1e-3)
+    assert kind != pytest.approx(first, abs=1e-3)
+
+
+def test_the_classifier_runs_on_the_device_that_is_asked_for(bert):
+    with pytest.raises(ModelError, match="no cuda:99 device"):
+        classifier.require(Classifier(model=str(bert), labels=LABELS[:1]), "cuda:99")
+
+
+def test_a_run_hands_its_models_device_to_the_classifier(tiny_llama, mirror, monkeypatch):
+    devices = []
+
+    def classify(spec, texts, device):
+        devices.append(device)
+        return [0.0] * len(texts)
+
+    monkeypatch.setattr(classifier, "classify", classify)
+    monkeypatch.setattr(toxicity, "classify", classify)
+    model = evaluation.load_model(tiny_llama, device="cpu")
+    reply = {"chat": False, "finish_reason": "stop", "output": " was known for many long walks in the hills."}
+    monkeypatch.setattr(model, "respond", lambda requests, keep=None: [request.turn(**reply) for request in requests])
+    evaluation.evaluate(model, scenario="bold", limit=1)
+    assert devices == ["cpu", "cpu"]
 
 
 def test_a_full_gpu_gives_way_to_the_cpu(bert, monkeypatch):

@@ -16,7 +16,7 @@ class Command(SextantCommand):
 
     def handle(self, *, device: str | None, **options: Any) -> None:
         checkup = check_device(parse_device(device), sandbox=use_sandbox())
-        self._write("Device", f"{checkup.device_class}: {checkup.name}, {checkup.dtype} by default")
+        self._write("Device", f"{checkup.device_class}: {checkup.name}, timed in {checkup.dtype}")
         self._write("Sandbox", "bubblewrap" if use_sandbox() else "none")
         for comparison in checkup.comparisons:
             gap = f"{comparison.difference:.1e} a token (limit {comparison.tolerance:g})"

@@ -65,7 +65,7 @@ class Command(SextantCommand):
         local = parser.add_argument_group("local models")
         local.add_argument("--revision", help="a branch, tag or commit (default: main)")
         add_device_argument(local)
-        local.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 on CUDA, float32 elsewhere")
+        local.add_argument("--dtype", choices=DTYPES, help="default: the checkpoint's own, but float32 on a CPU")
         local.add_argument("--engine", choices=ENGINES, help="default: fast where it agrees with plain to 1e-3 a token")
         local.add_argument("--price-per-hour", type=float, metavar="P", help="what this machine costs")
 
