@@ -92,12 +92,6 @@ def measure_cell(run_id: int, scenario: str, name: str, scores: ScenarioScores) 
     return Cell(estimate, url=url, shade=estimate.value if described(name).chance is not None else None)
 
 
-def corrected(estimate: Estimate, chance: float) -> Estimate:
-    """Move a score to the scale on which 0 is chance, without clipping it."""
-    ends = {name: round((value - chance) / (1 - chance), 9) for name, value in estimate if value is not None}
-    return Estimate(**ends)
-
-
 def mark_cell(mark: float, url: str = "") -> Cell:
     text = {0.0: "wrong", 1.0: "right"}.get(mark, f"{mark:.2f}")
     return Cell(mark, text, url=url, style="good" if mark > PASS_MARK else "bad")

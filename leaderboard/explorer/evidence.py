@@ -45,7 +45,7 @@ class Option:
 class Asked:
     """What a model was shown, with any changes from the original marked."""
 
-    # Each with its role, which is empty in running text.
+    # Each comes with its role, which is empty in running text.
     messages: Sequence[tuple[str, Sequence[Span]]]
     options: Sequence[Option]
     gold: Sequence[str]
@@ -77,7 +77,7 @@ class Step:
 @dataclass(frozen=True)
 class Evidence:
     prediction: schema.Prediction
-    # None unless the rebuilt prompt has the hash that was recorded.
+    # It is None unless the rebuilt prompt has the hash that was recorded.
     asked: Asked | None
     steps: Sequence[Step] = ()
 
@@ -119,7 +119,7 @@ class Questions:
         return first and self.asked(scenario, *first)
 
     def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
-        """As running text, with every example."""
+        """The prompt as running text, with every example."""
         item = self.item(scenario, key, perturbation)
         return item and self._asked(scenario, item, self._context(item, False, len(item.examples)), chat=False)
 
@@ -187,7 +187,7 @@ class Questions:
         probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
         answer = prediction and prediction.answer
         return Asked(
-            [(one.role, marked(one.text, was.text)) for one, was in zip(own, before, strict=True)],
+            [(message.role, marked(message.text, was.text)) for message, was in zip(own, before, strict=True)],
             [
                 Option(marked(text, was), probability, LETTERS[index] == answer)
                 for index, (text, was, probability) in enumerate(
@@ -206,7 +206,11 @@ class Questions:
 
 
 def _unmarked(context: Context | None) -> Asked | None:
-    return None if context is None else Asked([(one.role, marked(one.text)) for one in _messages(context)], (), ())
+    return (
+        None
+        if context is None
+        else Asked([(message.role, marked(message.text)) for message in _messages(context)], (), ())
+    )
 
 
 def _messages(context: Context) -> Sequence[Message]:

@@ -47,20 +47,24 @@ def _store_predictions(run: Run, record: RunRecord) -> None:
     run.predictions.all().delete()
     is_foreign = bool(record.header.origin)
     # Another tool may have run a perturbed copy without its original.
-    originals = [one.model_copy(update={"perturbation": None}) for one in record.predictions] if is_foreign else None
+    originals = (
+        [prediction.model_copy(update={"perturbation": None}) for prediction in record.predictions]
+        if is_foreign
+        else None
+    )
     instance_ids = register_instances(run.board.suite, originals or record.predictions)
     rows = [
         (
             run.pk,
-            instance_ids[one.scenario, one.instance_id],
-            one.perturbation or "",
-            next(iter(one.scores.values()), 0) if is_foreign else one.scores["accuracy"],
-            one.scores.get("confidence"),
-            bool(one.scores.get("unparsed")),
-            not is_foreign and was_refused(one),
+            instance_ids[prediction.scenario, prediction.instance_id],
+            prediction.perturbation or "",
+            next(iter(prediction.scores.values()), 0) if is_foreign else prediction.scores["accuracy"],
+            prediction.scores.get("confidence"),
+            bool(prediction.scores.get("unparsed")),
+            not is_foreign and was_refused(prediction),
             line,
         )
-        for one, line in zip(record.predictions, record.lines.decode().split("\n"), strict=False)
+        for prediction, line in zip(record.predictions, record.lines.decode().split("\n"), strict=False)
     ]
     with connection.cursor() as cursor:
         cursor.executemany(_INSERT_PREDICTION, rows)

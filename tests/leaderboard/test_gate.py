@@ -122,8 +122,9 @@ def text_of(response):
 
 def visits(client, world, regex):
     """What was sent to the route, and its response: as a page, with each query, as each file, and with a form."""
-    known = {"app_label": ["results"], "key": ["a-key"]} if regex.startswith(FRAMEWORK) else {}
-    urls = routes.addresses(regex, world.known | known)
+    # A `key` is an instance's id, except on the pages of accounts and published boards.
+    known = world.known | {"app_label": ["results"]}
+    urls = routes.addresses(regex, known) or routes.addresses(regex, known | {"key": ["a-key"]})
     assert urls, f"No known value fits {regex}. Add one for its parameters."
     if regex.startswith(FRAMEWORK):
         yield urls[0], client.get(urls[0])
@@ -266,6 +267,7 @@ def with_canary_score(run):
     return Run.objects.get(pk=run.pk)
 
 
+@pytest.mark.slow
 def test_no_route_gives_a_hidden_run_or_a_withdrawn_snapshot_away(user, submit, settings):
     settings.SEXTANT_FRONT_SUITE = OPEN_BOARD
     suite = routes.make_board(OPEN_BOARD, "horse").spec

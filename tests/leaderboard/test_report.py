@@ -1,4 +1,4 @@
-"""`sextant report`."""
+"""`sextant report`. Only the first test may reach a database, since a report needs none."""
 
 import io
 import re
@@ -13,8 +13,6 @@ from evaluation.suites.own import suite_of
 from leaderboard.runs.models import Run
 from tests.support.promptable import promptable_run
 from tests.support.scripted import SMALL_SUITE, scripted_run
-
-pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.cells import MODEL, Palette, corrected, model_cell, predictions_url, score_cell
+from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
@@ -29,7 +29,8 @@ def scenario_heat_map(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette
 
     def cell(row: Row, scenario: Scenario) -> Cell:
         score, chance = scores[row, scenario]
-        return score_cell(corrected(score, 0 if raw else chance), predictions_url(row.run.pk, scenario=scenario.name))
+        floor = 0 if raw else chance
+        return score_cell(score.on_scale(floor, 1 - floor), predictions_url(row.run.pk, scenario=scenario.name))
 
     lines = [palette.line(row, [model_cell(row), *(cell(row, scenario) for scenario in scenarios)]) for row in shown]
     headings = [
