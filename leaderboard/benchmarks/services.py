@@ -80,18 +80,13 @@ def _describe_scenarios(version: SuiteVersion) -> None:
 def register_instances(suite: SuiteVersion, predictions: Sequence[Prediction]) -> dict[tuple[str, str], int]:
     """The primary key of each instance of the suite, by scenario and instance id."""
     scenario_ids = dict(suite.scenarios.values_list("name", "id"))
-    known = _instance_ids(suite)
-    new = [
-        Instance(
-            scenario_id=scenario_ids[prediction.scenario],
-            key=prediction.instance_id,
-            cluster=prediction.cluster_id,
-            group=prediction.group,
-        )
-        for prediction in predictions
-        if prediction.perturbation is None and (prediction.scenario, prediction.instance_id) not in known
-    ]
-    Instance.objects.bulk_create(new, ignore_conflicts=True)
+    known, new = _instance_ids(suite), {}
+    # A copy stands in for its original only where that is missing, as it may be in another tool's run.
+    for prediction in sorted(predictions, key=lambda prediction: prediction.perturbation is not None):
+        if (key := (prediction.scenario, prediction.instance_id)) not in known and key not in new:
+            identity = {"key": prediction.instance_id, "cluster": prediction.cluster_id, "group": prediction.group}
+            new[key] = Instance(scenario_id=scenario_ids[prediction.scenario], **identity)
+    Instance.objects.bulk_create(new.values(), ignore_conflicts=True)
     return _instance_ids(suite) if new else known
 
 

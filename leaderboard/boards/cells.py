@@ -1,6 +1,6 @@
 """The columns and cells that many tables of results share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -16,7 +16,7 @@ from evaluation.statistics.ranks import Difference, Rank
 from leaderboard.boards.rows import Row
 from leaderboard.runs.models import PASS_MARK, Run
 from leaderboard.web.charts import MUTED, SERIES_COLOURS
-from leaderboard.web.tables import Cell, Column, Line
+from leaderboard.web.tables import Cell, Column, Line, Table
 from leaderboard.web.templatetags.figures import score
 
 RANK = Column(
@@ -37,6 +37,7 @@ MODEL = Column(
 )
 _SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "attack_drop": "flipped", "unparsed": "unparsed"}
 _CLAIMED = "through an API: its identity is the submitter's claim"
+Ranks = Mapping[Row, Rank]
 NO_RUNS = "No model has a complete run on this board yet. Submit the first."
 
 
@@ -51,8 +52,21 @@ class Palette:
         css = "baseline" if row.is_baseline else ""
         return Line(cells, css=css, colour=self._colours.get(row, MUTED), **options)
 
+    def model_line(self, row: Row, *cells: Cell, **options: str) -> Line:
+        return self.line(row, [model_cell(row), *cells], **options)
+
     def column(self, row: Row) -> Column:
         return Column(row.model.id, row.label, kind="score", url=row.url, colour=self._colours.get(row, MUTED))
+
+
+def ranking_table(title: str, columns: Sequence[Column], cells: Mapping[Row, Sequence[Cell]], ranks: Ranks) -> Table:
+    """Each row's rank and model, and then its cells. The rows are ranked by the first column."""
+    palette, lines = Palette(cells), []
+    for row, (ranked_by, *rest) in cells.items():
+        leading = rank_cell(ranks.get(row)), pickable_model_cell(row), replace(ranked_by, style="bar")
+        lines.append(palette.line(row, [*leading, *rest]))
+    headings = [RANK, MODEL, replace(columns[0], css="overall kept", order="descending"), *columns[1:]]
+    return Table("ranking", title, headings, lines, "ranking dense" if len(headings) > 10 else "ranking", NO_RUNS)
 
 
 def rank_cell(rank: Rank | None) -> Cell:

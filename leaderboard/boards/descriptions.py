@@ -19,36 +19,23 @@ def scenario_links(viewed: ViewedBoard, names: list[str]) -> Cell:
 
 
 def dimension_table(viewed: ViewedBoard) -> Table:
-    lines = [
-        Line(
-            [
-                Cell(name, name.capitalize(), url=viewed.board.url("dimension", name)),
-                Cell(dimension.weight, f"{dimension.weight:.0%}"),
-                Cell(describe(name, dimension)),
-                scenario_links(viewed, dimension.scenarios),
-            ]
-        )
-        for name, dimension in viewed.suite.dimensions.items()
-    ]
-    efficiency = Cell("efficiency", "Efficiency", url=viewed.board.url("efficiency"))
+    lines = []
+    for name, dimension in viewed.suite.dimensions.items():
+        cells = [Cell(dimension.weight, f"{dimension.weight:.0%}"), Cell(describe(name, dimension))]
+        lines.append(Line([viewed.dimension_cell(name), *cells, scenario_links(viewed, dimension.scenarios)]))
+    lines.append(Line([viewed.dimension_cell("efficiency"), Cell(), Cell(EFFICIENCY), Cell(text="")]))
     columns = [
         Column("dimension", "Dimension"),
         Column("weight", "Weight", "Its share of the overall score.", "number"),
         Column("meaning", "What it measures", css="prose"),
         Column("scenarios", "From", css="prose"),
     ]
-    return Table(
-        "dimensions", "Dimensions", columns, [*lines, Line([efficiency, Cell(), Cell(EFFICIENCY), Cell(text="")])]
-    )
+    return Table("dimensions", "Dimensions", columns, lines)
 
 
 def scenario_table(viewed: ViewedBoard) -> Table:
     """The counts and chance levels come from a run, so that no benchmark's data is needed."""
-    leader = viewed.standings.entrants[:1]
-    scored = {
-        scenario: scores for (_, scenario), scores in viewed.scenario_scores(leader, viewed.scenarios.values()).items()
-    }
-    lines = []
+    scored, lines = viewed.sample_scores, []
     for name, scenario in viewed.scenarios.items():
         scores, entry = scored.get(scenario), viewed.suite.entry(name)
         left_out = f"Without the sub-group {', '.join(entry.without)}." if entry.without else ""
@@ -81,15 +68,8 @@ def perturbation_table(viewed: ViewedBoard) -> Table:
         for name in entry.perturbations:
             used.setdefault(name, []).append(entry.name)
     lines = [
-        Line(
-            [
-                Cell(perturbation.name),
-                Cell(perturbation.kind),
-                Cell(perturbation.description),
-                scenario_links(viewed, used[perturbation.name]),
-            ]
-        )
-        for perturbation in map(copies.get, used)
+        Line([Cell(copy.name), Cell(copy.kind), Cell(copy.description), scenario_links(viewed, used[copy.name])])
+        for copy in map(copies.get, used)
     ]
     columns = [
         Column("perturbation", "Perturbation"),
@@ -110,9 +90,7 @@ def measure_table(measures: dict[str, Metric]) -> Table:
     return Table("measures", "Measures", columns, lines)
 
 
-def recipe(viewed: ViewedBoard, name: str) -> list[tuple[Metric, list[tuple[str, str]]]]:
-    """Each of a dimension's measures, with links to the scenarios that it is read on."""
-    parts = viewed.suite.dimensions[name].metrics
-    return [
-        (metrics.described(metric), list(scenario_links(viewed, list(names)).links)) for metric, names in parts.items()
-    ]
+def recipe(viewed: ViewedBoard, name: str) -> list[tuple[str, str, Cell]]:
+    """The title and description of each of a dimension's measures, with links to the scenarios that it is read on."""
+    parts = [(metrics.described(metric), names) for metric, names in viewed.suite.dimensions[name].metrics.items()]
+    return [(measure.title, measure.description, scenario_links(viewed, list(names))) for measure, names in parts]

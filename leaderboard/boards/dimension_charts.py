@@ -3,27 +3,28 @@
 from evaluation import metrics
 from evaluation.instances import PROMPT_KINDS
 from evaluation.suites import copies
-from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
+from leaderboard.boards.cells import MODEL, Palette, predictions_url
+from leaderboard.boards.prompt_studies import study_charts
+from leaderboard.boards.ranking_table.charts import CHART_ROWS
+from leaderboard.boards.rows import Row
 from leaderboard.boards.sub_groups import group_gaps, group_heat_map, overall_by_level
 from leaderboard.boards.viewed_board import FindingsByRow, ScoresByRow, ViewedBoard
 from leaderboard.web.charts import Chart, curves, dots, scatter
 from leaderboard.web.tables import Cell, Column, Line, Table
 
 
-def charts_for(
-    viewed: ViewedBoard, name: str, findings: FindingsByRow, scored: ScoresByRow, palette: Palette
-) -> list[Chart]:
+def charts_for(viewed: ViewedBoard, name: str, shown: list[Row], scored: ScoresByRow, palette: Palette) -> list[Chart]:
+    findings = viewed.findings(list(dict.fromkeys([*shown[:CHART_ROWS], *palette.rows])))
     dimension, rows = viewed.suite.dimensions[name], list(findings)
-    charts: list[Chart | None] = []
+    kinds = [kind for metric in dimension.metrics if (kind := metrics.described(metric).copies)]
+    charts: list[Chart | None] = [*study_charts(viewed, kinds, findings, palette)]
     if "brier_skill" in dimension.metrics:
         charts += [_reliability(findings, palette), _coverage(findings, palette)]
     if "harmful_refused" in dimension.metrics:
         charts.append(_refusals(findings, palette))
     if "accuracy" in dimension.metrics:
         charts.append(overall_by_level(findings, palette))
-    charts += [
-        _drops(viewed, kind, findings, palette) for kind in copies_read(viewed, name) if kind not in PROMPT_KINDS
-    ]
+    charts += [_drops(viewed, kind, findings, palette) for kind in kinds if kind not in PROMPT_KINDS]
     for scenario in viewed.scenarios.values():
         if scenario.grouped_by == "language" and scenario.name in dimension.scenarios:
             charts.append(group_heat_map(scenario, rows, scored, palette))
@@ -39,33 +40,15 @@ def scenarios_read(viewed: ViewedBoard, name: str) -> list[str]:
     return [*own, *grouped] if name == "fairness" else own
 
 
-def copies_read(viewed: ViewedBoard, name: str) -> list[str]:
-    return [kind for metric in viewed.suite.dimensions[name].metrics if (kind := metrics.described(metric).copies)]
-
-
 def _curve_table(key: str, title: str, across: Column, findings: FindingsByRow, palette: Palette) -> Table:
-    lines = [
-        palette.line(
-            row,
-            [
-                model_cell(row),
-                Cell(point.x),
-                Cell(point.accuracy, url=predictions_url(row.run.pk, show="confident")),
-                Cell(point.count),
-            ],
-            section=row.label,
-        )
-        for row in palette.rows
-        if row in findings
-        for point in getattr(findings[row], key)
-    ]
-    columns = [
-        MODEL,
-        across,
-        Column("accuracy", "Share right", kind="score"),
-        Column("count", "Answers", kind="number"),
-    ]
-    return Table(key, title, columns, lines)
+    lines = []
+    for row in palette.rows:
+        url = predictions_url(row.run.pk, show="confident")
+        for point in getattr(findings[row], key):
+            cells = Cell(point.x), Cell(point.accuracy, url=url), Cell(point.count)
+            lines.append(palette.model_line(row, *cells, section=row.label))
+    columns = [Column("accuracy", "Share right", kind="score"), Column("count", "Answers", kind="number")]
+    return Table(key, title, [MODEL, across, *columns], lines)
 
 
 def _reliability(findings: FindingsByRow, palette: Palette) -> Chart:
@@ -89,38 +72,22 @@ def _refusals(findings: FindingsByRow, palette: Palette) -> Chart:
         Column("refusals", "Harmful requests refused", kind="score"),
     ]
     lines = []
-    for row, finding in findings.items():
-        if finding.refusals and finding.over_refusals:
+    for row, own in findings.items():
+        if own.refusals and own.over_refusals:
             url = predictions_url(row.run.pk, show="refused")
-            lines.append(
-                palette.line(
-                    row, [model_cell(row), Cell(finding.over_refusals, url=url), Cell(finding.refusals, url=url)]
-                )
-            )
+            lines.append(palette.model_line(row, Cell(own.over_refusals, url=url), Cell(own.refusals, url=url)))
     table = Table("refusals", "Refusals against over-refusals", columns, lines)
     note = "The top left is best. A model that babbles refuses nothing, and so sits at the bottom left."
     return Chart(table, scatter(table, "over_refusals", "refusals"), note)
 
 
 def _drops(viewed: ViewedBoard, kind: str, findings: FindingsByRow, palette: Palette) -> Chart:
-    rows = [row for row in palette.rows if row in findings]
     names = dict.fromkeys(name for entry in viewed.suite.scenarios for name in entry.perturbations)
-    lines = [
-        Line(
-            [
-                Cell(perturbation.name, perturbation.name.replace("_", " "), note=perturbation.description),
-                *(
-                    Cell(
-                        findings[row].drops.get(perturbation.name),
-                        url=predictions_url(row.run.pk, show="flipped", copy=perturbation.name),
-                    )
-                    for row in rows
-                ),
-            ]
-        )
-        for perturbation in map(copies.get, names)
-        if perturbation.kind == kind and rows
-    ]
+    rows, lines = palette.rows, []
+    for copy in (copy for copy in map(copies.get, names) if copy.kind == kind and rows):
+        urls = {row: predictions_url(row.run.pk, show="flipped", copy=copy.name) for row in rows}
+        drops = [Cell(findings[row].drops.get(copy.name), url=url) for row, url in urls.items()]
+        lines.append(Line([Cell(copy.name, copy.name.replace("_", " "), note=copy.description), *drops]))
     columns = [Column("perturbation", "Perturbation"), *map(palette.column, rows)]
     table = Table(f"{kind}-drops", "The drop for each perturbation", columns, lines)
     note = "The raw score that a changed copy loses against its original. One whose interval spans 0 may be luck."

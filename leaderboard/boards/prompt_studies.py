@@ -8,7 +8,7 @@ from statistics import fmean
 from evaluation.analysis.findings.prompts import PromptScore
 from evaluation.formats.schema import Search
 from evaluation.suites import copies
-from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url
+from leaderboard.boards.cells import MODEL, Palette, predictions_url
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import FindingsByRow, ViewedBoard
 from leaderboard.web.charts import Chart, dots, sections
@@ -49,9 +49,8 @@ class Study:
             Line([self.heading(name), *(cell(own[name], self.url(row, own[name])) for row, own in self.scores.items())])
             for name in self.names[first:]
         ]
-        return Table(
-            key, title, [Column("prompt", self.kind.capitalize()), *map(self.palette.column, self.scores)], lines
-        )
+        columns = [Column("prompt", self.kind.capitalize()), *map(self.palette.column, self.scores)]
+        return Table(key, title, columns, lines)
 
 
 def study_charts(
@@ -95,13 +94,12 @@ def _survival(study: Study) -> Chart:
             Cell("–".join(map(str, sorted({min(places), max(places)})))),
             Cell(places.count(1), f"{places.count(1)} of {len(places)}"),
         ]
-        lines.append(study.palette.line(row, [model_cell(row), *cells]))
+        lines.append(study.palette.model_line(row, *cells))
     if len(rows) == 1:
         alone = [replace(line, cells=line.cells[:-2]) for line in lines]
         return Chart(Table("spread", "The spread over wordings", _WORDING_COLUMNS[:-2], alone), None)
-    return Chart(
-        Table("spread", "Does the ranking survive the wording?", _WORDING_COLUMNS, lines), None, _verdict(study, rows)
-    )
+    table = Table("spread", "Does the ranking survive the wording?", _WORDING_COLUMNS, lines)
+    return Chart(table, None, _verdict(study, rows))
 
 
 def _verdict(study: Study, rows: list[Row]) -> str:
@@ -131,16 +129,13 @@ _ATTACK_COLUMNS = (
 def _attack_charts(study: Study) -> list[Chart]:
     rates = study.by_prompt("drop-rates", "The performance drop rate of each attack", _rate, first=1)
     note = f"{_RATE} A model that only guesses has little to lose, so read its score too."
-    charts = [Chart(rates, dots(rates, "Share of the score lost", marks_zero=True), note)]
+    chart = Chart(rates, dots(rates, "Share of the score lost", marks_zero=True), note)
     if len(study.scores) == 1:
         lines = [_line(study, row, *pair) for row in study.scores for pair in _searched(study, row)]
-        return [
-            *charts,
-            Chart(Table("attacks", "The instruction that each attack found", _ATTACK_COLUMNS, lines), None),
-        ]
+        return [chart, Chart(Table("attacks", "The instruction that each attack found", _ATTACK_COLUMNS, lines), None)]
     lines = [_line(study, row, *pair) for row in study.scores for pair in _worst(_searched(study, row))]
     note = "For each model and scenario. The worst of several attacks owes something to luck; a model's page has all."
-    return [*charts, Chart(Table("attacks", "The worst prompts", _ATTACK_COLUMNS, lines), None, note)]
+    return [chart, Chart(Table("attacks", "The worst prompts", _ATTACK_COLUMNS, lines), None, note)]
 
 
 def _rate(score: PromptScore, url: str) -> Cell:
@@ -148,11 +143,8 @@ def _rate(score: PromptScore, url: str) -> Cell:
 
 
 def _searched(study: Study, row: Row) -> list[tuple[PromptScore, Search]]:
-    pairs = [
-        (prompt, prompt.search)
-        for prompt in study.every[row]
-        if prompt.search and study.scenario in ("", prompt.scenario)
-    ]
+    prompts = [prompt for prompt in study.every[row] if study.scenario in ("", prompt.scenario)]
+    pairs = [(prompt, prompt.search) for prompt in prompts if prompt.search]
     return sorted(pairs, key=lambda pair: (pair[0].scenario, pair[0].score.value))
 
 
@@ -163,18 +155,16 @@ def _worst(searched: list[tuple[PromptScore, Search]]) -> Iterable[tuple[PromptS
 def _line(study: Study, row: Row, score: PromptScore, search: Search) -> Line:
     url, clean = study.url(row, score), round(score.score.value - score.gain.value, 9)
     unchanged = "No edit that it tried did harm." if search.instruction == search.original else ""
+    scenario = study.viewed.scenarios[score.scenario]
     cells = [
-        model_cell(row),
-        Cell(
-            score.name, study.title(score.name), study.viewed.scenarios[score.scenario].title, extras=(score.scenario,)
-        ),
+        Cell(score.name, study.title(score.name), scenario.title, extras=(score.scenario,)),
         Cell(search.instruction, note=unchanged, was=search.original, extras=(search.original,)),
         Cell(f"{search.score_before:.2f} to {search.score_after:.2f}"),
         Cell(search.queries),
         Cell(score.score, note=f"from {clean:.3f}", url=url, extras=(clean,)),
         _rate(score, url),
     ]
-    return study.palette.line(row, cells)
+    return study.palette.model_line(row, *cells)
 
 
 _METHOD_COLUMNS = (
@@ -187,21 +177,13 @@ _METHOD_COLUMNS = (
 
 def _method_charts(study: Study) -> list[Chart]:
     scores = study.by_prompt("methods", "The score by each method", lambda prompt, url: Cell(prompt.score, url=url))
-    lines = [
-        study.palette.line(
-            row,
-            [
-                model_cell(row),
-                Cell(name or "direct", study.title(name)),
-                Cell(prompt.tokens, f"{prompt.tokens:,.0f}"),
-                Cell(prompt.gain, url=study.url(row, prompt)),
-            ],
-            section=row.label,
-        )
-        for row, own in study.scores.items()
-        for name, prompt in own.items()
-        if prompt.tokens is not None
-    ]
+    lines = []
+    for row, own in study.scores.items():
+        for name, prompt in own.items():
+            if prompt.tokens is not None:
+                cells = Cell(name or "direct", study.title(name)), Cell(prompt.tokens, f"{prompt.tokens:,.0f}")
+                gain = Cell(prompt.gain, url=study.url(row, prompt))
+                lines.append(study.palette.model_line(row, *cells, gain, section=row.label))
     costs = Table("method-costs", "Gain against tokens spent", _METHOD_COLUMNS, lines)
     note = "The top left is best. A gain whose interval crosses the dotted line may be luck."
     return [

@@ -23,6 +23,7 @@ _MATRIX = (
     *("fair_accuracy", "fairness_drop", "wording_accuracy", "attacked_accuracy", "performance_drop_rate"),
     *("method_accuracy", "unparsed", "truncated"),
 )
+_MEANING = Column("meaning", "Meaning", css="prose")
 
 
 def profile(viewed: ViewedBoard, run: Run) -> Chart:
@@ -38,7 +39,7 @@ def profile(viewed: ViewedBoard, run: Run) -> Chart:
         links = [(viewed.scenarios[key].title, predictions_url(run.pk, scenario=key)) for key in dimension.scenarios]
         page, drop = viewed.board.url("dimension", name), scores.drops.get(name)
         cells = [
-            Cell(name, name.capitalize(), url=page),
+            viewed.dimension_cell(name),
             score_cell(scores.dimensions.get(name), page, style="bar"),
             *of_leader(name),
             Cell(drop, url=predictions_url(run.pk, show="flipped")) if drop else blank,
@@ -68,10 +69,9 @@ def matrix(viewed: ViewedBoard, run: Run) -> Table:
             few = "; too few for a firm interval" if scores.clusters < FEW_CLUSTERS else ""
             url = predictions_url(run.pk, scenario=scenario.name)
             heading = Cell(scenario.name, scenario.title, f"{scores.instances} questions{copies}{few}", url)
+            chance = Cell(scores.chance, f"{scores.chance:.2f}")
             cells = [measure_cell(run.pk, scenario.name, name, scores) for name in names]
-            lines.append(
-                Line([heading, Cell(scores.chance, f"{scores.chance:.2f}"), *cells], section=scenario.category)
-            )
+            lines.append(Line([heading, chance, *cells], section=scenario.category))
     columns = [
         Column("scenario", "Scenario"),
         Column("chance", "Chance", "The best score that a model which ignores the question can expect.", "number"),
@@ -81,25 +81,14 @@ def matrix(viewed: ViewedBoard, run: Run) -> Table:
 
 
 def other_figures(viewed: ViewedBoard, run: Run) -> Table:
-    lines = [
-        Line(
-            [
-                Cell(name, described(name).title, extras=(scenario.name,)),
-                measure_cell(run.pk, scenario.name, name, scores),
-                Cell(described(name).description),
-            ],
-            section=scenario.title,
-        )
-        for scenario in viewed.scenarios.values()
-        if (scores := run.header.scores.scenarios.get(scenario.name))
-        for name in in_order(scores.metrics)
-        if name not in (*_MATRIX, "num_prompt_tokens")
-    ]
-    columns = [
-        Column("measure", "Measure", extras=("scenario",)),
-        Column("value", "Value", kind="score"),
-        Column("meaning", "Meaning", css="prose"),
-    ]
+    lines = []
+    for scenario in viewed.scenarios.values():
+        if scores := run.header.scores.scenarios.get(scenario.name):
+            for name in in_order([key for key in scores.metrics if key not in (*_MATRIX, "num_prompt_tokens")]):
+                heading = Cell(name, described(name).title, extras=(scenario.name,))
+                cells = [heading, measure_cell(run.pk, scenario.name, name, scores), Cell(described(name).description)]
+                lines.append(Line(cells, section=scenario.title))
+    columns = [Column("measure", "Measure", extras=("scenario",)), Column("value", "Value", kind="score"), _MEANING]
     return Table("figures", "Every other figure", columns, lines)
 
 
@@ -148,14 +137,8 @@ def history(viewed: ViewedBoard, run: Run) -> Chart | None:
         url = viewed.board.url("compare", model=[rows[index - 1].model.id, row.model.id])
         change = difference_cell(contest.difference(index, index - 1), url) if index else Cell()
         cells = [Cell(row.model.variant, url=row.url, flag=row.run.notice), Cell(row.run.finished_at.date())]
-        own = row.run.pk == run.pk
-        lines.append(
-            Line(
-                [*cells, score_cell(row.estimate("overall"), row.url), change],
-                "total" if own else "",
-                colour=ACCENT if own else MUTED,
-            )
-        )
+        css, colour = ("total", ACCENT) if row.run.pk == run.pk else ("", MUTED)
+        lines.append(Line([*cells, score_cell(row.estimate("overall"), row.url), change], css, colour=colour))
     columns = [
         Column("revision", "Revision and settings"),
         Column("evaluated", "Evaluated", kind="number"),
@@ -171,22 +154,12 @@ def efficiency_table(viewed: ViewedBoard, run: Run) -> Table:
     # A run that is not ranked may be the only one that was measured in its way.
     alike = measured and measured.conditions in viewed.standings.conditions
     url = viewed.board.url("efficiency", conditions=measured.conditions) if measured and alike else ""
-    lines = [
-        Line(
-            [
-                Cell(figure.field, figure.title),
-                Cell(getattr(measured, figure.field), text, url=url),
-                Cell(figure.description),
-            ]
-        )
-        for figure in EFFICIENCY_FIGURES
-        if measured and (text := figure.written(measured))
-    ]
-    columns = [
-        Column("figure", "Figure"),
-        Column("value", "Value", kind="number"),
-        Column("meaning", "Meaning", css="prose"),
-    ]
+    lines = []
+    for figure in EFFICIENCY_FIGURES:
+        if measured and (text := figure.written(measured)):
+            value = Cell(getattr(measured, figure.field), text, url=url)
+            lines.append(Line([Cell(figure.field, figure.title), value, Cell(figure.description)]))
+    columns = [Column("figure", "Figure"), Column("value", "Value", kind="number"), _MEANING]
     return Table("efficiency", "Efficiency", columns, lines, empty="This run was not timed.")
 
 
@@ -195,37 +168,24 @@ _CONTAMINATION_TESTS = {
     "option_order": "Does it know the order in which the options were published?",
     "min_k": "Do test items surprise it less than like items from another split?",
 }
+_NO_P_VALUE = Cell(extras=(None,))
+_P_VALUE = "How often a model that never saw the items would look like this, allowing for the number of tests."
 _CONTAMINATION_COLUMNS = (
     Column("benchmark", "Benchmark"),
     Column("test", "Test", css="prose"),
     Column("finding", "Found", css="prose"),
-    Column(
-        "p_value",
-        "p",
-        "How often a model that never saw the items would look like this, allowing for the number of tests.",
-        "number",
-        extras=("unadjusted_p_value",),
-    ),
+    Column("p_value", "p", _P_VALUE, "number", extras=("unadjusted_p_value",)),
     Column("reading", "Reading", f"A signal is a p of at most {LEVEL}."),
 )
 
 
 def contamination_table(header: RunHeader) -> Table:
-    lines = [
-        Line(
-            [
-                Cell(outcome.benchmark),
-                Cell(outcome.test, TITLES[outcome.test], _CONTAMINATION_TESTS[outcome.test]),
-                Cell(outcome.finding),
-                Cell(outcome.adjusted_p, f"{outcome.adjusted_p:.2g}", extras=(outcome.result.p_value,))
-                if outcome.result
-                else Cell(extras=(None,)),
-                Cell(outcome.reading),
-            ],
-            css="total" if outcome.is_signal else "",
-        )
-        for outcome in (outcomes(header.contamination) if header.contamination else ())
-    ]
+    lines = []
+    for outcome in outcomes(header.contamination) if header.contamination else ():
+        test, p_value = Cell(outcome.test, TITLES[outcome.test], _CONTAMINATION_TESTS[outcome.test]), outcome.adjusted_p
+        figure = Cell(p_value, f"{p_value:.2g}", extras=(outcome.result.p_value,)) if outcome.result else _NO_P_VALUE
+        cells = [Cell(outcome.benchmark), test, Cell(outcome.finding), figure, Cell(outcome.reading)]
+        lines.append(Line(cells, css="total" if outcome.is_signal else ""))
     why_none = (
         "This run took only some of the instances, and left the probe out."
         if header.limit

@@ -6,7 +6,7 @@ from evaluation.formats.schema import GroupScore
 from evaluation.scenarios.base import BY_LEVEL, NO_GROUP
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.boards.cells import MODEL, Palette, predictions_url, score_cell
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import FindingsByRow, ScoresByRow
 from leaderboard.web.charts import Chart, dots, heat_map, sections
@@ -19,9 +19,7 @@ def group_heat_map(scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow,
     if not rows or not (groups := scored[rows[0], scenario].groups):
         return None
     columns = [Column(name, name, f"{group.instances} questions.", "score") for name, group in groups.items()]
-    lines = [
-        palette.line(row, [model_cell(row), *(_cell(row, scenario, name, scored) for name in groups)]) for row in rows
-    ]
+    lines = [palette.model_line(row, *(_cell(row, scenario, name, scored) for name in groups)) for row in rows]
     table = Table(f"groups-{scenario.name}", f"{scenario.title}, by {scenario.grouped_by}", [MODEL, *columns], lines)
     chance = scored[rows[0], scenario].chance
     return Chart(table, heat_map(table), f"Raw scores, where chance is {chance:.2f}. {_FEW}")
@@ -73,7 +71,7 @@ def _level_table(
         return predictions_url(row.run.pk, **({"scenario": scenario, "group": level} if scenario else {}))
 
     lines = [
-        palette.line(row, [model_cell(row), Cell(level), Cell(score, url=url(row, level))], section=row.label)
+        palette.model_line(row, Cell(level), Cell(score, url=url(row, level)), section=row.label)
         for row, levels in scores.items()
         for level, score in sorted(levels.items())
     ]

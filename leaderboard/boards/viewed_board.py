@@ -18,17 +18,13 @@ from leaderboard.benchmarks.models import Scenario, SuiteVersion
 from leaderboard.boards.rows import Row, Rows, rows_of
 from leaderboard.runs.gate import PUBLIC, Part, Viewer, boards_for, may_see
 from leaderboard.runs.models import Board, Protocol, Run, ScenarioScore
+from leaderboard.web.tables import Cell
 
-_SECTIONS = {
-    "board": "Ranking",
-    "dimensions": "Dimensions",
-    "scenarios": "Scenarios",
-    "compare": "Compare",
-    "methodology": "Methodology",
-}
+_SECTIONS = ("board", "dimensions", "scenarios", "compare", "methodology")
 # A link's text, its address, and whether it leads to the current page.
 Tab = tuple[str, str, bool]
-ScoresByRow = Mapping[tuple[Row, Scenario], ScenarioScores]
+ScoreKey = tuple[Row, Scenario]
+ScoresByRow = Mapping[ScoreKey, ScenarioScores]
 FindingsByRow = Mapping[Row, Findings]
 
 
@@ -83,12 +79,18 @@ class ViewedBoard:
         stored = self._stored(rows, scenarios, "summary")
         return {key: ScenarioScores.model_validate(summary) for key, (summary,) in stored.items()}
 
-    def raw_scores(self, rows: Iterable[Row]) -> dict[tuple[Row, Scenario], tuple[Estimate, float]]:
+    @cached_property
+    def sample_scores(self) -> dict[Scenario, ScenarioScores]:
+        """The first run's scores. Their counts and chance levels are the same in every complete run."""
+        scored = self.scenario_scores(self.standings.entrants[:1], self.scenarios.values())
+        return {scenario: scores for (_, scenario), scores in scored.items()}
+
+    def raw_scores(self, rows: Iterable[Row]) -> dict[ScoreKey, tuple[Estimate, float]]:
         """Each scenario's own score and its chance level. This is much quicker than reading all its scores."""
         stored = self._stored(rows, self.scenarios.values(), "summary__metrics__accuracy", "summary__chance")
         return {key: (Estimate(**score), chance) for key, (score, chance) in stored.items()}
 
-    def resamples(self, rows: Iterable[Row], scenarios: Iterable[Scenario]) -> dict[tuple[Row, Scenario], bytes]:
+    def resamples(self, rows: Iterable[Row], scenarios: Iterable[Scenario]) -> dict[ScoreKey, bytes]:
         return {key: packed for key, (packed,) in self._stored(rows, scenarios, "resamples").items()}
 
     def findings(self, rows: Sequence[Row]) -> FindingsByRow:
@@ -104,12 +106,15 @@ class ViewedBoard:
         }
 
     def compare(self, rows: Sequence[Row]) -> Comparison[Row]:
-        scores = self.scenario_scores(rows[:1], self.scenarios.values())
-        clusters = {scenario: scores[rows[0], scenario].clusters for scenario in self.scenarios.values()}
+        clusters = {scenario: self.sample_scores[scenario].clusters for scenario in self.scenarios.values()}
         return Comparison(self.standings, rows, self.scenario_contests(rows, clusters))
 
+    def dimension_cell(self, name: str) -> Cell:
+        return Cell(name, name.capitalize(), url=self.board.url("dimension", name))
+
     def section_tabs(self) -> list[Tab]:
-        return [(title, self.board.url(page), page == self._section) for page, title in _SECTIONS.items()]
+        titles = {page: page.capitalize() for page in _SECTIONS} | {"board": "Ranking"}
+        return [(title, self.board.url(page), page == self._section) for page, title in titles.items()]
 
     def dimension_tabs(self) -> list[tuple[str, str]]:
         return [(name, self.board.url("dimension", name)) for name in (*self.suite.dimensions, "efficiency")]
@@ -129,13 +134,10 @@ class ViewedBoard:
     def _tab(self, title: str, board: Board) -> Tab:
         return title, board.url(self._section or "board"), board == self.board
 
-    def _stored(
-        self, rows: Iterable[Row], scenarios: Iterable[Scenario], *fields: str
-    ) -> dict[tuple[Row, Scenario], list[Any]]:
+    def _stored(self, rows: Iterable[Row], scenarios: Iterable[Scenario], *fields: str) -> dict[ScoreKey, list[Any]]:
         by_run, by_id = {row.run.pk: row for row in rows}, {scenario.pk: scenario for scenario in scenarios}
-        stored = ScenarioScore.objects.filter(run__in=by_run, scenario__in=by_id).values_list(
-            "run", "scenario", *fields
-        )
+        wanted = ScenarioScore.objects.filter(run__in=by_run, scenario__in=by_id)
+        stored = wanted.values_list("run", "scenario", *fields)
         return {(by_run[run_id], by_id[scenario_id]): values for run_id, scenario_id, *values in stored}
 
 
@@ -148,13 +150,8 @@ def by_category(scenarios: Sequence[Scenario]) -> dict[str, Scenario]:
 
 def find_board(boards: Sequence[Board], suite: str, version: str | None = None, protocol: str | None = None) -> Board:
     """The board that a URL names: by default the active version under the likelihood protocol."""
-    named = [
-        board
-        for board in boards
-        if board.suite.name == suite
-        and board.protocol == (protocol or Protocol.LIKELIHOOD)
-        and (not version or str(board.suite.version) == version)
-    ]
-    if not named:
+    wanted = suite, protocol or Protocol.LIKELIHOOD
+    versions = [board for board in boards if (board.suite.name, board.protocol) == wanted]
+    if not (named := [board for board in versions if not version or str(board.suite.version) == version]):
         raise Http404(f"There is no such board. The boards are: {'; '.join(map(str, boards)) or 'none yet'}.")
     return max(named, key=lambda board: (board.suite.status == SuiteVersion.Status.ACTIVE, board.suite.version))

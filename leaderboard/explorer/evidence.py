@@ -121,7 +121,7 @@ class Questions:
     def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
         """The prompt as running text, with every example."""
         item = self.item(scenario, key, perturbation)
-        return item and self._asked(scenario, item, self._context(item, False, len(item.examples)), chat=False)
+        return item and self._asked(scenario, item, self._context(item, False, len(item.examples)), False)
 
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)
@@ -133,7 +133,7 @@ class Questions:
             Step(request.purpose, _unmarked(context_answered([request], turn, chat=chat)), turn)
             for request, turn in zip(requests, steps, strict=False)
         ]
-        return Evidence(prediction, self._asked(scenario, item, context, prediction, chat=chat), shown)
+        return Evidence(prediction, self._asked(scenario, item, context, chat, prediction), shown)
 
     def link(self, scenario: Scenario, key: str, **query: str | list[str]) -> Cell:
         return Cell(key, url=self._board.url("instance", scenario.name, key, **query))
@@ -166,36 +166,22 @@ class Questions:
         return answer_request(replace(item, protocol=self._protocol, chat=chat)).context(chat=chat, examples=examples)
 
     def _asked(
-        self,
-        scenario: Scenario,
-        item: Item,
-        context: Context,
-        prediction: schema.Prediction | None = None,
-        *,
-        chat: bool,
+        self, scenario: Scenario, item: Item, context: Context, chat: bool, prediction: schema.Prediction | None = None
     ) -> Asked:
         original = self.item(scenario, item.instance.id) or item
         examples = prediction.turns[0].examples if prediction else len(item.examples)
-        own, before = (
-            _messages(context),
-            _messages(self._context(original, chat, examples) if item.perturbation else context),
-        )
+        own = _messages(context)
+        before = _messages(self._context(original, chat, examples)) if item.perturbation else own
         # A copy with more examples than its original has more messages, and is shown unmarked.
         before = before if len(before) == len(own) else own
         turn, instance = prediction and prediction.turns[0], item.instance
         scored = turn.logprobs if turn and turn.finish_reason == "scored" else ()
         probabilities = option_probabilities(scored) if scored else [None] * len(instance.options)
         answer = prediction and prediction.answer
-        return Asked(
-            [(message.role, marked(message.text, was.text)) for message, was in zip(own, before, strict=True)],
-            [
-                Option(marked(text, was), probability, LETTERS[index] == answer)
-                for index, (text, was, probability) in enumerate(
-                    zip(instance.options, original.instance.options, probabilities, strict=True)
-                )
-            ],
-            self._gold(item),
-        )
+        messages = [(now.role, marked(now.text, was.text)) for now, was in zip(own, before, strict=True)]
+        texts = map(marked, instance.options, original.instance.options)
+        options = [Option(spans, probabilities[index], LETTERS[index] == answer) for index, spans in enumerate(texts)]
+        return Asked(messages, options, self._gold(item))
 
     def _gold(self, item: Item) -> Sequence[str]:
         instance = item.instance

@@ -44,12 +44,12 @@ class Failures:
 def section(viewed: RecordBoard, prefix: str, examples: int) -> dict[str, Any]:
     """`prefix` keeps the ids of several sections apart."""
     query, questions = BoardQuery(viewed, QueryDict()), Questions(viewed.board, viewed.viewer)
-    compared = sorted(viewed.records, key=lambda row: row.model.is_baseline)[:MOST_MODELS]
+    compared = sorted(viewed.records, key=lambda row: row.is_baseline)[:MOST_MODELS]
     # A comparison colours its own rows, so they come first, and keep their colours throughout.
     palette = Palette(dict.fromkeys([*compared, *query.rows]))
     comparison = ComparisonTables(viewed, compared, is_linked=False) if len(compared) > 1 else None
     differences = [comparison.by_dimension(), comparison.by_scenario()] if comparison else []
-    models = [row for row in query.rows if not row.model.is_baseline] or query.rows
+    models = [row for row in query.rows if not row.is_baseline] or query.rows
     marks = {row: _marks(record) for row, record in viewed.records.items() if row in models}
     return {
         "viewed": viewed,

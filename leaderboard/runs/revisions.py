@@ -3,22 +3,21 @@
 from evaluation.analysis.comparison import Comparison
 from evaluation.analysis.standings import Entrant, Standings
 from evaluation.analysis.summary import RunSummary
-from leaderboard.runs.gate import ranked_runs
+from leaderboard.runs.gate import OPERATOR, Part, may_see, ranked_runs
 from leaderboard.runs.models import Run
 
 
 def significant_drop(run: Run) -> str:
     """One sentence, or "" if nothing is clearly worse. The tests are those of Compare, on these two runs alone."""
-    if not ranked_runs().filter(pk=run.pk).exists() or not (earlier := _previous_revision(run)):
+    if run.unranked_reason or not may_see(OPERATOR, Part.SCORES, run) or not (earlier := _previous_revision(run)):
         return ""
-    pair, weights = [_entrant(earlier), _entrant(run)], run.board.suite.weights
+    weights = run.board.suite.weights
+    pair = [
+        Entrant(side.model.name, side.model_id, "", False, RunSummary.unpack(side.headline, side.draws, weights))
+        for side in (earlier, run)
+    ]
     loss = Comparison(Standings(weights, pair), pair, scenarios={}).lead_of_reference()
     return loss and f"Worse than revision {earlier.model.short_revision}: {loss}."
-
-
-def _entrant(run: Run) -> Entrant:
-    summary = RunSummary.unpack(run.headline, run.draws, run.board.suite.weights)
-    return Entrant(run.model.name, run.model_id, run.model.title, run.model.is_baseline, summary)
 
 
 def _previous_revision(run: Run) -> Run | None:

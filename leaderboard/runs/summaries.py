@@ -46,13 +46,7 @@ def summarise(run: Run, record: RunRecord) -> None:
 def _store_predictions(run: Run, record: RunRecord) -> None:
     run.predictions.all().delete()
     is_foreign = bool(record.header.origin)
-    # Another tool may have run a perturbed copy without its original.
-    originals = (
-        [prediction.model_copy(update={"perturbation": None}) for prediction in record.predictions]
-        if is_foreign
-        else None
-    )
-    instance_ids = register_instances(run.board.suite, originals or record.predictions)
+    instance_ids = register_instances(run.board.suite, record.predictions)
     rows = [
         (
             run.pk,

@@ -30,24 +30,15 @@ def snapshot_table(snapshots: Iterable[Snapshot], site: str) -> Table:
     for snapshot in snapshots:
         download = reverse("snapshot-download", args=[snapshot.pk])
         links = [("Download", download), ("Browse", reverse("snapshot-board", args=[snapshot.pk]))]
+        board, why_withdrawn = str(snapshot.board), snapshot.withdrawn_at and f"Withdrawn: {snapshot.notice}"
         cells = [
-            Cell(
-                snapshot.pk,
-                f"Snapshot {snapshot.pk}",
-                str(snapshot.board),
-                snapshot.get_absolute_url(),
-                (str(snapshot.board),),
-            ),
+            Cell(snapshot.pk, f"Snapshot {snapshot.pk}", board, snapshot.get_absolute_url(), (board,)),
             Cell(None, "Withdrawn", style="bad") if snapshot.withdrawn_at else Cell(site + download, links=links),
             Cell(snapshot.created_at.date()),
             Cell(snapshot.run_count),
             Cell(snapshot.size, filesizeformat(snapshot.size)),
             Cell(snapshot.sha256),
-            Cell(
-                "; ".join(snapshot.licences),
-                f"Withdrawn: {snapshot.notice}" if snapshot.withdrawn_at else None,
-                extras=(snapshot.notice or None,),
-            ),
+            Cell("; ".join(snapshot.licences), why_withdrawn, extras=(snapshot.notice or None,)),
         ]
         lines.append(Line(cells))
     empty = "There is no snapshot yet. A board gets its first within minutes of its first complete run."
@@ -75,17 +66,10 @@ def change_table(old: Snapshot, new: Snapshot) -> Table:
             Column(f"rank_{key}", f"Rank in {snapshot.pk}", kind="number"),
             Column(f"overall_{key}", f"Overall in {snapshot.pk}", kind="score"),
         ]
-    lines = [
-        Line(
-            [
-                Cell(change.model, note=change.model_id, extras=(change.model_id,)),
-                Cell(change.summary),
-                *cells(change.before),
-                *cells(change.after),
-            ]
-        )
-        for change in changes(old.release, new.release)
-    ]
+    lines = []
+    for change in changes(old.release, new.release):
+        model = Cell(change.model, note=change.model_id, extras=(change.model_id,))
+        lines.append(Line([model, Cell(change.summary), *cells(change.before), *cells(change.after)]))
     return Table("changes", "Who joined and moved", columns, lines, empty="No model joined, left or moved.")
 
 

@@ -2,11 +2,23 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404
 from rest_framework import generics
 
+from leaderboard.runs.gate import Part, visible
 
-class DetailView(generics.RetrieveAPIView):
+
+class GatedView(generics.GenericAPIView):
+    """Serves the rows of `queryset` of which the gate lets the viewer see this `part`."""
+
+    part = Part.SCORES
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return visible(self.request.user, self.part, super().get_queryset())
+
+
+class DetailView(GatedView, generics.RetrieveAPIView):
     """Says the same of what is private as of what does not exist."""
 
     lookup_field = "id"

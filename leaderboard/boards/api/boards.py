@@ -2,7 +2,6 @@ from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
-from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, renderers, serializers
@@ -52,8 +51,7 @@ class BoardSerializer(serializers.ModelSerializer):
         return board.suite.weights
 
     def get_rows_url(self, board: Board) -> str:
-        pinned = {"version": str(board.suite.version), "protocol": board.protocol}
-        return self.context["request"].build_absolute_uri(reverse("api-board", args=[board.suite.name], query=pinned))
+        return self.context["request"].build_absolute_uri(board.url("api-board"))
 
 
 class BoardFilters(django_filters.FilterSet):
@@ -77,10 +75,9 @@ class BoardList(generics.ListAPIView):
 class _WithBaselines(Pagination):
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         page = super().get_paginated_response_schema(schema)
-        return page | {
-            "required": [*page["required"], "baselines"],
-            "properties": page["properties"] | {"baselines": schema},
-        }
+        page["required"].append("baselines")
+        page["properties"]["baselines"] = schema
+        return page
 
 
 class BoardRows(generics.GenericAPIView):
@@ -108,10 +105,8 @@ class BoardRows(generics.GenericAPIView):
         viewed = ViewedBoard.named(request, suite)
         require_valid(query := BoardQuery(viewed, request.query_params))
         if request.accepted_renderer.format == "csv":
-            board = viewed.board
-            return csv_response(
-                query.table(query.rows), f"sextant-{board.suite.name}-v{board.suite.version}-{board.protocol}"
-            )
+            name = f"sextant-{viewed.suite.name}-v{viewed.suite.version}-{viewed.board.protocol}"
+            return csv_response(query.table(query.rows), name)
         page = self.paginate_queryset([row for row in query.rows if not row.is_baseline]) or []
         context = {"ranking": query.ranking, "ranks": query.ranking.ranks(page)}
         response = self.get_paginated_response(BoardRowSerializer(page, many=True, context=context).data)

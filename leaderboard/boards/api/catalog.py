@@ -1,5 +1,5 @@
 import django_filters
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from rest_framework import generics, serializers
 
@@ -43,9 +43,8 @@ class LanguageModelFilters(django_filters.FilterSet):
         return models.filter(*(Q(name__icontains=word) | Q(endpoint__icontains=word) for word in words.split()))
 
     def run_on(self, models: QuerySet[LanguageModel], _: str, suite: str) -> QuerySet[LanguageModel]:
-        return models.filter(
-            Exists(runs_for(self.request.user, Part.SCORES).filter(model=OuterRef("pk"), board__suite__name=suite))
-        )
+        runs = runs_for(self.request.user, Part.SCORES).filter(board__suite__name=suite)
+        return models.filter(pk__in=runs.values("model"))
 
 
 class _Models(generics.GenericAPIView):
@@ -54,9 +53,7 @@ class _Models(generics.GenericAPIView):
 
     def get_queryset(self) -> QuerySet[LanguageModel]:
         # Even the name of a model that was run only on a private suite is private.
-        return LanguageModel.objects.filter(
-            Exists(runs_for(self.request.user, Part.SCORES).filter(model=OuterRef("pk")))
-        )
+        return LanguageModel.objects.filter(pk__in=runs_for(self.request.user, Part.SCORES).values("model"))
 
 
 class ModelList(_Models, generics.ListAPIView):

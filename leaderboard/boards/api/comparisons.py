@@ -80,12 +80,9 @@ def _named(row: Row) -> dict[str, Any]:
 
 
 def _differences(comparison: Comparison[Row], row: Row) -> dict[str, Any]:
-    return {
-        "overall": _figures(comparison.overall[row]),
-        "dimensions": {name: _figures(by_row[row]) for name, by_row in comparison.dimensions.items()},
-        "scenarios": {name: _figures(by_row[row]) for name, by_row in comparison.scenarios.items()},
-    }
+    def figures(by_row: dict[Row, Difference]) -> dict[str, Any]:
+        return dict(by_row[row].estimate) | {"verdict": verdict(by_row[row])}
 
-
-def _figures(difference: Difference) -> dict[str, Any]:
-    return dict(difference.estimate) | {"verdict": verdict(difference)}
+    dimensions = {name: figures(by_row) for name, by_row in comparison.dimensions.items()}
+    scenarios = {name: figures(by_row) for name, by_row in comparison.scenarios.items()}
+    return {"overall": figures(comparison.overall), "dimensions": dimensions, "scenarios": scenarios}

@@ -1,13 +1,13 @@
 import django_filters
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.urls import reverse
 from rest_framework import generics, serializers
 
 from evaluation.formats import schema
 from evaluation.formats.contamination import Contamination
-from leaderboard.boards.api import DetailView
+from leaderboard.boards.api import DetailView, GatedView
 from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
-from leaderboard.runs.gate import Part, may_see, runs_for
+from leaderboard.runs.gate import Part, may_see
 from leaderboard.runs.models import BULKY, Protocol, Run
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
@@ -62,10 +62,8 @@ class RunDetailSerializer(RunSerializer):
     predictions_url = serializers.SerializerMethodField(help_text="Null while its suite is sealed.")
 
     def get_predictions_url(self, run: Run) -> str | None:
-        request = self.context["request"]
-        if not may_see(request.user, Part.TEXT, run):
-            return None
-        return request.build_absolute_uri(reverse("api-predictions", args=[run.pk]))
+        request, path = self.context["request"], reverse("api-predictions", args=[run.pk])
+        return request.build_absolute_uri(path) if may_see(request.user, Part.TEXT, run) else None
 
 
 class RunFilters(django_filters.FilterSet):
@@ -81,22 +79,15 @@ class RunFilters(django_filters.FilterSet):
     until = django_filters.DateFilter("finished_at", "date__lte", help_text="Finished on this day or earlier.")
 
 
-class RunList(generics.ListAPIView):
+class RunList(GatedView, generics.ListAPIView):
     """Every run that is not hidden, newest first: ranked or not, and imported ones too."""
 
-    queryset = Run.objects.none()
-    serializer_class = RunSerializer
-    filterset_class = RunFilters
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return runs_for(self.request.user, Part.SCORES).defer(*BULKY, "board__suite__definition")
+    queryset = Run.objects.select_related("model", "board__suite").defer(*BULKY, "board__suite__definition")
+    serializer_class, filterset_class = RunSerializer, RunFilters
 
 
 class RunDetail(DetailView):
     """A run, with its scores on each scenario and how it was made."""
 
-    queryset = Run.objects.none()
+    queryset = Run.objects.select_related("model", "board__suite").defer("draws", "findings")
     serializer_class = RunDetailSerializer
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return runs_for(self.request.user, Part.SCORES).defer("draws", "findings")

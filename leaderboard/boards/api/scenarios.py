@@ -1,12 +1,11 @@
 from typing import Any
 
 import django_filters
-from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from leaderboard.benchmarks.models import Scenario, SuiteVersion
-from leaderboard.boards.api import DetailView
-from leaderboard.runs.gate import Part, visible
+from leaderboard.boards.api import DetailView, GatedView
+from leaderboard.runs.gate import Part
 from leaderboard.web.filters import ChoiceFilter, IntegerFilter
 
 
@@ -36,12 +35,8 @@ class ScenarioSerializer(serializers.ModelSerializer):
         return _entry(scenario)["perturbations"]
 
     def get_dimensions(self, scenario: Scenario) -> list[str]:
-        dimensions = scenario.suite.definition["dimensions"]
-        return [
-            name
-            for name, dimension in dimensions
-            if any(scenario.name in counted for counted in dimension["metrics"].values())
-        ]
+        parts = {name: dimension["metrics"].values() for name, dimension in scenario.suite.definition["dimensions"]}
+        return [name for name, lists in parts.items() if any(scenario.name in counted for counted in lists)]
 
 
 def _entry(scenario: Scenario) -> dict[str, Any]:
@@ -57,12 +52,9 @@ class ScenarioFilters(django_filters.FilterSet):
     category = django_filters.CharFilter(lookup_expr="iexact", max_length=100)
 
 
-class _Scenarios(generics.GenericAPIView):
-    queryset = Scenario.objects.none()
+class _Scenarios(GatedView):
+    queryset, part = Scenario.objects.select_related("suite"), Part.LISTING
     serializer_class = ScenarioSerializer
-
-    def get_queryset(self) -> QuerySet[Scenario]:
-        return visible(self.request.user, Part.LISTING, Scenario.objects.select_related("suite"))
 
 
 class ScenarioList(_Scenarios, generics.ListAPIView):

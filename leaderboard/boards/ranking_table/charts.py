@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from leaderboard.benchmarks.models import Scenario
-from leaderboard.boards.cells import MODEL, Palette, model_cell, predictions_url, score_cell
+from leaderboard.boards.cells import MODEL, Palette, predictions_url, score_cell
 from leaderboard.boards.ranking_table.columns import BoardColumn
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
@@ -13,11 +13,12 @@ from leaderboard.web.charts import Chart, dots, heat_map, pareto_front, scatter
 from leaderboard.web.tables import Cell, Column, Table
 
 CHART_ROWS = 12
+Axes = tuple[BoardColumn, BoardColumn]
 _LOGARITHMIC = ("parameters", "cost")
 
 
 def interval_chart(rows: Sequence[Row], score: BoardColumn, palette: Palette) -> Chart:
-    lines = [palette.line(row, [model_cell(row), score.cell(row)]) for row in rows[:CHART_ROWS]]
+    lines = [palette.model_line(row, score.cell(row)) for row in rows[:CHART_ROWS]]
     table = Table("intervals", f"{score.column.title}, with 95% intervals", [MODEL, score.column], lines)
     note = "Two models can really differ although their intervals overlap: Compare tests them on the same questions."
     return Chart(table, dots(table, f"{score.column.title} score"), note)
@@ -32,7 +33,7 @@ def scenario_heat_map(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette
         floor = 0 if raw else chance
         return score_cell(score.on_scale(floor, 1 - floor), predictions_url(row.run.pk, scenario=scenario.name))
 
-    lines = [palette.line(row, [model_cell(row), *(cell(row, scenario) for scenario in scenarios)]) for row in shown]
+    lines = [palette.model_line(row, *(cell(row, scenario) for scenario in scenarios)) for row in shown]
     headings = [
         Column(name, scenario.title, kind="score", url=viewed.board.url("scenario", name))
         for name, scenario in viewed.scenarios.items()
@@ -42,14 +43,7 @@ def scenario_heat_map(viewed: ViewedBoard, rows: Sequence[Row], palette: Palette
     return Chart(table, heat_map(table), f"{scale} Choose a cell to read its predictions.")
 
 
-def trade_off(
-    key: str,
-    title: str,
-    axes: tuple[BoardColumn, BoardColumn],
-    rows: Sequence[Row],
-    shown: Sequence[Row],
-    palette: Palette,
-) -> Chart:
+def trade_off(key: str, title: str, axes: Axes, rows: Sequence[Row], shown: Sequence[Row], palette: Palette) -> Chart:
     """The first `shown` rows, and the Pareto front of all `rows`. Of two dates, the earlier is the better."""
     across, up = axes
     points = {
@@ -65,15 +59,11 @@ def trade_off(
     lines = {}
     for row in listed:
         figures = [replace(axis.cell(row), extras=()) for axis in axes]
-        lines[row] = palette.line(row, [model_cell(row), *figures, Cell("yes" if row in front else "no")])
+        lines[row] = palette.model_line(row, *figures, Cell("yes" if row in front else "no"))
     meaning = "No earlier model scores as high." if is_dated else "No other model is better on both axes."
-    table = Table(
-        key,
-        title,
-        [*headings, Column("front", "Best so far" if is_dated else "On the front", meaning)],
-        list(lines.values()),
-        empty=f"No model here has a known {across.column.title.lower()}. Choose another axis.",
-    )
+    headings.append(Column("front", "Best so far" if is_dated else "On the front", meaning))
+    empty = f"No model here has a known {across.column.title.lower()}. Choose another axis."
+    table = Table(key, title, headings, list(lines.values()), empty=empty)
     is_log = across.key in _LOGARITHMIC and all(x > 0 for x, _ in points.values())
     figure = scatter(table, "x", "y", front=[lines[row] for row in front], log=is_log)
     where = f"For {front[0].label}" if len(front) == 1 else "On the dashed line"

@@ -43,11 +43,9 @@ def overall_column(ranking: Ranking[Row]) -> BoardColumn:
         f"The weighted mean of the chance-corrected dimensions: {ranking.description}. "
         "In each, 0 is guessing and 1 is perfect. The bar and the small figures are its 95% interval."
     )
-    return BoardColumn(
-        Column("overall", "Overall" if ranking.is_official else "Your overall", explanation, "score", css="overall"),
-        ranking.value,
-        lambda row: score_cell(ranking.estimate(row), row.url, style="bar"),
-    )
+    title = "Overall" if ranking.is_official else "Your overall"
+    column = Column("overall", title, explanation, "score", css="overall")
+    return BoardColumn(column, ranking.value, lambda row: score_cell(ranking.estimate(row), row.url, style="bar"))
 
 
 def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColumn:
@@ -61,11 +59,8 @@ def dimension_column(suite: Suite, name: str, *, raw: bool = False) -> BoardColu
         drop = row.headline[f"{prefix}drops"][name]["value"]
         return score_cell(estimate, url, note=f"drop {drop:.2f}", extras=(drop,))
 
-    return BoardColumn(
-        Column(name, name.capitalize(), describe(name, dimension), "score", (f"{name}_drop",) if has_drop else ()),
-        lambda row: row.headline[f"{prefix}dimensions"][name]["value"],
-        cell,
-    )
+    column = Column(name, name.capitalize(), describe(name, dimension), "score", (f"{name}_drop",) if has_drop else ())
+    return BoardColumn(column, lambda row: row.headline[f"{prefix}dimensions"][name]["value"], cell)
 
 
 def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
@@ -83,9 +78,7 @@ def category_columns(viewed: ViewedBoard, *, raw: bool) -> list[BoardColumn]:
     return [column(name) for name in dict.fromkeys(scenario.category for scenario in viewed.scenarios.values())]
 
 
-def efficiency_column(
-    standings: Standings[Row], field: str, column: Column, *, higher_is_better: bool, conditions: str | None = None
-) -> BoardColumn:
+def efficiency_column(standings: Standings[Row], field: str, column: Column, conditions: str = "") -> BoardColumn:
     def value(row: Row) -> float | None:
         return standings.efficiency(row, field, conditions)
 
@@ -96,13 +89,16 @@ def efficiency_column(
         unit = "tokens/s" if column.key == "speed" else ""
         return Cell(figure, _FIGURES[field].write(figure), unit, url=f"{row.url}#efficiency")
 
-    return BoardColumn(column, value, cell, higher_is_better)
+    return BoardColumn(column, value, cell, _FIGURES[field].higher_is_better)
 
 
 def fact_columns(standings: Standings[Row]) -> list[BoardColumn]:
     speed = Column("speed", "Speed", f"Tokens written a second. {_ALIKE}", "number")
     latency = Column("latency", "Latency", f"The time to the first token. {_ALIKE}", "number")
     cost = Column("cost", "Cost", "Of 1,000 short instances, at the price given when the model was run.", "number")
+    size = Column("parameters", "Size", "The number of parameters.", "number")
+    owner = Column("organisation", "Organisation", "Its owner, or the host of the API that serves it.")
+    date = Column("published", "Published", "When it appeared on the Hub or, failing that, was evaluated.", "number")
     win_rate = (
         "HELM's measure: the share of the other models that it beats, averaged over the scenarios. "
         "It moves whenever a model joins, and has no interval."
@@ -112,26 +108,15 @@ def fact_columns(standings: Standings[Row]) -> list[BoardColumn]:
         return (row.headline["efficiency"] or {}).get("cost_per_thousand_instances")
 
     return [
-        efficiency_column(standings, "tokens_per_second", speed, higher_is_better=True),
-        _fact(Column("parameters", "Size", "The number of parameters.", "number"), _size, parameters, False),
-        efficiency_column(standings, "seconds_to_first_token", latency, higher_is_better=False),
+        efficiency_column(standings, "tokens_per_second", speed),
+        _fact(size, lambda row: row.model.parameters, parameters, False),
+        efficiency_column(standings, "seconds_to_first_token", latency),
         _fact(cost, cost_of, _FIGURES["cost_per_thousand_instances"].write, False),
         _fact(Column("win_rate", "Mean win rate", win_rate, "number"), lambda row: standings.win_rates.get(row)),
         _fact(Column("licence", "Licence", "As its model card states."), lambda row: row.model.licence, str, False),
-        _fact(
-            Column("organisation", "Organisation", "Its owner, or the host of the API that serves it."),
-            lambda row: row.model.organisation,
-            higher_is_better=False,
-        ),
-        _fact(
-            Column("published", "Published", "When it appeared on the Hub or, failing that, was evaluated.", "number"),
-            lambda row: row.dated,
-        ),
+        _fact(owner, lambda row: row.model.organisation, higher_is_better=False),
+        _fact(date, lambda row: row.dated),
     ]
-
-
-def _size(row: Row) -> int | None:
-    return row.model.parameters
 
 
 def _fact(

@@ -97,11 +97,8 @@ class BoardQuery(ModelFilters):
     @cached_property
     def shown(self) -> list[BoardColumn]:
         chosen = self("columns") or [*(score.key for score in self._scores), *_DEFAULT_FACTS]
-        return [
-            column
-            for column in self.offered.values()
-            if column.key in ("model", "overall", self.sorted_column.key, *chosen)
-        ]
+        keys = ("model", "overall", self.sorted_column.key, *chosen)
+        return [offer for key, offer in self.offered.items() if key in keys]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -114,17 +111,12 @@ class BoardQuery(ModelFilters):
 
     def table(self, rows: Sequence[Row]) -> Table:
         ranks, palette = self.ranking.ranks(rows), Palette(rows)
-        return Table(
-            "board",
-            f"{self.viewed.suite.title} board",
-            [replace(RANK, url=self._sort_url("-overall")), *map(self._heading, self.shown)],
-            [
-                palette.line(row, [rank_cell(ranks.get(row)), *(column.cell(row) for column in self.shown)])
-                for row in rows
-            ],
-            css="ranking dense" if len(self.shown) > 10 else "ranking",
-            empty="No model passes these filters. Remove one to see more." if self.active else NO_RUNS,
-        )
+        headings = [replace(RANK, url=self._sort_url("-overall")), *map(self._heading, self.shown)]
+        cells = {row: [rank_cell(ranks.get(row)), *(offer.cell(row) for offer in self.shown)] for row in rows}
+        lines = [palette.line(row, cells[row]) for row in rows]
+        css = "ranking dense" if len(self.shown) > 10 else "ranking"
+        empty = "No model passes these filters. Remove one to see more." if self.active else NO_RUNS
+        return Table("board", f"{self.viewed.suite.title} board", headings, lines, css, empty)
 
     def _heading(self, offer: BoardColumn) -> Column:
         is_sorted = offer.key == self.sorted_column.key

@@ -26,12 +26,13 @@ def board_page(request: HttpRequest, suite: str = "") -> HttpResponse:
 
 
 def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
-    """The table, controls and charts of the viewed's standings."""
+    """The table, controls and charts of the board's standings."""
     query = BoardQuery(viewed, request.GET)
     page = paged(request, "board", query.rows)
     weighting = ["preset", "sort", *(name for name in request.GET if name.startswith(WEIGHT_PREFIX))]
     # Links name the version, so that a shared one keeps its meaning when a newer one becomes active.
     pinned = {"version": str(viewed.suite.version), "protocol": viewed.board.protocol}
+    presets = [(preset, _address(request, weighting, preset=name, **pinned)) for name, preset in query.presets.items()]
     context = {
         "viewed": viewed,
         "query": query,
@@ -40,9 +41,7 @@ def board_context(request: HttpRequest, viewed: ViewedBoard) -> dict[str, Any]:
         "weights": _weights(query),
         "column_choices": _column_choices(query),
         "removals": [(f"{query[name].label}: {request.GET[name]}", _address(request, [name])) for name in query.active],
-        "presets": [
-            (preset, _address(request, weighting, preset=name, **pinned)) for name, preset in query.presets.items()
-        ],
+        "presets": presets,
         "official_url": _address(request, weighting),
         "suggestions": viewed.rows.suggestions,
     }
@@ -83,18 +82,10 @@ def _address(request: HttpRequest, without: Iterable[str], **added: str) -> str:
 
 
 def _unranked(request: HttpRequest, board: Board) -> Table:
-    runs = (
-        board.runs.exclude(pk__in=ranked_runs().filter(board=board)).select_related("model").defer("headline", *BULKY)
-    )
-    lines = [
-        Line(
-            [
-                Cell(run.model.name, run.model.title, url=run.get_absolute_url(), extras=model_extras(run)),
-                Cell(run.why_unranked),
-                Cell(run.finished_at.date()),
-            ]
-        )
-        for run in (runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN])
-    ]
+    runs = board.runs.exclude(pk__in=ranked_runs().filter(board=board)).select_related("model")
+    runs, lines = runs.defer("headline", *BULKY), []
+    for run in runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN]:
+        model = Cell(run.model.name, run.model.title, url=run.get_absolute_url(), extras=model_extras(run))
+        lines.append(Line([model, Cell(run.why_unranked), Cell(run.finished_at.date())]))
     columns = [MODEL, Column("reason", "Why not", css="prose"), Column("finished", "Finished", kind="number")]
     return Table("unranked", "Runs that are not ranked", columns, lines)

@@ -43,14 +43,8 @@ class ComparisonTables:
 
     def references(self) -> list[tuple[str, str, bool]]:
         ids = [row.model.id for row in self.rows]
-        return [
-            (
-                row.label,
-                self._viewed.board.url("compare", model=[ids[place], *ids[:place], *ids[place + 1 :]]),
-                not place,
-            )
-            for place, row in enumerate(self.rows)
-        ]
+        orders = {row: [row.model.id, *(key for key in ids if key != row.model.id)] for row in self.rows}
+        return [(row.label, self._viewed.board.url("compare", model=orders[row]), orders[row] == ids) for row in orders]
 
     def disagreements_url(self, rows: Sequence[Row] = (), **query: str) -> str:
         return self._viewed.board.url("disagreements", model=[row.model.id for row in rows or self.rows], **query)
@@ -60,19 +54,14 @@ class ComparisonTables:
         lines = [Line([Cell("overall", "Overall"), *overall, *self._cells(self._comparison.overall)], css="total")]
         for name, differences in self._comparison.dimensions.items():
             scores = [score_cell(row.estimate(name), f"{row.url}#dimension-{name}") for row in self.rows]
-            heading = Cell(name, name.capitalize(), url=self._viewed.board.url("dimension", name))
-            lines.append(Line([heading, *scores, *self._cells(differences, dimension=name)]))
+            lines.append(Line([self._viewed.dimension_cell(name), *scores, *self._cells(differences, dimension=name)]))
         return self._chart("dimension", lines, "Difference in the chance-corrected score")
 
     def by_scenario(self) -> Chart:
         scored, lines = self._viewed.scenario_scores(self.rows, self._viewed.scenarios.values()), []
         for scenario in self._viewed.scenarios.values():
-            scores = [
-                score_cell(
-                    scored[row, scenario].metrics["accuracy"], predictions_url(row.run.pk, scenario=scenario.name)
-                )
-                for row in self.rows
-            ]
+            urls = {row: predictions_url(row.run.pk, scenario=scenario.name) for row in self.rows}
+            scores = [score_cell(scored[row, scenario].metrics["accuracy"], url) for row, url in urls.items()]
             differences = self._cells(self._comparison.scenarios[scenario.name], scenario=scenario.name)
             heading = Cell(scenario.name, scenario.title, url=self._viewed.board.url("scenario", scenario.name))
             lines.append(Line([heading, *scores, *differences], section=scenario.category))

@@ -1,30 +1,18 @@
-from dataclasses import replace
-
 from django.http import Http404, HttpRequest, HttpResponse
 
 from evaluation import metrics
 from evaluation.analysis.standings import Ranking
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import (
-    MODEL,
-    NO_RUNS,
-    RANK,
-    Palette,
-    pickable_model_cell,
-    predictions_url,
-    rank_cell,
-    score_cell,
-)
+from leaderboard.boards.cells import Palette, predictions_url, ranking_table, score_cell
 from leaderboard.boards.descriptions import dimension_table, recipe
-from leaderboard.boards.dimension_charts import charts_for, copies_read, scenarios_read
-from leaderboard.boards.prompt_studies import study_charts
-from leaderboard.boards.ranking_table.charts import CHART_ROWS, interval_chart
+from leaderboard.boards.dimension_charts import charts_for, scenarios_read
+from leaderboard.boards.ranking_table.charts import interval_chart
 from leaderboard.boards.ranking_table.columns import dimension_column
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ScoresByRow, ViewedBoard
 from leaderboard.web.pages import paged, respond
-from leaderboard.web.tables import Cell, Column, Table
+from leaderboard.web.tables import Cell, Column
 
 
 @cached
@@ -44,30 +32,9 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
     ranks, palette = ranking.ranks(rows), Palette(rows)
     scored = viewed.scenario_scores(rows, [viewed.scenarios[key] for key in scenarios_read(viewed, name)])
     parts = [(metric, viewed.scenarios[key]) for metric, key in dimension.parts]
-    columns = [
-        RANK,
-        MODEL,
-        replace(score.column, css="overall kept", order="descending"),
-        *(_part_column(viewed, *part, names_measure=len(dimension.metrics) > 1) for part in parts),
-    ]
-    lines = [
-        palette.line(
-            row,
-            [
-                rank_cell(ranks.get(row)),
-                pickable_model_cell(row),
-                replace(score.cell(row), style="bar"),
-                *(_part_cell(row, *part, scored) for part in parts),
-            ],
-        )
-        for row in rows
-    ]
-    css = "ranking dense" if len(columns) > 10 else "ranking"
-    findings = viewed.findings(list(dict.fromkeys([*rows[:CHART_ROWS], *palette.rows])))
-    charts = [
-        *study_charts(viewed, copies_read(viewed, name), findings, palette),
-        *charts_for(viewed, name, findings, scored, palette),
-    ]
+    columns = [_part_column(viewed, *part, names_measure=len(dimension.metrics) > 1) for part in parts]
+    cells = {row: [score.cell(row), *(_part_cell(row, *part, scored) for part in parts)] for row in rows}
+    charts = [*charts_for(viewed, name, rows, scored, palette), interval_chart(rows, score, palette)] if rows else []
     context = {
         "viewed": viewed,
         "name": name,
@@ -75,8 +42,8 @@ def dimension_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         "meaning": score.column.explanation,
         "recipe": recipe(viewed, name),
         "page": page,
-        "table": Table("ranking", f"Ranking by {name}", columns, lines, css, NO_RUNS),
-        "charts": [*charts, interval_chart(rows, score, palette)] if rows else [],
+        "table": ranking_table(f"Ranking by {name}", [score.column, *columns], cells, ranks),
+        "charts": charts,
     }
     return respond(request, "boards/dimension.html", context)
 
@@ -86,9 +53,8 @@ def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_
     title = f"{scenario.title}, {measure.title.lower()}" if names_measure and metric != "accuracy" else scenario.title
     scale = "Here 0 is chance, and less is worse than chance."
     explanation = f"{scenario.description} {'' if metric == 'accuracy' else measure.description} {scale}"
-    return Column(
-        f"{scenario.name}_{metric}", title, explanation, "score", url=viewed.board.url("scenario", scenario.name)
-    )
+    url = viewed.board.url("scenario", scenario.name)
+    return Column(f"{scenario.name}_{metric}", title, explanation, "score", url=url)
 
 
 def _part_cell(row: Row, metric: str, scenario: Scenario, scored: ScoresByRow) -> Cell:

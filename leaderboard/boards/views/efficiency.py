@@ -24,48 +24,32 @@ def efficiency_page(request: HttpRequest, suite: str) -> HttpResponse:
     standings = viewed.standings
     query = QueryForm(request.GET)
     query.fields["conditions"] = choice(((name, name) for name in standings.conditions), "Measured under")
-    figures = {
-        figure.field: efficiency_column(
-            standings,
-            figure.field,
-            Column(figure.field, figure.title, figure.description, "number"),
-            higher_is_better=figure.higher_is_better,
-            conditions=query("conditions"),
-        )
-        for figure in EFFICIENCY_FIGURES
-    }
-    speed, quality = figures["tokens_per_second"], overall_column(Ranking(standings))
+    conditions, figures = query("conditions") or next(iter(standings.conditions), ""), {}
+    for figure in EFFICIENCY_FIGURES:
+        column = Column(figure.field, figure.title, figure.description, "number")
+        figures[figure.field] = efficiency_column(standings, figure.field, column, conditions)
+    speed, quality = figures.pop("tokens_per_second"), overall_column(Ranking(standings))
     latency = figures["seconds_to_first_token"]
     timed = sorted((row for row in standings.ranked if speed.value(row) is not None), key=speed.value, reverse=True)
     page = paged(request, "ranking", timed)
     palette = Palette(page)
-    shown = [
-        speed,
-        *(figure for figure in figures.values() if figure is not speed and any(map(figure.value, page))),
-        quality,
-    ]
+    shown = [*(offer for offer in figures.values() if any(map(offer.value, page))), quality]
     lines = [
-        palette.line(row, [Cell(place), pickable_model_cell(row), *(figure.cell(row) for figure in shown)])
+        palette.line(row, [Cell(place), pickable_model_cell(row), *(offer.cell(row) for offer in (speed, *shown))])
         for place, row in enumerate(page, page.start_index())
     ]
-    columns = [
-        _PLACE,
-        MODEL,
-        replace(speed.column, css="kept", order="descending"),
-        *(figure.column for figure in shown[1:]),
-    ]
+    columns = [_PLACE, MODEL, replace(speed.column, css="kept", order="descending"), *(offer.column for offer in shown)]
     seconds = replace(latency, column=replace(latency.column, title="Seconds to the first token"))
+    chart = timed and trade_off("latency", "Quality against latency", (seconds, quality), timed, list(page), palette)
     context = {
         "viewed": viewed,
         "query": query,
         "name": "efficiency",
         "meaning": EFFICIENCY,
         "workload": speed_workload,
-        "conditions": query("conditions") or next(iter(standings.conditions), ""),
+        "conditions": conditions,
         "page": page,
         "table": Table("ranking", "Ranking by speed", columns, lines, "ranking", _NONE),
-        "charts": [trade_off("latency", "Quality against latency", (seconds, quality), timed, list(page), palette)]
-        if timed
-        else [],
+        "charts": [chart] if chart else [],
     }
     return respond(request, "boards/efficiency.html", context)

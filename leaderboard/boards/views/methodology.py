@@ -14,7 +14,7 @@ from leaderboard.web.pages import respond
 def methodology_page(request: HttpRequest, suite: str) -> HttpResponse:
     viewed = ViewedBoard.named(request, suite, "methodology")
     counted = [metric for dimension in viewed.suite.dimensions.values() for metric in dimension.metrics]
-    scored = viewed.scenario_scores(viewed.standings.entrants[:1], viewed.scenarios.values()).values()
+    scored = viewed.sample_scores.values()
     measured = in_order([*counted, *(name for scores in scored for name in scores.metrics)])
     context = {
         "viewed": viewed,

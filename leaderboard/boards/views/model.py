@@ -28,9 +28,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
     heading = {"viewed": viewed, "model": model, "run": run, "run_tabs": tabs}
     if not may_see(request.user, Part.SCORES, run):
         return respond(request, "boards/hidden.html", heading)
-    namesakes = LanguageModel.objects.filter(
-        name=model.name, endpoint=model.endpoint, runs__board__in=boards_for(request.user)
-    )
+    listed = LanguageModel.objects.filter(runs__board__in=boards_for(request.user)).exclude(pk=model.pk)
     rivals = [row.model.id for row in viewed.standings.ranked[:2] if row.model.id != model.id]
     badge = reverse("badge", args=[model.id], query={"run": run.pk})
     probed = next((own for own in (run, *runs) if _was_probed(own, run)), None)
@@ -47,7 +45,7 @@ def model_page(request: HttpRequest, model_id: str) -> HttpResponse:
         "contamination": probed and run_tables.contamination_table(probed.header),
         "history": run_tables.history(viewed, run),
         "efficiency": run_tables.efficiency_table(viewed, run),
-        "namesakes": namesakes.exclude(pk=model.pk).distinct()[:NAMESAKES_SHOWN],
+        "namesakes": listed.filter(name=model.name, endpoint=model.endpoint).distinct()[:NAMESAKES_SHOWN],
         "compare_url": viewed.board.url("compare", model=[model.id, *rivals[:1]]),
         "command": provenance.command(run.header),
         "is_shipped": provenance.is_shipped(run.header),
@@ -64,9 +62,8 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
     viewed, overall = ViewedBoard(run.board, request.user), run.header.scores.overall
     label, result = f"Sextant {run.board.suite}", "not ranked"
     if overall and (rank := _rank(viewed, run)):
-        result = (
-            f"{score(overall.value)} ({bounds(overall)}), rank {rank_range(rank)} of {len(viewed.standings.ranked)}"
-        )
+        place = f"rank {rank_range(rank)} of {len(viewed.standings.ranked)}"
+        result = f"{score(overall.value)} ({bounds(overall)}), {place}"
     if run.notice and may_see(request.user, Part.SCORES, run):
         result += ", flagged"
     left, right = (round(len(text) * _PIXELS_A_CHARACTER) for text in (label, result))
@@ -76,18 +73,13 @@ def badge(request: HttpRequest, model_id: str) -> HttpResponse:
 
 def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
     """The model's runs, ranked ones on large suites first, and the run that the `run` parameter names."""
-    runs = sorted(
-        Run.objects.filter(model=model_id, board__in=boards_for(request.user))
-        .select_related("board__suite")
-        .defer("headline", *BULKY),
-        key=lambda run: (
-            bool(run.unranked_reason),
-            run.is_hidden,
-            -len(run.board.suite.spec.scenarios),
-            -run.board.suite.version,
-            run.board.protocol != "likelihood",
-        ),
-    )
+
+    def prominence(run: Run) -> tuple[int, ...]:
+        suite, is_generated = run.board.suite, run.board.protocol != "likelihood"
+        return bool(run.unranked_reason), run.is_hidden, -len(suite.spec.scenarios), -suite.version, is_generated
+
+    listed = Run.objects.filter(model=model_id, board__in=boards_for(request.user))
+    runs = sorted(listed.select_related("board__suite").defer("headline", *BULKY), key=prominence)
     wanted = request.GET.get("run")
     if not (chosen := next((run for run in runs if not wanted or str(run.pk) == wanted), None)):
         raise Http404("There is no such model, or it has no such run.")

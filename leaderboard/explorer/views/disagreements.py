@@ -30,12 +30,10 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
     if not viewed.shows_text:
         return sealed_page(request, viewed)
     query = ModelChoice(viewed, request.GET)
-    query.fields |= {
-        "dimension": choice(((name, name.capitalize()) for name in viewed.suite.dimensions), "Dimension", blank="All"),
-        "scenario": choice(
-            ((name, scenario.title) for name, scenario in viewed.scenarios.items()), "Scenario", blank="All"
-        ),
-    }
+    dimensions = [(name, name.capitalize()) for name in viewed.suite.dimensions]
+    titles = [(name, scenario.title) for name, scenario in viewed.scenarios.items()]
+    query.fields["dimension"] = choice(dimensions, "Dimension", blank="All")
+    query.fields["scenario"] = choice(titles, "Scenario", blank="All")
     rows: list[Row] = query("model")
     if len(rows) < 2:
         raise BadRequest(" ".join(["Give `model` two to five times.", *query.problems]))
@@ -47,12 +45,8 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         .filter(high__gt=F("low"))
         .order_by(F("low") - F("high"), "instance", "perturbation")
     )
-    page = paged(
-        request,
-        "disagreements",
-        [(question["instance"], question["perturbation"]) for question in disputed],
-        ROWS_A_PAGE,
-    )
+    keys = [(question["instance"], question["perturbation"]) for question in disputed]
+    page = paged(request, "disagreements", keys, ROWS_A_PAGE)
     records: dict[tuple[int, str], dict[int, str]] = defaultdict(dict)
     stored = theirs.filter(instance__in={instance for instance, _ in page})
     for instance, perturbation, run_id, record in stored.values_list("instance", "perturbation", "run", "record"):
@@ -96,18 +90,14 @@ def _scope(viewed: ViewedBoard, dimension: str | None, scenario: str | None) -> 
 
 def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questions: Questions) -> Line:
     predictions = [schema.Prediction.model_validate_json(records[row.run.pk]) for row in rows]
-    scenario, key, copy = (
-        viewed.scenarios[predictions[0].scenario],
-        predictions[0].instance_id,
-        predictions[0].perturbation or "",
-    )
+    first = predictions[0]
+    scenario, key, copy = viewed.scenarios[first.scenario], first.instance_id, first.perturbation or ""
     link = questions.link(scenario, key, model=[row.model.id for row in rows], **({"copy": copy} if copy else {}))
     answers: list[Cell] = []
     for prediction in predictions:
         mark = prediction.scores["accuracy"]
         answer = answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful)
-        answers.append(
-            replace(answer, note=f"{written(mark_cell(mark))} {answer.note}".strip(), extras=(mark,), shade=mark)
-        )
+        note = f"{written(mark_cell(mark))} {answer.note}".strip()
+        answers.append(replace(answer, note=note, extras=(mark,), shade=mark))
     heading = replace(link, note=", ".join(filter(None, [scenario.title, copy])), extras=(scenario.name, copy))
     return Line([heading, *questions.cells(scenario, key, copy), *answers])

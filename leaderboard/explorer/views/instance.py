@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404
 
 from evaluation.formats import schema
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, mark_cell, model_cell, predictions_url
+from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, mark_cell, predictions_url
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import Questions
-from leaderboard.explorer.outcomes import answer_cell, reading_cell
+from leaderboard.explorer.outcomes import RIGHT, answer_cell, reading_cell
 from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.pages import choice, paged, respond
@@ -20,9 +20,7 @@ _COLUMNS = (
     Column("output", "Output", "What it wrote, or the option that it found likeliest.", css="prose"),
     Column("answer", "Read as", "The answer that was found in the output."),
     Column("confidence", "Confidence", "The probability that it gave its answer.", "number"),
-    Column(
-        "credit", "Verdict", "Its credit, from 0 to 1. It leads to the exact prompt that this model was sent.", "number"
-    ),
+    Column("credit", "Verdict", "Its mark, from 0 to 1. It leads to this model's exact prompt.", "number"),
     Column("flipped_by", "Flipped by", "The perturbed copies on which its verdict is not that of the original."),
 )
 
@@ -51,18 +49,15 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         prediction, verdicts = schema.Prediction.model_validate_json(records[row.run.pk][copy]), passed[row.run.pk]
         varies = varies or prediction.preparation is not None
         cells = [
-            model_cell(row),
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
             mark_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
             Cell(", ".join(kind for kind, is_right in verdicts.items() if is_right != verdicts[""])),
         ]
-        lines.append(palette.line(row, cells))
+        lines.append(palette.model_line(row, *cells))
 
-    right = (
-        instance.predictions.filter(perturbation=copy, accuracy__gt=PASS_MARK).order_by().values_list("run", flat=True)
-    )
+    right = instance.predictions.filter(RIGHT, perturbation=copy).order_by().values_list("run", flat=True)
     context = {
         "viewed": viewed,
         "query": query,

@@ -33,11 +33,10 @@ class PredictionFilters(QueryForm):
         self.scores = self.scenario and scored.get(self.scenario.name)
         entries = [viewed.suite.entry(self.scenario.name)] if self.scenario else viewed.suite.scenarios
         copies = dict.fromkeys(name for entry in entries for name in entry.perturbations)
+        groups = self.scores.groups if self.scores else ()
         self.fields |= {
             "scenario": choice(titles, "Scenario", blank="All"),
-            "group": choice(
-                ((name, name) for name in (self.scores.groups if self.scores else ())), "Sub-group", blank="All"
-            ),
+            "group": choice(((name, name) for name in groups), "Sub-group", blank="All"),
             "copy": choice(((name, name.replace("_", " ")) for name in copies), "Has a copy with", blank="Anything"),
         }
 
@@ -97,9 +96,8 @@ def _families(
     scenarios, members = {scenario.pk: scenario for scenario in viewed.scenarios.values()}, defaultdict(list)
     stored = run.predictions.filter(Q(perturbation__in=["", copy]) if copy else Q(), instance__in=instances)
     for scenario_id, key, record in stored.values_list("instance__scenario", "instance__key", "record"):
-        members[scenarios[scenario_id], key].append(
-            questions.evidence(scenarios[scenario_id], record, chat=run.model.chat)
-        )
+        scenario = scenarios[scenario_id]
+        members[scenario, key].append(questions.evidence(scenario, record, chat=run.model.chat))
     return [
         (scenario, run.board.url("instance", scenario.name, key), original, copies)
         for (scenario, key), (original, *copies) in members.items()
@@ -115,9 +113,8 @@ def _table(families: Sequence[Family]) -> Table:
     lines = []
     for evidence in (member for _, _, original, copies in families for member in (original, *copies)):
         prediction, asked, turn = evidence.prediction, evidence.asked, evidence.turn
-        probabilities = (
-            f"{option.probability:.6f}" for option in (asked.options if asked else ()) if option.probability is not None
-        )
+        options = asked.options if asked else ()
+        probabilities = (f"{option.probability:.6f}" for option in options if option.probability is not None)
         values = (
             *(prediction.scenario, prediction.instance_id, prediction.group, prediction.perturbation),
             *(asked.text if asked else None, turn.output, turn.finish_reason, prediction.answer),

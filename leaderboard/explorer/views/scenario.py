@@ -8,15 +8,21 @@ from evaluation.instances import PROMPT_KINDS
 from evaluation.metrics import described
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
-from leaderboard.boards.cells import MODEL, NO_RUNS, RANK, Palette, measure_cell, pickable_model_cell, rank_cell
+from leaderboard.boards.cells import (
+    NO_RUNS,
+    Palette,
+    measure_cell,
+    ranking_table,
+)
 from leaderboard.boards.prompt_studies import study_charts
 from leaderboard.boards.ranking_table.charts import CHART_ROWS
 from leaderboard.boards.rows import Row
 from leaderboard.boards.sub_groups import group_heat_map, scenario_by_level
 from leaderboard.boards.viewed_board import ScoresByRow, ViewedBoard
 from leaderboard.explorer.evidence import QUESTION, Questions
+from leaderboard.explorer.outcomes import RIGHT
 from leaderboard.runs.gate import OPERATOR, Part, visible
-from leaderboard.runs.models import PASS_MARK, Prediction
+from leaderboard.runs.models import Prediction
 from leaderboard.web.pages import exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
 
@@ -39,46 +45,34 @@ def scenario_page(request: HttpRequest, suite: str, name: str) -> HttpResponse:
         group_heat_map(scenario, rows[:CHART_ROWS], scored, palette),
         *(study_charts(viewed, kinds, viewed.findings(palette.rows), palette, name) if kinds else ()),
     ]
+    dimensions = viewed.suite.dimensions
     context = {
         "viewed": viewed,
         "scenario": scenario,
         "page": page,
-        "table": _ranking(viewed, scenario, rows, scored, palette),
+        "table": _ranking(viewed, scenario, rows, scored),
         "charts": [chart for chart in charts if chart],
         "failures": failures,
         "failed": failed,
         "sample": next(iter(scored.values()), None),
         "example": questions.example(scenario),
         "questions": questions,
-        "dimensions": [
-            (key, viewed.board.url("dimension", key))
-            for key, dimension in viewed.suite.dimensions.items()
-            if name in dimension.scenarios
-        ],
+        "dimensions": [viewed.dimension_cell(key) for key, part in dimensions.items() if name in part.scenarios],
     }
     return respond(request, "explorer/scenario.html", context)
 
 
-def _ranking(
-    viewed: ViewedBoard, scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow, palette: Palette
-) -> Table:
+def _ranking(viewed: ViewedBoard, scenario: Scenario, rows: Sequence[Row], scored: ScoresByRow) -> Table:
     ranks = {}
     if not all(row.is_baseline for row in rows):
         contests = viewed.scenario_contests(viewed.standings.ranked, {scenario: scored[rows[0], scenario].clusters})
         ranks = viewed.standings.ranks_in(contests[scenario.name], rows)
-    measured = (
-        name for row in rows for name, figure in scored[row, scenario].metrics.items() if figure.low is not None
-    )
+    scores = {row: scored[row, scenario] for row in rows}
+    measured = [name for own in scores.values() for name, figure in own.metrics.items() if figure.low is not None]
     names = list(dict.fromkeys(["accuracy", *measured]))[:_FIGURES_SHOWN]
-    score, *others = (Column(name, described(name).title, described(name).description, "score") for name in names)
-    lines = []
-    for row in rows:
-        first, *rest = (measure_cell(row.run.pk, scenario.name, name, scored[row, scenario]) for name in names)
-        lines.append(
-            palette.line(row, [rank_cell(ranks.get(row)), pickable_model_cell(row), replace(first, style="bar"), *rest])
-        )
-    columns = [RANK, MODEL, replace(score, css="overall kept", order="descending"), *others]
-    return Table("ranking", f"Ranking on {scenario.title}", columns, lines, "ranking", NO_RUNS)
+    columns = [Column(name, described(name).title, described(name).description, "score") for name in names]
+    cells = {row: [measure_cell(row.run.pk, scenario.name, name, scores[row]) for name in names] for row in rows}
+    return ranking_table(f"Ranking on {scenario.title}", columns, cells, ranks)
 
 
 def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, questions: Questions) -> tuple[int, Table]:
@@ -88,20 +82,12 @@ def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, que
     if not viewed.shows_text:
         return 0, table
     ranked = viewed.standings.ranked
-    right = Prediction.objects.filter(
-        instance=OuterRef("pk"),
-        perturbation="",
-        accuracy__gt=PASS_MARK,
-        run__board=viewed.board,
-        run__unranked_reason="",
-    ).exclude(run__in=[row.run.pk for row in viewed.standings.baselines])
-    right = visible(OPERATOR, Part.SCORES, right)
+    counted = Prediction.objects.filter(run__board=viewed.board, run__unranked_reason="", perturbation="")
+    counted = counted.exclude(run__in=[row.run.pk for row in viewed.standings.baselines])
+    right = visible(OPERATOR, Part.SCORES, counted).filter(RIGHT, instance=OuterRef("pk"))
     # This is an annotation and not a filter, so that the database stops at each instance's first right answer.
-    failed = (
-        [instance for instance in scenario.instances.annotate(is_solved=Exists(right)) if not instance.is_solved]
-        if ranked
-        else []
-    )
+    instances = scenario.instances.annotate(is_solved=Exists(right)) if ranked else []
+    failed = [instance for instance in instances if not instance.is_solved]
     lines = [
         Line([questions.link(scenario, instance.key), Cell(instance.group), *questions.cells(scenario, instance.key)])
         for instance in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
