@@ -5,7 +5,7 @@ nothing about serving a model.
 """
 
 # Raise it with any change to the workload. Figures from different versions are never compared.
-PROBE_VERSION = 1
+WORKLOAD_VERSION = 1
 OUTPUT_TOKENS = 24
 ALONE_RUNS = 3
 # Requests at once, under load.
@@ -18,6 +18,6 @@ _STORY = (
 )
 
 
-def probe_prompts(count: int) -> list[str]:
+def workload_prompts(count: int) -> list[str]:
     """Each starts differently, so that no cache of prefixes can help."""
     return [f"{101 + number}. {_STORY}" for number in range(count)]

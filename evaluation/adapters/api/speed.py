@@ -6,7 +6,7 @@ from statistics import median
 
 from evaluation.adapters.api.transport import RefusedRequestError
 from evaluation.adapters.base import Generation
-from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
+from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, WORKLOAD_VERSION, workload_prompts
 from evaluation.formats.schema import Efficiency, Setup
 from evaluation.formats.usage import known_total
 
@@ -14,7 +14,7 @@ Generate = Callable[[Sequence[str], int], list[Generation]]
 
 
 def measure_endpoint(generate: Generate, setup: Setup, concurrency: int) -> Efficiency:
-    prompts = probe_prompts(2 * ALONE_RUNS + LOAD)
+    prompts = workload_prompts(2 * ALONE_RUNS + LOAD)
 
     def timed(count: int, max_tokens: int) -> tuple[float, list[Generation]]:
         asked, started = [prompts.pop() for _ in range(count)], time.perf_counter()
@@ -38,7 +38,7 @@ def measure_endpoint(generate: Generate, setup: Setup, concurrency: int) -> Effi
     )
     cost = setup.settings.price.of(read, written) if setup.settings.price else None
     return Efficiency(
-        conditions=f"probe {PROBE_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",
+        conditions=f"probe {WORKLOAD_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",
         seconds_to_first_token=first_token,
         tokens_per_second=median(alone) if alone else None,
         tokens_per_second_under_load=written / seconds if written else None,

@@ -21,7 +21,7 @@ from evaluation.adapters.local.writing import Writer
 from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.adapters.reasoning import first_allowance
-from evaluation.adapters.speed_workload import probe_prompts
+from evaluation.adapters.speed_workload import workload_prompts
 from evaluation.adapters.thinking import Thinking, will_think
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
@@ -52,7 +52,7 @@ class LocalModel:
         described = {"architecture": type(self.network).__name__, "parameters": self.network.num_parameters()}
         hardware, efficiency = describe_hardware(devices.accelerator_name(self.network.device)), None
         if options.efficiency:
-            prompts = self.encoder.encode([Rendered(text, templated=False) for text in probe_prompts(PROMPT_COUNT)])
+            prompts = self.encoder.encode([Rendered(text, templated=False) for text in workload_prompts(PROMPT_COUNT)])
             efficiency = measure_network(self.network, prompts, hardware, dtype, options.price_per_hour)
 
         stem = Rendered(self_check.STEM, templated=False)

@@ -12,7 +12,7 @@ import torch
 
 from evaluation.adapters.local.devices import cuda_devices, synchronise
 from evaluation.adapters.local.engine.kernels import OneDnnLinear, has_cpu_kernels
-from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION
+from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, WORKLOAD_VERSION
 from evaluation.formats.schema import Efficiency, Hardware
 
 PROMPT_COUNT = ALONE_RUNS + LOAD
@@ -48,7 +48,7 @@ def measure_network(
     vectors = torch.backends.cpu.get_cpu_capability()
     where = hardware.accelerator or f"{hardware.cpu} ({vectors}), {torch.get_num_threads()} threads"
     return Efficiency(
-        conditions=f"probe {PROBE_VERSION}, {f'{len(gpus)} × ' if len(gpus) > 1 else ''}{where}, {dtype}",
+        conditions=f"probe {WORKLOAD_VERSION}, {f'{len(gpus)} × ' if len(gpus) > 1 else ''}{where}, {dtype}",
         seconds_to_first_token=median(run.first_token for run in alone),
         tokens_per_second=median((OUTPUT_TOKENS - 1) / (run.total - run.first_token) for run in alone),
         tokens_per_second_under_load=LOAD * OUTPUT_TOKENS / seconds,
