@@ -21,7 +21,7 @@ from evaluation.adapters.local.writing import Writer
 from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading
 from evaluation.adapters.reasoning import first_allowance
-from evaluation.adapters.speed_workload import probe_prompts
+from evaluation.adapters.speed_workload import workload_prompts
 from evaluation.adapters.thinking import Thinking, will_think
 from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings, Setup, Turn
@@ -45,13 +45,14 @@ class LocalModel:
             raise ModelError(f"{name} has no chat template. Evaluate it with chat off.")
         self.network = loading.load_network(checkpoint, config, device, dtype)
         self._window = Window(loading.context_window(config, self.tokenizer), not config.is_encoder_decoder)
+        self.requested_device = options.device
         self.reads_text = not config.is_encoder_decoder
 
         # All of this must see the network before the engine changes its layers.
         described = {"architecture": type(self.network).__name__, "parameters": self.network.num_parameters()}
         hardware, efficiency = describe_hardware(devices.accelerator_name(self.network.device)), None
         if options.efficiency:
-            prompts = self.encoder.encode([Rendered(text, templated=False) for text in probe_prompts(PROMPT_COUNT)])
+            prompts = self.encoder.encode([Rendered(text, templated=False) for text in workload_prompts(PROMPT_COUNT)])
             efficiency = measure_network(self.network, prompts, hardware, dtype, options.price_per_hour)
 
         stem = Rendered(self_check.STEM, templated=False)
@@ -139,6 +140,8 @@ class LocalModel:
         return template.thinking
 
     def _respond_by_scoring(self, requests: Sequence[Request]) -> dict[Request, Turn]:
+        if requests and not self.setup.settings.logprobs:
+            raise ModelError(f"{self.setup.model.name} thinks before it answers. Use the generated protocol.")
         fitted = {}
         for request in requests:
             for examples, context in request.prompt.ever_shorter(chat=self.chat):
