@@ -25,6 +25,7 @@ TEMPLATE_DATE = datetime(2026, 1, 1)
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 # Qwen, Gemma, GLM and SmolLM read the first. DeepSeek, Granite and Kimi read the second.
 _SWITCHES = ("enable_thinking", "thinking")
+_EFFORTS = ("low", "medium", "high")
 _MARKER = re.compile(r"\s*(<[^<>\n]{1,40}>|\[[/|\w]{1,40}\])")
 _QUESTION, _ANSWER = Message("user", ("Who goes there?",)), Message("assistant", ("A friend.",))
 _CHECK_SECONDS, _CHECK_BYTES = 5, 256 * 2**20
@@ -63,9 +64,9 @@ class ChatTemplate:
             return "default"
         if self._trial([_QUESTION], self.on("auto")) != prompt:
             return "optional"
-        # Magistral and others are told by their template's own system message to think between tags.
+        # Some templates set an effort that cannot be switched off. Magistral's tells it to think between tags.
         reasoning, rest = answers.split_reasoning(prompt)
-        return "always" if reasoning and rest else "never"
+        return "always" if self.efforts or (reasoning and rest) else "never"
 
     @cached_property
     def off(self) -> Switches:
@@ -78,18 +79,19 @@ class ChatTemplate:
 
     def on(self, effort: str) -> Switches:
         switches: Switches = dict.fromkeys(self.off, True)
-        if effort != "auto" and self.reads_effort:
+        if effort in self.efforts:
             return {**switches, "reasoning_effort": effort}
         # Mistral's templates have no switch but the effort, which is "none" unless it is given.
-        if self.reads_effort and not switches and self._is_effortless:
+        if "high" in self.efforts and not switches and self._is_effortless:
             return {"reasoning_effort": "high"}
         return switches
 
     @cached_property
-    def reads_effort(self) -> bool:
+    def efforts(self) -> list[str]:
+        """The levels of `reasoning_effort` that the template takes, if it reads that at all."""
         switches = dict.fromkeys(self.off, True)
-        prompts = {self._trial([_QUESTION], switches | {"reasoning_effort": effort}) for effort in ("low", "high")}
-        return len(prompts) > 1
+        prompts = {effort: self._trial([_QUESTION], switches | {"reasoning_effort": effort}) for effort in _EFFORTS}
+        return [effort for effort, prompt in prompts.items() if prompt] if len(set(prompts.values())) > 1 else []
 
     @cached_property
     def answer_opening(self) -> str:

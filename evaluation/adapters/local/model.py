@@ -67,7 +67,7 @@ class LocalModel:
             logger.warning("%s does not follow its chat template, so it is run as a base model.", name)
         template = self.encoder.template if self.chat else None
         thinks = will_think(name, self._find_thinking(), options.reasoning, options.reasoning_tokens)
-        has_effort = options.reasoning in ("auto", "off") or (template and template.reads_effort)
+        has_effort = options.reasoning in ("auto", "off") or (template and options.reasoning in template.efforts)
         self.setup = Setup(
             model=checkpoint.info.model_copy(update=described),
             settings=Settings(

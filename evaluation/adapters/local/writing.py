@@ -122,7 +122,10 @@ class Writer:
 
 
 def _has_thought(draft: Draft) -> bool:
-    return bool(answers.split_reasoning(draft.generation().raw_text, draft.rule.reasoning_opened)[0])
+    """A stray closing tag after an answer does not count."""
+    text, opened = draft.generation().raw_text.lstrip(), draft.rule.reasoning_opened
+    thought = answers.split_reasoning(text, opened)[0]
+    return bool(thought) and (opened or not text.startswith(thought))
 
 
 def _has_reasoning_markup(text: str) -> bool:

@@ -33,7 +33,10 @@ GEMMA4 = chat(
 DEEPSEEK_V3 = chat("{% if thinking %}<think>{% else %}</think>{% endif %}")
 R1 = chat("<think>")
 MAGISTRAL = chat("", before="Write [THINK]your thoughts[/THINK] and then the answer.")
-MISTRAL = chat("", before="[EFFORT]{{ reasoning_effort | default('none') }}[/EFFORT]")
+MISTRAL = chat(
+    "{% if reasoning_effort in ('low', 'medium') %}{{ raise_exception('none or high') }}{% endif %}",
+    before="[EFFORT]{{ reasoning_effort | default('none') }}[/EFFORT]",
+)
 CHANNELS = (
     "{% for m in messages %}<|start|>{{ m.role }}{% if m.role == 'assistant' %}<|channel|>final{% endif %}"
     "<|message|>{{ m.content }}<|end|>{% endfor %}{% if add_generation_prompt %}<|start|>assistant{% endif %}"
@@ -74,6 +77,7 @@ def banana_run(model, tmp_path, **options):
         (GPT_OSS, "default"),
         (R1, "always"),
         (MAGISTRAL, "always"),
+        (chat("", before="Effort: {{ reasoning_effort | default('high') }}"), "always"),
     ],
 )
 def test_a_template_shows_whether_its_model_thinks(template, thinking):
@@ -86,7 +90,7 @@ def test_a_template_shows_whether_its_model_thinks(template, thinking):
         (QWEN3, "high", "user: Hi</s><model>", "user: Hi</s><model><think></think>"),
         (GEMMA4, "auto", "<|think|>user: Hi</s><model>", "user: Hi</s><model><|channel>thought\n<channel|>"),
         (DEEPSEEK_V3, "low", "user: Hi</s><model><think>", "user: Hi</s><model></think>"),
-        (MISTRAL, "auto", "[EFFORT]high[/EFFORT]user: Hi</s><model>", "[EFFORT]none[/EFFORT]user: Hi</s><model>"),
+        (MISTRAL, "low", "[EFFORT]high[/EFFORT]user: Hi</s><model>", "[EFFORT]none[/EFFORT]user: Hi</s><model>"),
     ],
 )
 def test_thinking_is_switched_with_the_templates_own_variable(template, effort, on, off):
@@ -151,6 +155,11 @@ def test_a_model_that_can_think_does_so_when_asked_and_its_record_says_what_happ
         ("<think>0123456789</think>Yellow", 12) if thinks else ("Yellow", None)
     )
     assert settings.omitted == (("reasoning_effort",) if options.get("reasoning") == "low" else ())
+
+
+def test_a_stray_closing_tag_does_not_make_a_model_one_that_thinks(tmp_path):
+    folder = save_reciting_model(tmp_path, PLAIN, ["<model>Yellow</think>"], MARKERS)
+    assert not evaluation.load_model(folder).setup.settings.thinks
 
 
 def test_an_effort_is_refused_for_a_model_that_cannot_think(tiny_llama):
