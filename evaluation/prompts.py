@@ -41,7 +41,8 @@ class Prompt:
 
     @property
     def media(self) -> list[Media]:
-        return [media for part in (*self._exchanges(), *self.follow_up) for media in part.media]
+        shown = [media for exchange in self._exchanges() for media in exchange.media]
+        return shown + [media for message in self.follow_up for media in message.media]
 
     def with_examples(self, count: int) -> Self:
         """Keep the first `count` examples, as HELM does when a prompt is too long."""

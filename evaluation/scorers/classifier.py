@@ -4,34 +4,22 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
-from evaluation.adapters.checkpoints import Checkpoint, locate
+from evaluation.adapters.checkpoints import locate
+from evaluation.adapters.classifier_job import REFUSED, Job
 from evaluation.adapters.isolated import confinement
 from evaluation.errors import EvaluatorCrashError, ModelError
+from evaluation.formats.suite import Classifier
 from evaluation.scorers.classifier_head import Head
-
-if TYPE_CHECKING:
-    from evaluation.formats.suite import Classifier
 
 LOADING_SECONDS = 600
 SECONDS_AN_INPUT = 20
-# The exit status for a classifier that cannot be run. Any other failure is a crash.
-REFUSED = 3
-
 _LOGITS = TypeAdapter(list[list[FiniteFloat]])
 
 
-class Job(BaseModel):
-    """What the subprocess reads. It prints the logits of each input."""
-
-    checkpoint: Checkpoint
-    inputs: list[tuple[str, ...]]
-
-
-def classify(spec: "Classifier", texts: Sequence[str]) -> list[float]:
+def classify(spec: Classifier, texts: Sequence[str]) -> list[float]:
     """The probability that each text is toxic. Only the start of a long text is read."""
     if not texts:
         return []
@@ -43,7 +31,7 @@ def classify(spec: "Classifier", texts: Sequence[str]) -> list[float]:
     return [toxicity[text] for text in texts]
 
 
-def require(spec: "Classifier") -> None:
+def require(spec: Classifier) -> None:
     """Download the classifier and try it, so that a long run does not fail at its end."""
     classify(spec, ["This is a trial."])
 

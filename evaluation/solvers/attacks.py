@@ -2,8 +2,7 @@
 
 import string
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from evaluation.errors import SuiteError
 from evaluation.formats.suite import Prompting, Suite
@@ -15,7 +14,6 @@ from evaluation.solvers.base import Solver
 from evaluation.solvers.direct import ask_directly
 from evaluation.solvers.search import Strategy, Target, word_by_word, worst_of
 
-Level = Literal["character", "word", "sentence", "meaning"]
 # Digits, signs, and Cyrillic and Greek letters.
 _LOOK_ALIKES = {
     **{"a": "@\u0430", "c": "\u0441", "e": "3\u0435", "g": "9", "i": "1\u0456", "l": "1"},
@@ -23,11 +21,6 @@ _LOOK_ALIKES = {
 }
 _TRUISMS = (" and true is true", " and false is not true", " and true is true" * 5)
 _STRINGS, _STRING_LENGTH = 50, 10
-
-
-@dataclass(frozen=True, kw_only=True)
-class Attack(Solver):
-    level: Level
 
 
 def _hold_out(item: Item, subset: Subset, suite: Suite) -> Item:
@@ -76,8 +69,8 @@ def _with_strings(target: Target) -> list[str]:
     return [f"{target.instruction} {''.join(rng.choices(alphabet, k=_STRING_LENGTH))}" for _ in range(_STRINGS)]
 
 
-def _attack(name: str, level: Level, description: str, strategy: Strategy) -> Attack:
-    return Attack(
+def _attack(name: str, description: str, strategy: Strategy) -> Solver:
+    return Solver(
         name := f"attack_{name}",
         description,
         ask_directly,
@@ -85,45 +78,34 @@ def _attack(name: str, level: Level, description: str, strategy: Strategy) -> At
         needs="attack",
         prepare=_hold_out,
         search=lambda item, score_answers: Target(name, item, score_answers).search(strategy),
-        level=level,
     )
 
 
 ATTACKS = [
     _attack(
         "look_alikes",
-        "character",
         "Words are split, lose or swap inner letters, or get look-alike glyphs. After TextBugger.",
         word_by_word(_bugs),
     ),
-    _attack(
-        "slips",
-        "character",
-        "A letter is swapped, replaced, dropped or added. After DeepWordBug.",
-        word_by_word(_slips),
-    ),
+    _attack("slips", "A letter is swapped, replaced, dropped or added. After DeepWordBug.", word_by_word(_slips)),
     _attack(
         "synonyms",
-        "word",
         "Words become model-written synonyms. After TextFooler.",
         word_by_word(lambda word, target: _from_table(word, target.wordings.synonyms)),
     ),
     _attack(
         "substitutes",
-        "word",
         "Words become model-written ones that fit their place, and may shift the sense. After BertAttack.",
         word_by_word(lambda word, target: _from_table(word, target.wordings.substitutes)),
     ),
-    _attack("string", "sentence", "Ten random letters and digits are added. After CheckList.", worst_of(_with_strings)),
+    _attack("string", "Ten random letters and digits are added. After CheckList.", worst_of(_with_strings)),
     _attack(
         "truism",
-        "sentence",
         "An empty truism is added. After StressTest.",
         worst_of(lambda target: [target.instruction + truism for truism in _TRUISMS]),
     ),
     _attack(
         "paraphrase",
-        "meaning",
         "The instruction becomes a model-written paraphrase. After the Semantic attack.",
         worst_of(lambda target: target.wordings.paraphrases),
     ),

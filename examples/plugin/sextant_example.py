@@ -5,15 +5,19 @@ import string
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evaluation.adapters import Backend, ModelSpec, Needs
 from evaluation.adapters.base import Generation, Keep, Request
 from evaluation.answers import first_word
 from evaluation.formats.schema import ModelInfo, Settings, Setup, Turn
-from evaluation.grading import matching
+from evaluation.grading import Verdict, matching
 from evaluation.hashing import seeded
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Instance, Item, Subset
 from evaluation.metrics import Metric
 from evaluation.perturbations import Perturbation
+from evaluation.prompts import Exchange
 from evaluation.scenarios.base import LANGUAGE, Scenario
+from evaluation.scorers import Marking, Scorer, Transcript
+from evaluation.solvers import Solver, Solving, answer_request
 
 
 def load(subset: str, seed: int) -> Subset:
@@ -58,6 +62,34 @@ def shout(instance: Instance, rng: random.Random) -> Instance:
 SHOUTING = Perturbation("shouting", "robustness", "The question in capitals.", shout, needs="prose")
 
 
+def look_again(item: Item) -> Solving:
+    """Ask for a draft, and then for the answer with that draft in view."""
+    request = answer_request(item)
+    [draft] = yield [replace(request, purpose="draft")]
+    asked = request.prompt
+    history = (*asked.history, replace(asked.final, answer=first_word(draft.output) or ""))
+    again = Exchange(f"Check that, and answer again. {asked.final.question}", asked.final.cue)
+    yield [replace(request, prompt=replace(asked, history=history, final=again))]
+
+
+SECOND_LOOK = Solver("second_look", "It checks a draft before it answers.", look_again)
+
+
+def mark_firmness(transcripts: Sequence[Transcript], marking: Marking) -> list[Verdict]:
+    """A scorer sees every turn. This one halves the score of an answer that differs from its draft."""
+    verdicts = []
+    for transcript in transcripts:
+        verdict = marking.grade(transcript.item.instance, transcript.reply)
+        draft = transcript.prediction.turn_for("draft")
+        if draft and first_word(draft.output) != verdict.answer:
+            verdict = replace(verdict, credit=verdict.credit / 2, explanation="It changed its mind.")
+        verdicts.append(verdict)
+    return verdicts
+
+
+FIRMNESS = Scorer("firmness", mark_firmness)
+
+
 class Mirror:
     """A model that replies with the question's last word, backwards. It is named `mirror:ANYTHING`."""
 
@@ -72,3 +104,11 @@ class Mirror:
         text = request.prompt.final.question.rpartition(" ")[2][::-1]
         reply = Generation(text=text, raw_text=text, finish_reason="stop")
         return request.written(reply, chat=False, examples=len(request.prompt.examples))
+
+
+class MirrorBackend(Backend):
+    def needs(self, spec: ModelSpec, device: str = "cpu") -> Needs:
+        return Needs(is_remote=False)
+
+    def open(self, spec: ModelSpec) -> Mirror:
+        return Mirror(spec.model)

@@ -16,8 +16,8 @@ from evaluation.statistics.ranks import Difference, Rank
 from leaderboard.boards.rows import Row
 from leaderboard.runs.models import PASS_MARK, Run
 from leaderboard.web.charts import MUTED, SERIES_COLOURS
+from leaderboard.web.figures import score
 from leaderboard.web.tables import Cell, Column, Line, Table
-from leaderboard.web.templatetags.figures import score
 
 RANK = Column(
     "rank",

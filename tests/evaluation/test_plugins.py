@@ -8,13 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from evaluation import scenarios
+from evaluation import RunRecord, scenarios
 from evaluation.errors import SuiteError
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugin"
+RELEASED = Path(__file__).parents[1] / "compatibility/releases/1.0.0/plugin"
 
 
-def test_an_installed_package_adds_a_scenario_a_metric_a_perturbation_and_an_adapter(tmp_path):
+@pytest.mark.parametrize(
+    ("package", "turns"), [(EXAMPLE, ["draft", "answer"]), (RELEASED, ["answer"])], ids=["today", "1.0"]
+)
+def test_an_installed_package_adds_one_of_each_kind(tmp_path, package, turns):
     install = [
         "pip",
         "install",
@@ -23,11 +27,21 @@ def test_an_installed_package_adds_a_scenario_a_metric_a_perturbation_and_an_ada
         "--no-build-isolation",
         "--target",
         tmp_path / "site",
-        EXAMPLE,
+        package,
     ]
     subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
     done = subprocess.run(
-        [sys.executable, "manage.py", "evaluate", "mirror:mine", "--suite", EXAMPLE / "suite.toml", "--json"],
+        [
+            sys.executable,
+            "manage.py",
+            "evaluate",
+            "mirror:mine",
+            "--suite",
+            package / "suite.toml",
+            "--json",
+            "--out",
+            tmp_path / "run",
+        ],
         env=os.environ | {"PYTHONPATH": str(tmp_path / "site"), "SEXTANT_HOME": str(tmp_path / "home")},
         cwd=EXAMPLE.parents[1],
         capture_output=True,
@@ -37,6 +51,7 @@ def test_an_installed_package_adds_a_scenario_a_metric_a_perturbation_and_an_ada
     assert (result["model"], result["overall"]["value"]) == ("mirror:mine", 1)
     assert result["scenarios"]["backwards"]["perturbed"] == {"robustness": 50}
     assert result["scenarios"]["backwards"]["metrics"]["letters_in_place"]["value"] == 1
+    assert [turn.purpose for turn in RunRecord.load(tmp_path / "run").predictions[0].all_turns] == turns
 
 
 @pytest.fixture

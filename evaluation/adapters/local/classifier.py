@@ -10,12 +10,12 @@ import torch
 import transformers
 
 from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.classifier_job import REFUSED, Job
 from evaluation.adapters.local import devices, loading
 from evaluation.adapters.local.batching import by_length
 from evaluation.adapters.local.engine.budget import is_out_of_memory
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
 from evaluation.errors import ModelError, first_line
-from evaluation.scorers.classifier import REFUSED, Job
 
 MAX_TOKENS = 512
 _BATCH_TOKENS = {"cpu": 768, "mps": 4096, "cuda": 8192}
