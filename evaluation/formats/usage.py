@@ -7,14 +7,14 @@ from evaluation.formats.schema import Prediction, Price, Turn, Usage
 
 def total_usage(predictions: Sequence[Prediction], price: Price | None) -> Usage:
     searches = {
-        (one.scenario, one.perturbation, search): search.usage
-        for one in predictions
-        if one.preparation and (search := one.preparation.search)
+        (prediction.scenario, prediction.perturbation, search): search.usage
+        for prediction in predictions
+        if prediction.preparation and (search := prediction.preparation.search)
     }
-    parts = [usage_of(turn for one in predictions for turn in one.all_turns), *searches.values()]
-    read, written = known_total(one.input_tokens for one in parts), known_total(one.output_tokens for one in parts)
+    parts = [usage_of(turn for prediction in predictions for turn in prediction.all_turns), *searches.values()]
+    read, written = known_total(part.input_tokens for part in parts), known_total(part.output_tokens for part in parts)
     cost = price.of(read, written) if price else None
-    return Usage(requests=sum(one.requests for one in parts), input_tokens=read, output_tokens=written, cost=cost)
+    return Usage(requests=sum(part.requests for part in parts), input_tokens=read, output_tokens=written, cost=cost)
 
 
 def usage_of(turns: Iterable[Turn]) -> Usage:

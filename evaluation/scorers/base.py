@@ -33,7 +33,7 @@ class Transcript:
 
 @dataclass(frozen=True)
 class Marking:
-    """What a scorer is lent for one scenario."""
+    """What a scorer may use for one scenario: its grader, and the models that the suite names."""
 
     grade: Grader
     classifier: Classifier | None = None

@@ -30,11 +30,12 @@ class Solver:
     name: str
     description: str
     solve: Callable[[Item], Solving]
-    # What its results count as, where a suite runs it on copies of the instances.
+    # The kind of copy that it makes, where a suite runs it on copies of the instances.
     kind: CopyKind = "method"
     # The leeway that a scenario must give for it.
     needs: Leeway | None = None
-    # Gives the item what it needs from its subset and suite, or None where the solver does not apply.
+    # It gives the item what it needs from its subset and suite, or None where the solver does not apply.
     prepare: Callable[[Item, Subset, Suite], Item | None] = lambda item, subset, suite: item
-    # Chooses the instruction, once for all items of a shard that share one. Only its outcome is stored.
+    # It chooses a new instruction, once for all items of a shard that have the same instruction.
+    # Only its outcome is stored.
     search: Callable[[Item, ScoreAnswers], Generator[Sequence[Request], Sequence[Turn], Search]] | None = None

@@ -64,9 +64,11 @@ def suite_of(
         questions=tuple(questions),
     )
     instances = _instances(embedded, limit)
-    offered = [one for one in map(perturbations.get, _PERTURBATIONS) if not (real_people and one.needs == "people")]
-    used = [one for one in offered if any(one.apply(instance, _SEED) for instance in instances)]
-    measured = {"accuracy", *(one.kind for one in used), *("calibration" for one in instances if one.options)}
+    offered = [
+        change for change in map(perturbations.get, _PERTURBATIONS) if not (real_people and change.needs == "people")
+    ]
+    used = [change for change in offered if any(change.apply(instance, _SEED) for instance in instances)]
+    measured = {"accuracy", *(change.kind for change in used), *("calibration" for asked in instances if asked.options)}
     total = sum(weight for dimension, (_, weight) in _DIMENSIONS.items() if dimension in measured)
     try:
         return Suite(
@@ -75,7 +77,9 @@ def suite_of(
             title=title or title_for(name),
             description=description or "A team's own questions.",
             seed=_SEED,
-            scenarios=(SuiteScenario(name=SCENARIO, perturbations=tuple(one.name for one in used), embedded=embedded),),
+            scenarios=(
+                SuiteScenario(name=SCENARIO, perturbations=tuple(change.name for change in used), embedded=embedded),
+            ),
             dimensions={
                 dimension: Dimension(weight=weight / total, metrics={metric: (SCENARIO,)})
                 for dimension, (metric, weight) in _DIMENSIONS.items()
@@ -108,7 +112,7 @@ def first_copies(suite: Suite) -> dict[str, tuple[Instance, Instance]]:
     entry = suite.entry(SCENARIO)
     instances = _instances(entry.embedded, None) if entry.embedded else []
     return {
-        name: next((one, copy) for one in instances if (copy := perturbations.get(name).apply(one, suite.seed)))
+        name: next((asked, copy) for asked in instances if (copy := perturbations.get(name).apply(asked, suite.seed)))
         for name in entry.perturbations
     }
 
@@ -127,4 +131,4 @@ def title_for(name: str) -> str:
 def _instances(embedded: Embedded, limit: int | None) -> list[Instance]:
     subset = scenario_of(SCENARIO, embedded).load("all", _SEED)
     chosen = sample_ids([subset], limit, _SEED)
-    return [one for one in subset.instances if one.id in chosen]
+    return [instance for instance in subset.instances if instance.id in chosen]

@@ -57,7 +57,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["leaderboard.web.templatetags.figures", "leaderboard.web.templatetags.pages"],
+            "builtins": ["leaderboard.web.figures", "leaderboard.web.templatetags.pages"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -12,9 +12,9 @@ from html import escape
 from typing import Any, TypeVar
 
 from evaluation.statistics.intervals import Estimate
+from leaderboard.web.figures import bounds
 from leaderboard.web.tables import Cell, Column, Line, Table
 from leaderboard.web.tables.markup import written
-from leaderboard.web.templatetags.figures import bounds
 
 ACCENT, MUTED = "var(--accent)", "var(--series-other)"
 SERIES_COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))

@@ -14,8 +14,8 @@ from evaluation.suites import Suite
 from leaderboard.boards.cells import MODEL, pickable_model_cell, score_cell
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.web.figures import parameters
 from leaderboard.web.tables import Cell, Column
-from leaderboard.web.templatetags.figures import parameters
 
 _FIGURES = {figure.field: figure for figure in EFFICIENCY_FIGURES}
 _ALIKE = "It is shown for the runs that were measured on the board's commonest hardware."

@@ -11,8 +11,8 @@ from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.runs.gate import Part, boards_for, may_see
 from leaderboard.runs.models import BULKY, Run
+from leaderboard.web.figures import bounds, score
 from leaderboard.web.pages import respond
-from leaderboard.web.templatetags.figures import bounds, score
 
 NAMESAKES_SHOWN = 30
 # This is a rough width in the badge's font. The text is then stretched to fit.

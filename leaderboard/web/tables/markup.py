@@ -9,8 +9,8 @@ from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from evaluation.statistics.intervals import Estimate
+from leaderboard.web.figures import bounds, breakable, percent, score
 from leaderboard.web.tables import Cell, Column, Line, Table
-from leaderboard.web.templatetags.figures import bounds, breakable, percent, score
 from leaderboard.web.text_diff import as_html, marked
 
 SHADES = 8
