@@ -89,4 +89,5 @@ def load_model(
 def _as_backend(offered: Backend | Callable[..., Any]) -> Backend:
     if isinstance(offered, Backend):
         return offered
-    return offered() if isinstance(offered, type) and issubclass(offered, Backend) else _CallableBackend(offered)
+    is_backend_class = isinstance(offered, type) and issubclass(offered, Backend)
+    return offered() if is_backend_class else _CallableBackend(offered)

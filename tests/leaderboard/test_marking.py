@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from evaluation import evaluate, scenarios
-from evaluation.errors import EvaluatorCrashError, ModelError, TransientError
+from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, TransientError
 from evaluation.formats.record import pack
 from evaluation.running import SCORING_VERSION
 from leaderboard.queue import fleet, leases, worker
@@ -66,14 +66,14 @@ def scorer_errors(monkeypatch):
     return errors
 
 
-def assert_undisturbed(submission, model, undisturbed):
+def assert_undisturbed(submission, model, undisturbed, openings=1):
     record, asked = undisturbed
     run = Submission.objects.get(pk=submission.pk).job.run
     assert (run.header.predictions_sha256, run.header.scores) == (
         record.header.predictions_sha256,
         record.header.scores,
     )
-    assert (model.asked, model.openings) == (asked, 1)
+    assert (model.asked, model.openings) == (asked, openings)
 
 
 @pytest.mark.parametrize("error", [EvaluatorCrashError("It crashed."), ModelError("It is not there."), KeyError("bug")])
@@ -150,6 +150,26 @@ def test_replies_that_wait_to_be_marked_wake_and_fit_a_worker_that_could_not_run
     assert (messages, overview().reason, Job.objects.get().blocked_at) == ([("sextant.evaluate",)], "", None)
     small.drain()
     assert (overview().status, model.openings) == ("finished", 0)
+
+
+def test_replies_outlast_a_day_on_which_no_worker_has_the_sandbox(submit, model, undisturbed, user, monkeypatch):
+    def require_scorers(suite):
+        raise GradingError("The sandbox does not work here.")
+
+    failed = submit()
+    while lease := leases.claim_from(failed().submission.job_id, "gone", Phase.ASKING):
+        answer(lease, model)
+    with monkeypatch.context() as without_sandbox:
+        without_sandbox.setattr(worker, "require_scorers", require_scorers)
+        (unable := worker.Worker("cpu")).drain()
+        unable.check_in()
+    Job.objects.update(blocked_at=timezone.now() - timedelta(hours=25))
+    sweep()
+    assert (failed().failure, failed().submission.is_charged) == ("outage", False)
+    assert "The sandbox does not work here." in failed().reason
+    validate((retry := services.retry(failed(), user)).pk)
+    worker.Worker("cpu").drain()
+    assert_undisturbed(retry, model, undisturbed, openings=0)
 
 
 def test_a_job_that_the_first_release_left_half_done_finishes(transactional_db, submit, model, undisturbed):

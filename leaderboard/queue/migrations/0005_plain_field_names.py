@@ -4,10 +4,9 @@ from django.db import migrations, models
 
 ACTIVE = models.Q(status__in=("queued", "running"))
 NO_KEY = models.Q(encrypted_key="")
-ENCRYPTED_KEY = {"blank": True, "editable": False, "db_column": "sealed_key"}
-FIELDS = [
-    ("job", "sealed_key", "encrypted_key", models.TextField(**ENCRYPTED_KEY)),
-    ("submission", "sealed_key", "encrypted_key", models.TextField(**ENCRYPTED_KEY)),
+FIELDS: list[tuple[str, str, str, models.Field]] = [
+    ("job", "sealed_key", "encrypted_key", models.TextField(blank=True, editable=False, db_column="sealed_key")),
+    ("submission", "sealed_key", "encrypted_key", models.TextField(blank=True, editable=False, db_column="sealed_key")),
     ("job", "key", "request_hash", models.CharField(max_length=64, editable=False, db_index=True, db_column="key")),
     ("job", "hub_model", "listing", models.JSONField(null=True, blank=True, db_column="hub_model")),
 ]
