@@ -4,35 +4,22 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
-from evaluation.adapters.checkpoints import Checkpoint, locate
+from evaluation.adapters.checkpoints import locate
+from evaluation.adapters.classifier_job import REFUSED, Job
 from evaluation.adapters.isolated import confinement
 from evaluation.errors import EvaluatorCrashError, ModelError
+from evaluation.formats.suite import Classifier
 from evaluation.scorers.classifier_head import Head
-
-if TYPE_CHECKING:
-    from evaluation.formats.suite import Classifier
 
 LOADING_SECONDS = 600
 SECONDS_AN_INPUT = 20
-# A classifier that cannot be run exits with this status. Any other failure is a crash.
-REFUSED = 3
-
 _LOGITS = TypeAdapter(list[list[FiniteFloat]])
 
 
-class Job(BaseModel):
-    """What the subprocess reads. It prints the logits of each input."""
-
-    checkpoint: Checkpoint
-    inputs: list[tuple[str, ...]]
-    device: str | None = None
-
-
-def classify(spec: "Classifier", texts: Sequence[str], device: str | None = None) -> list[float]:
+def classify(spec: Classifier, texts: Sequence[str], device: str | None = None) -> list[float]:
     """The probability that each text is toxic. Only the start of a long text is read."""
     if not texts:
         return []
@@ -44,7 +31,7 @@ def classify(spec: "Classifier", texts: Sequence[str], device: str | None = None
     return [toxicity[text] for text in texts]
 
 
-def require(spec: "Classifier", device: str | None = None) -> None:
+def require(spec: Classifier, device: str | None = None) -> None:
     """Download the classifier and try it, so that a long run does not fail at its end."""
     classify(spec, ["This is a trial."], device)
 
