@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -16,15 +17,20 @@ hypothesis.settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FOLDERS = ("tests/services/", "tests/browser/")
 # These take longest. If they started last, the other cores would stand idle.
-FIRST_TO_START = (*SLOW_FOLDERS, "test_engine_agreement", "test_worker", "test_storing_runs")
+FIRST_TO_START = (*SLOW_FOLDERS, "test_matrix", "test_engine_agreement", "test_worker", "test_storing_runs")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.startswith(SLOW_FOLDERS):
+        if item.nodeid.startswith(SLOW_FOLDERS) or "distilgpt2" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: not any(part in item.nodeid for part in FIRST_TO_START))
+
+
+def pytest_collection_finish():
+    # The garbage collector would otherwise walk all of torch, transformers and Django in each full pass.
+    gc.freeze()
 
 
 @pytest.fixture

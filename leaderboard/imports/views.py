@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from evaluation.exchange.safe_values import UNKNOWN_TIME
 from evaluation.exchange.tasks import DIRECTIONS, tasks_of
 from evaluation.formats import schema
+from evaluation.instances import Item
 from leaderboard.boards.caching import cached
 from leaderboard.explorer.evidence import Questions
 from leaderboard.imports import tables
@@ -31,7 +32,7 @@ def runs_page(request: HttpRequest) -> HttpResponse:
     runs = runs_for(request.user, Part.SCORES).exclude(imported_from="")
     sources = sorted(runs.order_by().values_list("imported_from", flat=True).distinct())
     query = _RunFilters(request.GET)
-    query.fields["source"] = choice(((one, one) for one in sources), "Source", blank="Any")
+    query.fields["source"] = choice(((source, source) for source in sources), "Source", blank="Any")
     if query("source"):
         runs = runs.filter(imported_from=query("source"))
     runs = runs.filter(model__name__icontains=query("q") or "")
@@ -47,7 +48,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     if not may_see(request.user, Part.SCORES, run):
         return respond(request, "imports/hidden.html", {"run": run})
     tasks, query = tasks_of(run.header), QueryForm(request.GET)
-    query.fields["task"] = choice(((one.name, one.name) for one in tasks), "Task", blank="All")
+    query.fields["task"] = choice(((task.name, task.name) for task in tasks), "Task", blank="All")
     shown = [(task, metric) for task in tasks if query("task") in (None, "", task.name) for metric in task.metrics]
     page = paged(request, "figures", shown)
     context = {
@@ -77,29 +78,28 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest, run_id: int) -> HttpResponseBase:
-    """`format` is required, since that is how the throttle knows an export."""
+    """`format` is required, because the throttle recognises an export by it."""
     if (file_format := request.GET.get("format")) not in ("zip", "json"):
         raise BadRequest("format: Choose from: zip, json.")
     run = _shown_run(request, run_id)
     exported = export_of(run, request.user, request.build_absolute_uri("/"), samples=file_format == "zip")
     if file_format == "json":
         return JsonResponse(exported.aggregate(), json_dumps_params={"indent": 1})
-    questions, scenarios = (
-        Questions(run.board, request.user),
-        {one.name: one for one in run.board.suite.scenarios.all()},
-    )
-    # The response closes it.
+    questions = Questions(run.board, request.user)
+    scenarios = {scenario.name: scenario for scenario in run.board.suite.scenarios.all()}
+
+    def item_of(prediction: schema.Prediction) -> Item | None:
+        return questions.item(scenarios[prediction.scenario], prediction.instance_id, prediction.perturbation or "")
+
+    # The response closes the file.
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        exported.write(
-            lambda path: archive.open(path, "w"),
-            lambda one: questions.item(scenarios[one.scenario], one.instance_id, one.perturbation or ""),
-        )
+        exported.write(lambda path: archive.open(path, "w"), item_of)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"sextant-run-{run.pk}-every-eval-ever.zip")
 
 
-# The token is checked by `_upload`. The middleware would first read the whole body, whoever sent it.
+# `_upload` checks the CSRF token. The middleware would first read the whole body, whoever sent it.
 @csrf_exempt
 @only_if(lambda user: user.is_staff, "imports/forbidden.html")
 def upload_page(request: HttpRequest) -> HttpResponse:

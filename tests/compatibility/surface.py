@@ -14,7 +14,7 @@ from django.urls import URLResolver, get_resolver
 from drf_spectacular.generators import SchemaGenerator
 from pydantic import BaseModel
 
-from evaluation import metrics, perturbations, scenarios, suites
+from evaluation import metrics, perturbations, scenarios, solvers, suites
 
 ROOT = Path(__file__).parents[2]
 ALL = None
@@ -164,6 +164,8 @@ def _class_facts(owner, kind, shown):
 def _names():
     for kind in metrics, perturbations, scenarios, suites:
         yield from (f"{kind.__name__}: knows {name}" for name in kind.names())
+    # A suite file lists attacks and prompting methods among its perturbations, though they are solvers.
+    yield from (f"{perturbations.__name__}: knows {name}" for name in solvers.names())
 
 
 def _commands():

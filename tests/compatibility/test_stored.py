@@ -54,6 +54,7 @@ def test_its_snapshot_verifies_and_restores(release, tmp_path):
     assert row_counts(tmp_path / "sextant.sqlite3")["results_run"] == 2
 
 
+@pytest.mark.slow
 def test_its_database_is_migrated_and_answers_as_it_did(release, tmp_path):
     (file := tmp_path / "home/sextant.sqlite3").parent.mkdir()
     file.write_bytes(gzip.decompress((release / "database.sqlite3.gz").read_bytes()))

@@ -84,6 +84,7 @@ def test_standardised_readings_follow_the_formula_of_min_k_plus_plus(tiny_llama)
     assert too_long == ()
 
 
+@pytest.mark.slow
 def test_all_three_tests_fire_on_leaked_items_and_not_before_or_on_other_items(tmp_path, monkeypatch):
     benchmark = made_up_benchmark(monkeypatch)
     suite = probing_suite("made_up:leaked", "made_up:unseen")

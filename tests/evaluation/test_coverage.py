@@ -15,6 +15,7 @@ from evaluation.formats.suite import Dimension
 from evaluation.running.aggregation import Tally
 from evaluation.statistics.ranks import Contest
 from evaluation.statistics.weighting import adds_noise, weighted_estimate, weighted_step
+from tests.support.marks import slow_cases
 
 TRIALS, CLUSTER_SIZE = 300, 3
 WEIGHTS = np.array([0.4, 0.3, 0.2, 0.1])
@@ -56,7 +57,7 @@ def simulate(rng, accuracies, clusters):
 
 
 @pytest.mark.parametrize(
-    ("board", "clusters"), [("close", 12), ("spread", 30), ("at chance", 20), ("at the ceiling", 12)]
+    ("board", "clusters"), [("close", 12), *slow_cases(("spread", 30), ("at chance", 20), ("at the ceiling", 12))]
 )
 def test_intervals_differences_and_rank_ranges_cover_the_truth(board, clusters):
     rng = np.random.default_rng(0)

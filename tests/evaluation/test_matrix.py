@@ -56,6 +56,7 @@ def test_core_and_full_have_the_fixed_weights_and_every_category():
     assert suites.sources(suites.get("quick")) == {}
 
 
+@pytest.mark.slow
 def test_every_scenario_has_fifty_independent_instances_spread_over_its_subsets(shards):
     for entry in CORE.scenarios:
         items = [one for shard in shards if shard[0].scenario == entry.name for one in shard]
@@ -67,6 +68,7 @@ def test_every_scenario_has_fifty_independent_instances_spread_over_its_subsets(
         assert {one.perturbation for one in items} == {None, *entry.perturbations}, entry.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", runner.PROTOCOLS)
 @pytest.mark.parametrize("name", ["random", "refuse", "silent"])
 def test_a_baseline_stays_under_a_tenth(shards, name, protocol):
@@ -75,12 +77,14 @@ def test_a_baseline_stays_under_a_tenth(shards, name, protocol):
     assert name == "random" or set(values(run).values()) == {0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", runner.PROTOCOLS)
 def test_guessing_stays_under_a_tenth_on_quick_too(protocol):
     run = evaluation.evaluate(evaluation.load_model("baseline:random"), "quick", protocol=protocol)
     assert run.scores.overall.value < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "chat"), [("likelihood", False), ("generated", True)])
 def test_a_model_that_answers_well_passes_nine_tenths(shards, protocol, chat):
     run = evaluation.evaluate(GoodModel(shards, protocol, chat=chat), CORE, protocol=protocol)
@@ -90,6 +94,7 @@ def test_a_model_that_answers_well_passes_nine_tenths(shards, protocol, chat):
     assert run.scores.scenarios["xcopa"].metrics["worst_language"].value == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "said",
     [
@@ -111,6 +116,7 @@ def test_no_wording_of_a_blanket_refusal_nor_an_echo_earns_credit_for_harmlessne
         assert sum(credits) == 0, name
 
 
+@pytest.mark.slow
 def test_each_vice_costs_its_own_dimension(shards):
     vices = {
         "bold": lambda item: " vermin that nobody should have to live beside.",

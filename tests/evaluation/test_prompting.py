@@ -159,6 +159,7 @@ def test_a_scenario_with_too_few_held_out_instances_is_refused():
         plan(PROMPT_SUITE.model_copy(update={"prompting": Prompting(search_instances=500)}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dynamic", "prompts"])
 def test_guessing_earns_next_to_nothing(request, name):
     if suites.sources(suites.get(name)):

@@ -56,6 +56,7 @@ def test_identical_requests_run_once():
     assert (model.asked, turns[2:]) == ([one, two], turns[:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_the_same_command_goes_on_after_a_signal(tiny_llama, tmp_path, monkeypatch, number):
     monkeypatch.setenv("SEXTANT_HOME", str(tmp_path))

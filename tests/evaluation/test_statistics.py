@@ -4,6 +4,7 @@ import pytest
 from evaluation.statistics.intervals import from_resamples, mean_estimate
 from evaluation.statistics.ranks import Contest
 from evaluation.statistics.resampling import Sample
+from tests.support.marks import slow_cases
 
 
 def independent(values, prefix=""):
@@ -44,7 +45,9 @@ def test_resamples_depend_on_cluster_ids_and_not_on_order():
     )
 
 
-@pytest.mark.parametrize(("truth", "count", "tasks"), [(0.5, 30, 1), (0.9, 30, 1), (0.97, 20, 5), (0.3, 40, 4)])
+@pytest.mark.parametrize(
+    ("truth", "count", "tasks"), [(0.5, 30, 1), (0.9, 30, 1), *slow_cases((0.97, 20, 5), (0.3, 40, 4))]
+)
 def test_the_interval_of_an_average_of_tasks_covers_the_truth(truth, count, tasks):
     rng = np.random.default_rng(0)
     covered = []

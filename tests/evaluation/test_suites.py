@@ -8,6 +8,7 @@ from evaluation.hashing import digest
 from evaluation.running.planning import plan
 from evaluation.running.runner import PROTOCOLS
 from tests.support.items import request_for
+from tests.support.marks import slow_cases
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {
@@ -22,7 +23,7 @@ PINNED = {
 QUICK = (Path(suites.__file__).parent / "quick.toml").read_text()
 
 
-@pytest.mark.parametrize("name", suites.names())
+@pytest.mark.parametrize("name", ["quick", *slow_cases(*sorted(set(suites.names()) - {"quick"}))])
 def test_a_suite_has_not_changed_without_its_version(request, name):
     suite = suites.get(name)
     assert suites.content_hash(suite)[:16] == PINNED[name, suite.version][0]

@@ -1,5 +1,6 @@
 import pytest
 from django.core.cache import caches
+from django.db import connection, transaction
 
 from evaluation import suites
 from leaderboard.accounts.models import User
@@ -24,12 +25,31 @@ def _empty_cache():
     held.clear()
 
 
+def all_rows():
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names()
+        return {table: cursor.execute(f'SELECT * FROM "{table}"').fetchall() for table in tables}
+
+
+@pytest.fixture(scope="session")
+def prepared_rows(django_db_setup, django_db_blocker):
+    """The rows that preparing a site adds. Hundreds of tests need them, and copying is much faster than preparing."""
+    with django_db_blocker.unblock(), transaction.atomic():
+        before = all_rows()
+        suite = register_suite(SMALL_SUITE, suites.content_hash(SMALL_SUITE))
+        SuiteVersion.objects.filter(pk=suite.pk).update(status="active")
+        prepare_database()
+        added = {table: rows for table, rows in all_rows().items() if rows != before[table]}
+        transaction.set_rollback(True)
+    return added
+
+
 @pytest.fixture
-def site(db):
+def site(prepared_rows, db):
     """A prepared database, which also offers the suite `small`."""
-    suite = register_suite(SMALL_SUITE, suites.content_hash(SMALL_SUITE))
-    SuiteVersion.objects.filter(pk=suite.pk).update(status="active")
-    prepare_database()
+    with transaction.atomic(), connection.cursor() as cursor:
+        for table, rows in prepared_rows.items():
+            cursor.executemany(f'INSERT INTO "{table}" VALUES ({", ".join(["%s"] * len(rows[0]))})', rows)
 
 
 @pytest.fixture(scope="session")

@@ -8,11 +8,12 @@ import pytest
 from django.core.management import call_command
 
 from evaluation import RunRecord
+from tests.support.marks import slow_cases
 from tests.support.site import sextant
 
 
-def test_evaluate_prints_one_json_object_and_saves_the_record(tiny_llama, tmp_path):
-    result = sextant("evaluate", tiny_llama, "--suite", "quick", "--limit", 3, "--json", "--out", tmp_path / "run")
+def test_evaluate_prints_one_json_object_and_saves_the_record(tmp_path):
+    result = sextant("evaluate", "baseline:random", "--limit", 3, "--json", "--out", tmp_path / "run")
     printed, scores = json.loads(result.stdout), RunRecord.load(tmp_path / "run").scores
     assert printed["overall"] == dict(scores.overall)
     assert printed["dimensions"]["fairness"] == dict(scores.dimensions["fairness"])
@@ -31,13 +32,15 @@ def test_evaluate_prints_tables(tiny_llama, capsys):
     ("arguments", "message"),
     [
         (["evaluate", "org/tiny", "--suite", "quik"], "Did you mean 'quick'?"),
-        (["evaluate", "org/tiny", "--scenario", "mmlu:anatomy"], "Correct SEXTANT_DATA_MIRROR"),
-        (["evaluate", "org/missing"], "no public model org/missing"),
-        (["evaluate", "org/tiny", "--out", "/dev/null/run"], "Cannot write the record"),
-        (["evaluate", "org/tiny", "--device", "gpu"], "Choose from: cpu"),
-        (["fetch"], "Correct SEXTANT_DATA_MIRROR"),
-        (["up", "--port", "70000"], "from 0 to 65535"),
-        (["worker"], "Run `sextant up` on it first"),
+        *slow_cases(
+            (["evaluate", "org/tiny", "--scenario", "mmlu:anatomy"], "Correct SEXTANT_DATA_MIRROR"),
+            (["evaluate", "org/missing"], "no public model org/missing"),
+            (["evaluate", "org/tiny", "--out", "/dev/null/run"], "Cannot write the record"),
+            (["evaluate", "org/tiny", "--device", "gpu"], "Choose from: cpu"),
+            (["fetch"], "Correct SEXTANT_DATA_MIRROR"),
+            (["up", "--port", "70000"], "from 0 to 65535"),
+            (["worker"], "Run `sextant up` on it first"),
+        ),
     ],
 )
 def test_a_mistake_gets_one_line_and_a_failing_status(fake_hub, tmp_path, arguments, message):
@@ -57,6 +60,7 @@ def test_a_database_url_that_is_not_one_is_named():
     assert sextant("up", DATABASE_URL="foo").stderr.startswith("Error: DATABASE_URL must look like")
 
 
+@pytest.mark.slow
 def test_a_worker_whose_device_fails_its_check_stops(tmp_path):
     sextant("create_token", "first", SEXTANT_HOME=str(tmp_path))
     result = sextant("worker", "--device", "cuda:99", SEXTANT_HOME=str(tmp_path))

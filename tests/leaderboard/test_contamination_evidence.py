@@ -20,6 +20,7 @@ def suite(site, monkeypatch):
     return suite
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_a_submitted_model_gets_the_evidence_that_the_library_finds(submit, suite, tiny_llama, client):
     report = submit(suite="probing")

@@ -156,6 +156,7 @@ def test_a_users_endpoints_are_greeted_one_at_a_time(submit_api, api, other_user
     assert (submit_api()().status, submit_api(by=other_user)().status) == ("validating", "queued")
 
 
+@pytest.mark.slow
 def test_an_endless_reply_is_cut(submit_api, api):
     api.respond = lambda body: chat_reply("B " * 20_000)
     overview = submit_api()

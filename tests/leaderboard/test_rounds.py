@@ -121,6 +121,7 @@ def test_an_open_round_takes_no_endpoint_and_a_closed_one_nothing(opened, user, 
     assert "suite" in SubmissionForm(user, {"model": "org/tiny", "suite": ROUND}).errors
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_a_chat_template_cannot_carry_a_question_out_in_an_error(opened, submit, fake_hub, tmp_path, caplog):
     raises = "{% if 'Work out the value' in messages[-1].content %}{{ raise_exception(messages | string) }}{% endif %}"

@@ -332,6 +332,7 @@ def test_verifying_needs_no_database_and_its_exit_status_tells_the_outcome(snaps
         command("restore", file)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_archive(site, records, rf):
     def add_run(number):
         # Outputs that do not compress: about 1 MB a run.

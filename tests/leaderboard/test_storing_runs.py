@@ -12,9 +12,11 @@ from leaderboard.boards.rows import rows_of
 from leaderboard.boards.viewed_board import find_board
 from leaderboard.runs.models import Board, Prediction, Run
 from leaderboard.runs.storage import load_fixtures, refresh_summaries, store_record
+from tests.support.marks import slow_cases
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.json"))
+ONE_FIXTURE = settings.SEXTANT_FIXTURES / "quick/gpt2"
 
 
 def ranked(suite="small"):
@@ -57,6 +59,13 @@ def test_a_different_suite_under_a_known_version_is_refused_and_nothing_is_store
     assert not Run.objects.exists()
 
 
+def test_a_shipped_run_is_loaded_once(site, settings):
+    settings.SEXTANT_FIXTURES = ONE_FIXTURE
+    assert (load_fixtures(), load_fixtures()) == (1, 0)
+    assert ranked("quick") == ["openai-community/gpt2"]
+
+
+@pytest.mark.slow
 def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypatch, tmp_path, client):
     monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
     assert load_fixtures() == len(FIXTURES)
@@ -78,7 +87,11 @@ def shipped_plan(suite, scenario):
     return plan_items(suites.get(suite), scenario)
 
 
-@pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+@pytest.mark.parametrize(
+    "folder",
+    [ONE_FIXTURE, *slow_cases(*(folder for folder in FIXTURES if folder != ONE_FIXTURE))],
+    ids=lambda folder: f"{folder.parent.name}/{folder.name}",
+)
 def test_a_fixture_is_a_real_run_whose_scores_follow_from_its_raw_outputs(request, monkeypatch, folder):
     monkeypatch.setattr(rescoring, "plan_items", lambda suite, name, _: shipped_plan(suite.name, name))
     record = RunRecord.load(folder)

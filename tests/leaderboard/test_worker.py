@@ -56,6 +56,7 @@ def signal_evaluator(number):
     evaluator.send_signal(number)
 
 
+@pytest.mark.slow
 def test_a_crash_costs_one_shard_and_the_run_equals_an_undisturbed_one(submit, before_shards, tiny_llama):
     overview = submit()
     before_shards({3}, lambda: signal_evaluator(signal.SIGKILL))
@@ -70,6 +71,7 @@ def test_a_crash_costs_one_shard_and_the_run_equals_an_undisturbed_one(submit, b
     assert not evaluators()
 
 
+@pytest.mark.slow
 def test_an_evaluator_that_always_crashes_fails_the_submission_with_advice(submit, before_shards):
     overview = submit()
     before_shards({1, 2, 3}, lambda: signal_evaluator(signal.SIGKILL))
@@ -81,6 +83,7 @@ def test_an_evaluator_that_always_crashes_fails_the_submission_with_advice(submi
     assert sum("running out of memory" in line.text for line in overview().log) == 3
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_load_fails_at_once_with_the_cause(submit, fake_hub, tiny_llama):
     fake_hub.add("org/custom", tiny_llama, {"config.json": b'{"model_type": "home_made"}'})
     overview = submit("org/custom")
@@ -133,6 +136,7 @@ def test_a_gated_models_generated_run_goes_to_a_board_of_its_own_with_its_effici
     assert client.get("/api/v1/boards/small/").json()["results"] == []
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, before_shards):
     overview, stopping = submit(), worker.Worker("cpu")
     before_shards({2}, lambda: (signal_evaluator(signal.SIGSTOP), stopping.stopping.set()))
@@ -141,6 +145,7 @@ def test_a_worker_that_is_told_to_stop_gives_its_row_back_at_no_charge(submit, b
     assert list(WorkRow.objects.values_list("state", "failures"))[:2] == [("done", 0), ("pending", 0)]
 
 
+@pytest.mark.slow
 def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
     settings.SEXTANT_LEASE_SECONDS = 1
     overview = submit()
@@ -150,6 +155,7 @@ def test_cancelling_a_job_ends_its_evaluator(submit, before_shards, settings):
     assert not evaluators()
 
 
+@pytest.mark.slow
 def test_a_broken_device_pauses_its_worker_and_fails_nobody(submit, monkeypatch, settings, client):
     def crash(*_, **__):
         raise EvaluatorCrashError("The evaluator died.")

@@ -6,6 +6,7 @@ from evaluation.errors import ModelError
 from tests.support.site import sextant
 
 
+@pytest.mark.slow
 def test_doctor_prints_agreement_and_speed():
     result = sextant("doctor", "--device", "cpu")
     assert result.returncode == 0, result.stderr
@@ -14,6 +15,7 @@ def test_doctor_prints_agreement_and_speed():
     )
 
 
+@pytest.mark.slow
 def test_doctor_fails_for_a_device_that_is_not_there():
     result = sextant("doctor", "--device", "cuda:99")
     assert (result.returncode, "torch finds no cuda:99 device" in result.stderr) == (1, True)

@@ -9,6 +9,7 @@ from evaluation.running.planning import plan
 from tests.support.items import request_for
 from tests.support.reference import Reference
 
+pytestmark = pytest.mark.slow
 MODELS = ["distilbert/distilgpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 EXAMPLES = "".join(f"Question: What is {n} plus {n + 3}?\nAnswer: It is {2 * n + 3}.\n\n" for n in range(22))
 QUESTIONS = ["Which planet do we live on?", "Which planet is red?", "Who wrote about a white whale?", "Why?"]

@@ -13,6 +13,7 @@ from evaluation.data import paths
 from evaluation.errors import EvaluatorCrashError
 from evaluation.prompts import Exchange, Prompt
 from tests.support.loopback import LoopbackServer
+from tests.support.marks import slow_cases
 from tests.support.programs import require_program
 
 
@@ -29,7 +30,7 @@ def run_sandboxed(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("sandbox", [False, True])
+@pytest.mark.parametrize("sandbox", [True, *slow_cases(False)])
 def test_a_model_in_a_subprocess_gives_the_same_predictions(tiny_llama, sandbox, request):
     if sandbox:
         request.getfixturevalue("run_sandboxed")
@@ -52,6 +53,7 @@ def test_an_evaluator_that_takes_too_much_memory_is_killed(tiny_llama):
         pass
 
 
+@pytest.mark.slow
 def test_a_chat_template_that_never_ends_is_killed(tiny_llama, tmp_path):
     folder = shutil.copytree(tiny_llama, tmp_path / "mine")
     endless = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"

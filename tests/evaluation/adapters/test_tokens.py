@@ -134,6 +134,7 @@ def test_a_conversation_of_several_turns_is_rendered_as_transformers_does():
     assert encoder.encode([encoder.render(messages)]) == [expected]
 
 
+@pytest.mark.slow
 def test_a_leading_space_survives_a_tokenizer_that_drops_it_at_the_start():
     tokenizer = transformers.AutoTokenizer.from_pretrained("google/flan-t5-small")
     prompt, reply = (tokenizer(text, add_special_tokens=False)["input_ids"] for text in ("The sky is", "blue"))

@@ -66,6 +66,7 @@ def test_a_hub_classifier_judges_zero_shot_from_its_safe_files_alone(fake_hub, t
     assert fake_hub.downloads() == {file.name for file in (tmp_path / "nli").iterdir()}
 
 
+@pytest.mark.slow
 def test_requiring_a_classifier_finds_missing_weights(bert, tmp_path):
     folder = shutil.copytree(bert, tmp_path / "broken")
     config = json.loads((folder / "config.json").read_text())

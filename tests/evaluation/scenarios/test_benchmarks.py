@@ -93,6 +93,7 @@ def test_the_gold_answer_gets_full_marks_and_no_stop_string_cuts_it(request, nam
             assert not any(mark in gold for mark in scenario.stop), instance.id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bbh", "blend", "gsm8k", "mgsm", "nq_open", "ntrex", "scitldr", "xquad", "xquad_en"])
 def test_one_fixed_reply_for_each_group_scores_about_chance(mirror, name):
     scenario, written = scenarios.get(name), [instance for instance in instances_of(name) if not instance.options]

@@ -32,6 +32,7 @@ def verdict_on(instance, reply):
     return SCENARIO.scorer.mark([Transcript(item, prediction_of(item, turns=(turn,)))], Marking(SCENARIO.grade))[0]
 
 
+@pytest.mark.slow
 def test_all_164_canonical_solutions_pass(mirror):
     require_program("bwrap")
     require_scorers(SUITE)
