@@ -6,7 +6,7 @@ from statistics import median
 
 from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.base import Generation
-from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, PROBE_VERSION, probe_prompts
+from evaluation.adapters.speed_workload import ALONE_RUNS, LOAD, OUTPUT_TOKENS, WORKLOAD_VERSION, workload_prompts
 from evaluation.formats.schema import Efficiency, Setup
 from evaluation.formats.usage import known_total
 
@@ -16,7 +16,7 @@ Generate = Callable[[Sequence[str], int], list[Generation]]
 def measure_endpoint(
     generate: Generate, write_one_token: Callable[[str], Generation], setup: Setup, concurrency: int
 ) -> Efficiency:
-    prompts = probe_prompts(2 * ALONE_RUNS + LOAD)
+    prompts = workload_prompts(2 * ALONE_RUNS + LOAD)
 
     def timed(count: int) -> tuple[float, list[Generation]]:
         asked, started = [prompts.pop() for _ in range(count)], time.perf_counter()
@@ -43,7 +43,7 @@ def measure_endpoint(
     written = known_total(reply.output_tokens for reply in replies)
     cost = setup.settings.price.of(read, written) if setup.settings.price else None
     return Efficiency(
-        conditions=f"probe {PROBE_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",
+        conditions=f"probe {WORKLOAD_VERSION}, {setup.settings.endpoint}, {min(LOAD, concurrency)} requests at once",
         seconds_to_first_token=first_token,
         tokens_per_second=median(alone) if alone else None,
         tokens_per_second_under_load=written / seconds if written else None,
