@@ -16,7 +16,7 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils.tqdm import tqdm
 
 from evaluation.adapters import loadable, lora
-from evaluation.adapters.isolated.template_check import check_template
+from evaluation.adapters.template_check import check_template
 from evaluation.adapters.thinking import Thinking
 from evaluation.errors import EvaluationError, ModelError, NoSuchModelError, TransientError, first_line
 from evaluation.formats.schema import ModelInfo

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
+from evaluation.adapters import confinement
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.classifier_job import REFUSED, Job
-from evaluation.adapters.isolated import confinement
 from evaluation.errors import EvaluatorCrashError, ModelError
 from evaluation.formats.suite import Classifier
 from evaluation.scorers.classifier_head import Head

@@ -14,7 +14,7 @@ from typing import Self
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from evaluation.adapters.isolated.confinement import sandbox_works
+from evaluation.adapters.confinement import sandbox_works
 from evaluation.adapters.options import parse_device
 from leaderboard.cli.child_processes import UNFIT
 from leaderboard.submissions.sweeper import sweep_until

@@ -9,7 +9,7 @@ from django.conf import settings
 from evaluation.adapters import ModelSpec
 from evaluation.adapters.backend import Host
 from evaluation.adapters.base import Model
-from evaluation.adapters.isolated.confinement import sandbox_works
+from evaluation.adapters.confinement import sandbox_works
 from evaluation.errors import ModelError
 from leaderboard.queue import keys
 from leaderboard.queue.models import Job, RunRequest

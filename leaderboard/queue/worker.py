@@ -20,7 +20,7 @@ from django.views.decorators.debug import sensitive_variables
 
 from evaluation import suites
 from evaluation.adapters.base import Model
-from evaluation.adapters.isolated.device_check import check_device
+from evaluation.adapters.device_check import check_device
 from evaluation.errors import (
     DataError,
     EvaluationError,

@@ -14,9 +14,9 @@ from typing import Self
 import psutil
 from pydantic import ValidationError
 
+from evaluation.adapters import confinement
 from evaluation.adapters.base import Keep, Request
 from evaluation.adapters.checkpoints import Checkpoint
-from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.pipe import Load, Outcome, Work
 from evaluation.adapters.options import ModelSpec
 from evaluation.adapters.reading import Passage, Reading

@@ -15,7 +15,7 @@ import psutil
 from transformers.utils.chat_template_utils import render_jinja_template
 
 from evaluation import answers
-from evaluation.adapters.isolated.template_check import STARTED
+from evaluation.adapters.template_check import STARTED
 from evaluation.adapters.thinking import Thinking
 from evaluation.errors import ModelError, first_line
 from evaluation.messages import Message

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 import transformers
 
+from evaluation.adapters.device_check import Comparison, DeviceReport
 from evaluation.adapters.hardware import describe_hardware
-from evaluation.adapters.isolated.device_check import Comparison, DeviceReport
 from evaluation.adapters.local import devices
 from evaluation.adapters.local.engine.budget import budget_for
 from evaluation.adapters.local.engine.fast import FastEngine

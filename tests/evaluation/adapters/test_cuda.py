@@ -7,8 +7,8 @@ import transformers
 import evaluation
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.isolated.confinement import sandbox_works
-from evaluation.adapters.isolated.device_check import check_device
+from evaluation.adapters.confinement import sandbox_works
+from evaluation.adapters.device_check import check_device
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.local import devices
 from evaluation.adapters.local.classifier import TextClassifier

@@ -6,8 +6,8 @@ import torch
 import transformers
 
 import evaluation
+from evaluation.adapters import confinement
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.isolated import confinement
 from evaluation.adapters.local import speed
 from evaluation.adapters.local.devices import pick_device, pick_dtype, room_for_weights, synchronise
 from evaluation.adapters.options import ModelSpec

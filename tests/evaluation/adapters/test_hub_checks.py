@@ -5,9 +5,8 @@ import subprocess
 import pytest
 
 import evaluation
-from evaluation.adapters import hub, loadable
+from evaluation.adapters import confinement, hub, loadable
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.isolated import confinement
 from evaluation.adapters.local import loading
 from evaluation.errors import ModelError
 

@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 import evaluation
+from evaluation.adapters import confinement
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import locate
-from evaluation.adapters.isolated import confinement
 from evaluation.adapters.isolated.model import IsolatedModel
 from evaluation.adapters.options import ModelSpec
 from evaluation.data import paths
@@ -103,7 +103,7 @@ print(os.access("/proc/sys/kernel/hostname", os.W_OK))
     worker = """
 import os, subprocess, sys
 from pathlib import Path
-from evaluation.adapters.isolated import confinement
+from evaluation.adapters import confinement
 assert confinement.sandbox_works()
 command = confinement.sandboxed(confinement.python_command("-c", sys.argv[1], str(os.getpid())), [], Path.cwd())
 subprocess.run(command, env=confinement.environment(Path.cwd()), check=True)

@@ -10,7 +10,7 @@ from evaluation.adapters import hub
 from evaluation.adapters.backend import Host
 from evaluation.adapters.base import Request
 from evaluation.adapters.checkpoints import download, locate
-from evaluation.adapters.isolated.confinement import sandbox_works
+from evaluation.adapters.confinement import sandbox_works
 from evaluation.adapters.local_backend import LocalBackend
 from evaluation.adapters.model_cache import Revision, reserved
 from evaluation.adapters.options import ModelSpec

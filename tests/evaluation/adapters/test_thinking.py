@@ -9,9 +9,9 @@ import evaluation
 from evaluation.adapters import LOCAL, ModelSpec, hub, reasoning
 from evaluation.adapters.backend import Host
 from evaluation.adapters.base import Request
-from evaluation.adapters.isolated.template_check import check_template
 from evaluation.adapters.local.chat_template import ChatTemplate
 from evaluation.adapters.local.encoding import Encoder
+from evaluation.adapters.template_check import check_template
 from evaluation.errors import ModelError
 from evaluation.prompts import Exchange, Prompt
 from evaluation.suites.own import suite_from_file

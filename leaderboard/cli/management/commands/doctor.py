@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from evaluation.adapters.isolated.device_check import check_device
+from evaluation.adapters.device_check import check_device
 from evaluation.adapters.options import parse_device
 from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.queue.hosting import use_sandbox

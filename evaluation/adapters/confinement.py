@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evaluation.data import paths
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
 _PASSED_ON_PREFIXES = ("CUDA_", "HIP_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_", "PYTORCH_")
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/sys", "/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from evaluation.adapters.isolated import confinement
+from evaluation.adapters import confinement
 from evaluation.errors import ModelError
 
 TIMEOUT_SECONDS = 600

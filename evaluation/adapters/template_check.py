@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import cast, get_args
 
-from evaluation.adapters.isolated import confinement
+from evaluation.adapters import confinement
 from evaluation.adapters.thinking import Thinking
 from evaluation.errors import ModelError, TransientError
 
