@@ -61,13 +61,10 @@ def prediction_table(predictions: Sequence[schema.Prediction]) -> Table:
         said = ", ".join(f"{value:.3f}" for value in turn.logprobs) if turn.finish_reason == "scored" else turn.output
         trial = f"trial {prediction.trial + 1}" if prediction.trial else None
         note = ", ".join(filter(None, [prediction.perturbation, trial]))
-        cells = [
-            Cell(prediction.instance_id, note=note, extras=extras),
-            Cell(said or None, style="output"),
-            Cell(prediction.answer, style="output"),
-            *(Cell(prediction.scores.get(name)) for name in names),
-        ]
-        lines.append(Line(cells, section=prediction.scenario))
+        instance = Cell(prediction.instance_id, note=note, extras=extras)
+        output, answer = Cell(said or None, style="output"), Cell(prediction.answer, style="output")
+        scores = [Cell(prediction.scores.get(name)) for name in names]
+        lines.append(Line([instance, output, answer, *scores], section=prediction.scenario))
     return Table("predictions", "Predictions", columns, lines, empty="Its source came with no such predictions.")
 
 

@@ -16,15 +16,15 @@ from leaderboard.runs.gate import Part, runs_for, visible
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.web.pages import only_if, paged, respond
 
-_OF_THE_RUN = ("run__model", "run__board__suite")
-_UNREAD = tuple(f"run__{field}" for field in ("headline", *BULKY))
+_JOINED = ("run__model", "run__board__suite")
+_DEFERRED = tuple(f"run__{field}" for field in ("headline", *BULKY))
 _for_moderators = only_if(lambda user: user.has_perm(MODERATE), "moderation/forbidden.html")
 
 
 @require_safe
 def log_page(request: HttpRequest) -> HttpResponse:
     actions = visible(request.user, Part.LISTING, Action.objects.all())
-    page = paged(request, "log", actions.select_related(*_OF_THE_RUN).defer(*_UNREAD))
+    page = paged(request, "log", actions.select_related(*_JOINED).defer(*_DEFERRED))
     return respond(request, "moderation/log.html", {"page": page, "table": log_table(page)})
 
 
@@ -44,12 +44,8 @@ def complaint_page(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @_for_moderators
 def complaints_page(request: HttpRequest) -> HttpResponse:
-    waiting = (
-        visible(request.user, Part.LISTING, Complaint.objects.filter(is_open=True))
-        .select_related("user", *_OF_THE_RUN)
-        .defer(*_UNREAD)
-    )
-    page = paged(request, "reports", waiting)
+    waiting = visible(request.user, Part.LISTING, Complaint.objects.filter(is_open=True))
+    page = paged(request, "reports", waiting.select_related("user", *_JOINED).defer(*_DEFERRED))
     return respond(request, "moderation/complaints.html", {"page": page, "table": complaint_table(page)})
 
 

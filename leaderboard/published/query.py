@@ -79,17 +79,12 @@ class SheetQuery(NameQuery):
             # A phone has room for only one figure, so it keeps the one that the table is sorted by.
             css = "kept" if measure == self.ranked_by else ""
             columns.append(self._sortable(replace(column, css=css), _best_first(measure)))
-        lines = [
-            Line(
-                [
-                    Cell(place, "" if entry.is_average else None),
-                    Cell(entry.name, note=entry.identifier, extras=(entry.identifier or None, source)),
-                    *(figure_cell(entry, *pair) for pair in zip(figures, sheet.measures, strict=True)),
-                ],
-                css="total" if entry.is_average else "",
-            )
-            for place, entry in self.rows
-        ]
+        lines = []
+        for place, entry in self.rows:
+            name = Cell(entry.name, note=entry.identifier, extras=(entry.identifier or None, source))
+            cells = [figure_cell(entry, *pair) for pair in zip(figures, sheet.measures, strict=True)]
+            rank, css = (Cell(place, ""), "total") if entry.is_average else (Cell(place), "")
+            lines.append(Line([rank, name, *cells], css=css))
         css = "ranking dense" if len(columns) > 10 else "ranking"
         return Table("board", f"{self.board.title}, {sheet.title}", columns, lines, css, "No row has that name.")
 

@@ -9,15 +9,14 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.uploads import services
 from leaderboard.uploads.models import Upload
 
+_LIMITS = f"{limits.MAX_QUESTIONS:,} questions and {limits.MAX_BYTES // 10**6} MB"
+
 
 class FileForm(forms.Form):
     file = forms.FileField(
         label="File of questions",
         widget=forms.FileInput(attrs={"accept": ",".join(READERS)}),
-        help_text=(
-            f"CSV, TSV, XLSX, JSON or JSON Lines, up to {limits.MAX_QUESTIONS:,} questions "
-            f"and {limits.MAX_BYTES // 10**6} MB."
-        ),
+        help_text=f"CSV, TSV, XLSX, JSON or JSON Lines, up to {_LIMITS}.",
     )
 
     def save(self) -> Upload | None:

@@ -16,13 +16,11 @@ from leaderboard.runs.storage import lock_board, open_board
 from leaderboard.uploads.models import Upload
 
 # This also matches a suite that came with an imported record of `sextant evaluate --file`.
-_MADE_FROM_A_FILE = Q(wholesuite__isnull=False, definition__scenarios__0__name=SCENARIO, is_sealed=False) & ~Q(
-    status=SuiteVersion.Status.FOREIGN
-)
+_MADE_FROM_A_FILE = Q(wholesuite__isnull=False, definition__scenarios__0__name=SCENARIO, is_sealed=False)
 
 
 def own_versions() -> QuerySet[SuiteVersion]:
-    return SuiteVersion.objects.filter(_MADE_FROM_A_FILE)
+    return SuiteVersion.objects.filter(_MADE_FROM_A_FILE).exclude(status=SuiteVersion.Status.FOREIGN)
 
 
 def receive(data: bytes, file_name: str) -> Upload:

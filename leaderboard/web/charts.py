@@ -56,7 +56,7 @@ def dots(table: Table, axis_title: str, *, keys: Sequence[str] = (), marks_zero:
         cells = [line.cells[index] for _, line in placed]
         colour = column.colour or [line.colour or ACCENT for _, line in placed]
         traces.append(
-            _points(cells, [_hover(names[row], (column, line.cells[index])) for row, line in placed])
+            _points(cells, [_hover(names[row], table, line, [index]) for row, line in placed])
             | _axis("x", cells, column.colour)
             | {"y": [row + offset for row, _ in placed], "name": titles[number], "marker": _marker(colour, number)}
         )
@@ -80,8 +80,8 @@ def heat_map(table: Table) -> Figure:
         "z": [[cell.shade for cell in row] for row in grid],
         "text": [[_brief(cell) for cell in row] for row in grid],
         "hovertext": [
-            [_hover(name, (column, cell)) for (_, column), cell in zip(series, row, strict=True)]
-            for name, row in zip(names, grid, strict=True)
+            [_hover(name, table, line, [index]) for index, _ in series]
+            for name, line in zip(names, table.lines, strict=True)
         ],
         "customdata": [[cell.url for cell in row] for row in grid],
         "texttemplate": "%{text}",
@@ -113,7 +113,7 @@ def scatter(table: Table, x: str, y: str, *, front: Sequence[Line] = (), log: bo
     """A dot for each line. `front` lists the lines that a staircase joins, from the best x to the best y."""
     across, up = table.index(x), table.index(y)
     names = _names(table)
-    hovers = [_line_hover(name, table, line, (across, up)) for name, line in zip(names, table.lines, strict=True)]
+    hovers = [_hover(name, table, line, (across, up)) for name, line in zip(names, table.lines, strict=True)]
     is_dated = any(isinstance(line.cells[across].value, date) for line in table.lines)
     steps = {
         "type": "scatter",
@@ -173,7 +173,7 @@ def sections(table: Table, x: str, y: str, *, labels: str = "", level: float | N
     traces = []
     for section, name in zip(names, _short_names(names), strict=True):
         lines = [line for line in table.lines if line.section == section]
-        hovers, colour = [_line_hover(section, table, line, shown) for line in lines], lines[0].colour
+        hovers, colour = [_hover(section, table, line, shown) for line in lines], lines[0].colour
         trace = _plotted(lines, across, up, hovers, colour) | {"name": name}
         if labels:
             shapes = [_symbol(kinds.index(written(line.cells[shown[0]]))) for line in lines]
@@ -260,16 +260,13 @@ def _short_names(names: Sequence[str]) -> list[str]:
     return [_escaped(tail if counts[tail] == 1 else name) for name, tail in zip(names, tails, strict=True)]
 
 
-def _line_hover(name: str, table: Table, line: Line, indexes: Sequence[int]) -> str:
-    return _hover(name, *((table.columns[index], line.cells[index]) for index in indexes))
-
-
-def _hover(name: str, *figures: tuple[Column, Cell]) -> str:
-    lines = [
-        f"{column.title}: {written(cell)}" + (f" ({bounds(cell.value)})" if isinstance(cell.value, Estimate) else "")
-        for column, cell in figures
-    ]
-    return "<br>".join(map(_escaped, [name, *lines]))
+def _hover(name: str, table: Table, line: Line, indexes: Sequence[int]) -> str:
+    texts = [name]
+    for index in indexes:
+        cell = line.cells[index]
+        interval = f" ({bounds(cell.value)})" if isinstance(cell.value, Estimate) else ""
+        texts.append(f"{table.columns[index].title}: {written(cell)}{interval}")
+    return "<br>".join(map(_escaped, texts))
 
 
 def _title(text: str) -> Figure:

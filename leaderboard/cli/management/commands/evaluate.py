@@ -95,16 +95,11 @@ class Command(SextantCommand):
         with messages.status(Text(f"Loading {model}{' and measuring its speed' if efficiency else ''}")):
             model_options = {name: options[name] for name in _MODEL_OPTIONS}
             loaded = evaluation.load_model(model, efficiency=efficiency, **model_options)
+        protocol, resume_in = options["protocol"], out or settings.SEXTANT_HOME / "unfinished"
         try:
             with progress_bar(messages, suite.name) as progress:
                 run = evaluation.evaluate(
-                    loaded,
-                    suite,
-                    protocol=options["protocol"],
-                    limit=limit,
-                    progress=progress,
-                    out=out,
-                    resume_in=out or settings.SEXTANT_HOME / "unfinished",
+                    loaded, suite, protocol=protocol, limit=limit, progress=progress, out=out, resume_in=resume_in
                 )
         except KeyboardInterrupt:
             messages.print(f"Interrupted. {_RESUME}")
