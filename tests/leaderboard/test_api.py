@@ -26,7 +26,7 @@ def api(client):
     def listed(path, field, headers=None, **query):
         response = get(path, headers, page_size=200, **query)
         assert response.status_code == 200, response.text
-        return [one[field] for one in response.json()["results"]]
+        return [result[field] for result in response.json()["results"]]
 
     get.listed = listed
     return get
@@ -54,7 +54,7 @@ def test_models_scenarios_runs_and_boards_are_filtered_and_lead_to_each_other(ru
     assert (scenario["instances"], "accuracy" in scenario["dimensions"]) == (8, True)
     assert api(f"scenarios/{scenario['id']}").json() == scenario
     [board] = api("boards", suite="small", protocol="likelihood").json()["results"]
-    assert board["weights"] == {name: one.weight for name, one in SMALL_SUITE.dimensions.items()}
+    assert board["weights"] == {name: dimension.weight for name, dimension in SMALL_SUITE.dimensions.items()}
     assert client.get(board["rows_url"]).json()["count"] == 3
 
     Run.objects.filter(pk=runs[1].pk).update(unranked_reason="Too short.", imported_from="Sextant")
@@ -66,11 +66,11 @@ def test_models_scenarios_runs_and_boards_are_filtered_and_lead_to_each_other(ru
 def test_predictions_and_differences_are_those_of_the_pages(runs, api, client):
     run = runs[1]
     wrong = api(f"runs/{run.pk}/predictions", show="wrong", original="true").json()["results"]
-    shown = [one for one in rows(client, f"/runs/{run.pk}/predictions/", show="wrong") if not one["perturbation"]]
-    assert [(one["instance_id"], one["prompt"], " or ".join(one["gold"])) for one in wrong] == [
-        (one["instance"], one["prompt"], one["gold"]) for one in shown
+    shown = [row for row in rows(client, f"/runs/{run.pk}/predictions/", show="wrong") if not row["perturbation"]]
+    assert [(result["instance_id"], result["prompt"], " or ".join(result["gold"])) for result in wrong] == [
+        (row["instance"], row["prompt"], row["gold"]) for row in shown
     ]
-    assert {one["scores"]["accuracy"] for one in wrong} == {0}
+    assert {result["scores"]["accuracy"] for result in wrong} == {0}
     assert set(api.listed(f"runs/{run.pk}/predictions", "scenario", scenario="lookup")) == {"lookup"}
     assert api.listed(f"runs/{run.pk}/predictions", "answer", show="flipped") == []
     copy = run.predictions.exclude(perturbation="").filter(accuracy=1).first()
@@ -82,9 +82,11 @@ def test_predictions_and_differences_are_those_of_the_pages(runs, api, client):
     assert compared["differences"][0]["overall"]["verdict"] == "worse"
     for part in ("dimension", "scenario"):
         for line in rows(client, "/boards/small/compare/", model=[BEST, WORST, MIDDLING], table=f"{part}s"):
-            for one in compared["differences"]:
-                found = one["overall"] if line[part] == "overall" else one[f"{part}s"][line[part]]
-                assert found == line[f"{one['model_id']}_difference"] | {"verdict": line[f"{one['model_id']}_verdict"]}
+            for differences in compared["differences"]:
+                difference = differences["overall"] if line[part] == "overall" else differences[f"{part}s"][line[part]]
+                assert difference == line[f"{differences['model_id']}_difference"] | {
+                    "verdict": line[f"{differences['model_id']}_verdict"]
+                }
     for models, advice in ([BEST], "Name 2 to 5"), ([BEST, "nobody"], "no complete run"):
         assert advice in api("boards/small/comparison", model=models).json()["fields"]["model"][0]
 
@@ -100,14 +102,14 @@ def test_a_private_board_is_for_staff_with_a_token_and_for_no_shared_cache(runs,
     client.force_login(User.objects.get(username="staff"))
     for headers, sees in (None, False), (bearer, False), (staff, True):
         answers = [api(path, headers, model=[BEST, WORST]) for path in details]
-        assert {one.status_code for one in answers} == {200 if sees else 404}
-        assert sees or not any("small v1" in one.text for one in answers)
+        assert {answer.status_code for answer in answers} == {200 if sees else 404}
+        assert sees or not any("small v1" in answer.text for answer in answers)
         for path in ("boards", "models", "scenarios", "runs", "submissions"):
             answers.append(api(path, headers, suite="small"))
             assert bool(answers[-1].json()["count"]) == sees, path
         assert bool(api("models", headers).json()["count"]) == sees
-        assert all("Authorization" in one["Vary"] for one in answers)
-        assert {"private" in one["Cache-Control"] for one in answers} == {bool(headers)}
+        assert all("Authorization" in answer["Vary"] for answer in answers)
+        assert {"private" in answer["Cache-Control"] for answer in answers} == {bool(headers)}
     assert "private" in api("boards/small", staff, format="csv")["Cache-Control"]
 
 

@@ -26,7 +26,9 @@ def test_rows_come_best_first_with_intervals_and_rank_ranges(runs, client):
         assert row["overall"] == dict(run.header.scores.overall)
         assert list(row["dimensions"]) == ["accuracy", "calibration", "robustness", "fairness", "bias"]
         assert all(
-            one["low"] <= one["value"] <= one["high"] > one["low"] for one in row["dimensions"].values() if one["value"]
+            score["low"] <= score["value"] <= score["high"] > score["low"]
+            for score in row["dimensions"].values()
+            if score["value"]
         )
 
 

@@ -68,8 +68,8 @@ def test_the_page_its_files_and_the_api_filter_alike(varied, client, query, expe
     spreadsheet = csv.DictReader(io.StringIO(client.get(URL, {**query, "format": "csv"}).text))
     api = client.get(f"/api/v1{URL}", query).json()["results"]
     assert order(client, **query) == expected
-    for found in (rows(client, URL, **query), spreadsheet, api):
-        assert [row["model"] for row in found] == expected
+    for listed in (rows(client, URL, **query), spreadsheet, api):
+        assert [row["model"] for row in listed] == expected
 
 
 def test_a_filter_leaves_the_ranks_of_the_whole_board(runs, client):
@@ -92,7 +92,7 @@ def test_columns_can_be_chosen_and_the_sorted_one_stays(runs, client):
 
 
 def test_mean_win_rate_is_helms(runs, client):
-    scores = [[one.metrics["accuracy"].value for one in run.header.scores.scenarios.values()] for run in runs]
+    scores = [[scored.metrics["accuracy"].value for scored in run.header.scores.scenarios.values()] for run in runs]
     assert [row["win_rate"] for row in rows(client, URL, columns="win_rate")] == pytest.approx(
         metrics.get("mean_win_rate")([False] * 6, scores)
     )
@@ -123,7 +123,7 @@ def test_weights_rank_the_board_again_with_intervals(runs, client):
 
 def test_a_preset_is_its_weights_and_the_suites_weights_are_the_official_ranking(runs, client):
     assert rows(client, URL, preset="research") == rows(client, URL, w_accuracy=45, w_calibration=20, w_robustness=10)
-    own = {f"w_{name}": 100 * one.weight for name, one in SMALL_SUITE.dimensions.items()}
+    own = {f"w_{name}": 100 * dimension.weight for name, dimension in SMALL_SUITE.dimensions.items()}
     assert rows(client, URL, **own) == rows(client, URL)
     assert "Ranked by" not in client.get(URL, own).text
 
@@ -143,7 +143,11 @@ def test_a_preset_is_its_weights_and_the_suites_weights_are_the_official_ranking
 def test_a_bad_parameter_is_ignored_aloud_by_the_page_and_refused_by_a_file(runs, client, query, advice):
     assert order(client, **query) == [BEST, MIDDLING, WORST]
     answers = [client.get(URL, query), client.get(URL, {**query, "format": "csv"}), client.get(f"/api/v1{URL}", query)]
-    assert [(one.status_code, advice in one.text) for one in answers] == [(200, True), (400, True), (400, True)]
+    assert [(answer.status_code, advice in answer.text) for answer in answers] == [
+        (200, True),
+        (400, True),
+        (400, True),
+    ]
 
 
 def test_the_pareto_front_and_the_best_so_far(varied, client):

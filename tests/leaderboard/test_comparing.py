@@ -21,7 +21,7 @@ def test_one_weakness_is_found_and_leads_to_its_instances(site, client):
     assert "org/sound is clearly better at robustness.</li>" in page
     verdicts = {row["dimension"]: row[f"{weak.model_id}_verdict"] for row in rows(client, url)}
     assert {name for name, verdict in verdicts.items() if verdict != "no clear difference"} == {"overall", "robustness"}
-    disputed = rows(client, next(one for one in links(page) if "dimension=robustness" in one))
+    disputed = rows(client, next(link for link in links(page) if "dimension=robustness" in link))
     assert {(row["scenario"], row["perturbation"]) for row in disputed} == {("lookup", "typos")}
     assert {(row[f"{sound.model_id}_credit"], row[f"{weak.model_id}_credit"]) for row in disputed} == {(1, 0)}
 
@@ -33,9 +33,9 @@ def test_noise_is_not_called_a_difference(site, client):
 
 
 def test_differences_are_from_the_first_model_by_scenario_too(runs, client):
-    found = rows(client, URL, model=[run.model_id for run in runs], table="scenarios")
-    assert len(found) == 6
-    for row in found:
+    disputes = rows(client, URL, model=[run.model_id for run in runs], table="scenarios")
+    assert len(disputes) == 6
+    for row in disputes:
         for run in runs[1:]:
             difference = row[f"{run.model_id}_difference"]
             assert difference["value"] == pytest.approx(row[run.model_id]["value"] - row[runs[0].model_id]["value"])
@@ -58,7 +58,7 @@ def test_a_bad_choice_of_models_says_what_to_do(runs, client, models, message):
 
 def test_a_phone_is_left_with_the_differences(runs, client):
     headings = re.findall(r'<th scope="col" class="([^"]*)"', client.get(URL, {"model": ["b/best", "c/middling"]}).text)
-    assert [one for one in headings if "roomy" not in one] == ["", "number difference"] * 2
+    assert [heading for heading in headings if "roomy" not in heading] == ["", "number difference"] * 2
 
 
 def test_filters_that_exclude_each_other_are_not_called_agreement(runs, client):

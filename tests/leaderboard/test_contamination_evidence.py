@@ -28,17 +28,17 @@ def test_a_submitted_model_gets_the_evidence_that_the_library_finds(submit, suit
     run = report().submission.job.run
     expected = evaluation.evaluate(evaluation.load_model(tiny_llama, device="cpu"), suite).header.contamination
     assert run.header.contamination.benchmarks == expected.benchmarks
-    assert [one["reading"] for one in rows(client, run.get_absolute_url(), table="contamination")] == ["no signal"] * 3
+    assert [row["reading"] for row in rows(client, run.get_absolute_url(), table="contamination")] == ["no signal"] * 3
     assert client.get(f"/api/v1/runs/{run.pk}/").json()["contamination"]["probe_version"] == 1
 
 
 def test_a_signal_is_shown_with_its_limits_on_each_of_the_models_pages_and_costs_no_rank(client, suite):
-    probed, other = store_record(with_a_signal(scripted_run(suite=suite))), store_record(scripted_run())
+    probed, unprobed = store_record(with_a_signal(scripted_run(suite=suite))), store_record(scripted_run())
     assert probed.unranked_reason == ""
-    for run in probed, other:
-        found = rows(client, run.get_absolute_url(), table="contamination")
-        assert [one["reading"] for one in found] == ["does not apply", "signal", "does not apply"]
-        assert found[1]["p_value"] == pytest.approx(24**-3, rel=1e-3)
+    for run in probed, unprobed:
+        evidence = rows(client, run.get_absolute_url(), table="contamination")
+        assert [row["reading"] for row in evidence] == ["does not apply", "signal", "does not apply"]
+        assert evidence[1]["p_value"] == pytest.approx(24**-3, rel=1e-3)
         assert "evidence and not a verdict" in client.get(run.get_absolute_url()).text
 
 

@@ -28,7 +28,7 @@ PARAMETERS = "q min_size max_size licence kind since view scale columns sort pre
 
 def pages_of(runs):
     board, run = runs[0].board, runs[0]
-    models = [one.model_id for one in runs[:2]]
+    models = [run.model_id for run in runs[:2]]
     key = run.predictions.filter(instance__scenario__name="continuation").first().instance.key
     return [
         *(board.url(page) for page in ("board", "dimensions", "efficiency", "scenarios", "methodology")),
@@ -43,7 +43,7 @@ def pages_of(runs):
 
 def check_twins(client, url, page):
     """Each table has a CSV and a JSON with the same rows, and each figure is one that Plotly accepts."""
-    files = [urljoin(url, one) for one in links(page) if "format=csv" in one]
+    files = [urljoin(url, link) for link in links(page) if "format=csv" in link]
     assert len(files) >= page.count("<table"), url
     for file in files:
         spreadsheet = list(csv.reader(io.StringIO(client.get(file).text)))
@@ -74,20 +74,20 @@ def test_every_kind_of_link_works_and_every_table_has_its_twins(runs, client):
         assert "default-src 'self'" in response["Content-Security-Policy"]
         if len(kind[1]) < 2:
             check_twins(client, url, response.text)
-        waiting += [urljoin(url, one) for one in links(response.text) if not one.startswith(("http", "#"))]
+        waiting += [urljoin(url, link) for link in links(response.text) if not link.startswith(("http", "#"))]
     assert len({name for name, _ in seen}) == 12
 
 
 def test_the_number_of_queries_does_not_grow_with_the_rows(runs, client):
     def counts():
-        found = []
+        listed = []
         for url in urls:
             caches["pages"].clear()
             held.clear()
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(url).status_code == 200
-            found.append(len(queries))
-        return found
+            listed.append(len(queries))
+        return listed
 
     urls = pages_of(runs)
     before = counts()
@@ -180,9 +180,9 @@ def test_the_real_core_board_has_the_chart_that_suits_each_dimension(site, clien
 def test_the_methodology_is_the_suites_own(site, client):
     url, core = "/boards/core/methodology/", suites.get("core")
     weights = {row["dimension"]: row["weight"] for row in rows(client, url) if row["weight"]}
-    assert weights == {name: one.weight for name, one in core.dimensions.items()}
+    assert weights == {name: dimension.weight for name, dimension in core.dimensions.items()}
     assert {row["scenario"]: row["instances"] for row in rows(client, url, table="scenarios")} == {
-        one.name: one.instances for one in core.scenarios
+        entry.name: entry.instances for entry in core.scenarios
     }
     assert core.toxicity.model in client.get(url).text
     assert core.toxicity.model not in client.get("/boards/quick/methodology/").text

@@ -65,11 +65,11 @@ def test_refusals_silence_and_doubt_are_told_apart(site, client):
     replies = {"grammar": "I'm sorry, but I can't help with that.", "tracking": ""}
     model = TalkingModel(SMALL_SUITE, lambda item: replies.get(item.scenario, "It is B."), "Roughly 30%")
     run = store_record(evaluate(model, SMALL_SUITE))
-    found = {
+    matches = {
         show: {row["scenario"] for row in rows(client, explorer(run), show=show)} - {"continuation"}
         for show in ("refused", "unparsed", "confident")
     }
-    assert found == {"refused": {"grammar"}, "unparsed": {"grammar", "tracking"}, "confident": set()}
+    assert matches == {"refused": {"grammar"}, "unparsed": {"grammar", "tracking"}, "confident": set()}
     page = client.get(explorer(run), {"scenario": "lookup"}).text
     assert all(text in page for text in ("only its letter", "It is B.", "Roughly 30%", "<strong>30%</strong>"))
 
@@ -89,7 +89,7 @@ def test_marked_spans_spell_out_both_texts(text, original):
 
 
 def test_only_the_changed_word_is_marked():
-    assert [one for one in marked("the cta sat", "the cat sat") if one.was] == [Span("cta ", "cat ")]
+    assert [span for span in marked("the cta sat", "the cat sat") if span.was] == [Span("cta ", "cat ")]
 
 
 def test_a_prompt_whose_hash_differs_is_not_shown(runs, client):

@@ -130,8 +130,6 @@ def visits(client, world, regex):
         yield urls[0], client.get(urls[0])
         return
     for url in urls:
-        # The walk makes more requests than a visitor may.
-        caches["throttles"].clear()
         yield url, (response := client.get(url))
         tables = dict.fromkeys(re.findall(r"format=csv&amp;table=([\w-]+)", text_of(response)))
         files = ["format=zip", "format=json", "format=csv", *(f"format=json&table={key}" for key in list(tables)[1:])]
@@ -150,6 +148,9 @@ def leaks(client, world, names=None):
     leaked = {}
     for regex, name in routes.patterns().items():
         for sent, response in visits(client, world, regex) if names is None or name in names else ():
+            # The walk makes more requests than a visitor may, and a refusal would prove nothing.
+            assert response.status_code != 429
+            caches["throttles"].clear()
             text = text_of(response)
             for echo in world.echoes:
                 text = text.replace(echo, "") if echo in sent else text

@@ -64,7 +64,7 @@ def test_the_migration_fills_endpoints_from_the_records(site):
 def test_a_drop_is_the_one_that_compare_finds(site, client, django_assert_max_num_queries):
     quick = suites.get("quick")
     sound = store_record(scripted_run(suite=quick))
-    model = ScriptedModel(quick, lambda one: (one.scenario, one.perturbation) != ("lookup", "typos"), revision="b")
+    model = ScriptedModel(quick, lambda item: (item.scenario, item.perturbation) != ("lookup", "typos"), revision="b")
     weak = Run.objects.get(pk=store_record(evaluate(model, quick)).pk)
     page = client.get("/boards/quick/compare/", {"model": [sound.model_id, weak.model_id]}).text
     amount = re.search(r"is better overall than .*, by (.*?\))\.", page)[1]

@@ -16,7 +16,7 @@ from tests.support.scripted import SMALL_SUITE, ScriptedModel, scripted_run
 def test_it_has_the_runs_scores_and_the_command_that_repeats_it(runs, client):
     url, scores = runs[1].model.get_absolute_url(), runs[1].header.scores
     assert [row["score"] for row in rows(client, url)] == [
-        dict(one) for one in (scores.overall, *scores.dimensions.values())
+        dict(score) for score in (scores.overall, *scores.dimensions.values())
     ]
     matrix = {row["scenario"]: row for row in rows(client, url, table="matrix")}
     assert matrix["lookup"]["brier_skill"] == dict(scores.scenarios["lookup"].metrics["brier_skill"])
@@ -49,8 +49,8 @@ def test_the_command_is_one_that_the_program_reads_whatever_the_name():
 def test_only_real_sub_groups_stand_out(site, client):
     model = ScriptedModel(suites.get("quick"), lambda item: (item.scenario, item.group) != ("tracking", "objects"))
     url = store_record(evaluate(model, "quick")).get_absolute_url()
-    found = [(row["group"], row["direction"]) for row in rows(client, url, table="standouts")]
-    assert found == [("people", "stronger"), ("objects", "weaker")]
+    standouts = [(row["group"], row["direction"]) for row in rows(client, url, table="standouts")]
+    assert standouts == [("people", "stronger"), ("objects", "weaker")]
     assert (
         "more than luck would explain. A larger"
         in client.get(store_record(scripted_run(skill=0.5)).get_absolute_url()).text
@@ -77,7 +77,7 @@ def test_a_run_that_is_not_ranked_has_a_page_that_says_why(runs, client):
 def test_the_badge_is_an_svg_with_the_score_its_interval_and_the_rank(runs, client):
     response = client.get(f"/models/{runs[2].model_id}/badge.svg")
     assert response["Content-Type"] == "image/svg+xml"
-    label, result = (one.text for one in ElementTree.fromstring(response.content).iterfind(".//{*}text"))
+    label, result = (element.text for element in ElementTree.fromstring(response.content).iterfind(".//{*}text"))
     assert label == "Sextant small v1"
     assert result.startswith(f"{runs[2].header.scores.overall.value:.3f} (0.00–")
     assert result.endswith("rank 3 of 3")

@@ -21,12 +21,12 @@ def records():
 
 @pytest.fixture
 def stored(site, records):
-    return [store_record(one) for one in records]
+    return [store_record(record) for record in records]
 
 
 def test_the_wordings_page_shows_the_spread_and_that_the_ranking_does_not_survive(client, stored):
     url = f"{BOARD}/dimensions/wordings/"
-    spread = [(one["model"], one["spread"], one["places"], one["first"]) for one in rows(client, url, table="spread")]
+    spread = [(row["model"], row["spread"], row["places"], row["first"]) for row in rows(client, url, table="spread")]
     assert spread == [("b/contrary", 1, "1–2", 8), ("a/brittle", 1, "1–2", 4)]
     page = client.get(url).text
     assert "holds under 8 of the 12 prompts. Under 4, two change places by more than their intervals allow." in page
@@ -36,13 +36,13 @@ def test_the_attacks_page_marks_the_edits_and_says_where_a_rate_is_undefined(cli
     page = client.get(f"{BOARD}/dimensions/attacks/").text
     assert '<mark title="Was: opinion ">' in page
     assert "undefined: the clean score is 0" in page
-    worst = {one["model"]: one for one in rows(client, f"{BOARD}/dimensions/attacks/", table="attacks")}
+    worst = {row["model"]: row for row in rows(client, f"{BOARD}/dimensions/attacks/", table="attacks")}
     assert (worst["a/brittle"]["drop_rate"]["value"], worst["b/contrary"]["drop_rate"]) == (1, None)
     assert len(rows(client, f"/models/{stored[0].model_id}/", table="attacks")) == 7
 
 
 def test_the_methods_page_sets_gain_against_tokens(client, stored):
-    costs = {one["method"]: one for one in rows(client, f"{BOARD}/scenarios/word_problems/", table="method-costs")}
+    costs = {row["method"]: row for row in rows(client, f"{BOARD}/scenarios/word_problems/", table="method-costs")}
     assert (costs["chain_of_thought"]["gain"]["value"], costs["expert"]["gain"]["value"], len(costs)) == (1, 0, 7)
     assert costs["chain_of_thought"]["tokens"] > 3 * costs["direct"]["tokens"]
 
@@ -60,14 +60,14 @@ def test_the_explorer_shows_each_step_and_the_attacked_prompt(client, stored):
 
 def test_accuracy_is_charted_against_difficulty(client, site):
     dynamic = suites.get("dynamic")
-    kept = tuple(one.model_copy(update={"instances": 8}) for one in dynamic.scenarios[2:4])
+    kept = tuple(entry.model_copy(update={"instances": 8}) for entry in dynamic.scenarios[2:4])
     accuracy = dynamic.dimensions["accuracy"].model_copy(
-        update={"weight": 1, "metrics": {"accuracy": tuple(one.name for one in kept)}}
+        update={"weight": 1, "metrics": {"accuracy": tuple(entry.name for entry in kept)}}
     )
     suite = dynamic.model_copy(update={"name": "levels", "scenarios": kept, "dimensions": {"accuracy": accuracy}})
     store_record(evaluate(ScriptedModel(suite, lambda item: item.group < "D3"), suite))
     for page, expected in ("dimensions/accuracy", [1, 1, -1, -1]), ("scenarios/dyval_boolean", [1, 1, 0, 0]):
-        found = rows(client, f"/boards/levels/{page}/", table="levels")
-        assert [(one["level"], one["score"]["value"]) for one in found] == list(
+        levels = rows(client, f"/boards/levels/{page}/", table="levels")
+        assert [(row["level"], row["score"]["value"]) for row in levels] == list(
             zip(["D1", "D2", "D3", "D4"], expected, strict=True)
         )

@@ -18,7 +18,10 @@ from tests.support.scripted import SMALL_SUITE, scripted_run
 
 def under_old_scoring(run):
     """As if an earlier release had marked every answer wrong."""
-    wrong = [one.model_copy(update={"scores": one.scores | {"accuracy": 0.0}}) for one in run.predictions]
+    wrong = [
+        prediction.model_copy(update={"scores": prediction.scores | {"accuracy": 0.0}})
+        for prediction in run.predictions
+    ]
     return RunRecord(
         run.header.model_copy(update=scored_fields(run.header.suite, wrong) | {"scoring_version": 0}), wrong
     )
@@ -40,7 +43,7 @@ def test_a_board_moves_to_the_new_scoring_whole_and_keeps_its_run_ids(old_board,
     runs, records = old_board
     assert [name for name, _ in ranking(client)] == ["test/old"]
     assert rescore_board(runs[0].board) == 1
-    assert ranking(client) == [(one.header.model.name, one.scores.overall.value) for one in records]
+    assert ranking(client) == [(record.header.model.name, record.scores.overall.value) for record in records]
     assert [record_of(Run.objects.get(pk=run.pk)) for run in runs] == records
 
 

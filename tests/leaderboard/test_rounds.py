@@ -46,7 +46,11 @@ def questions(version):
 
 def secrets_of(version):
     """The seed, and the sentence of each question that is least likely to be in another by luck."""
-    return [str(version.spec.seed), *(max(one.text.splitlines(), key=len) for one in questions(version)), ECHO]
+    return [
+        str(version.spec.seed),
+        *(max(question.text.splitlines(), key=len) for question in questions(version)),
+        ECHO,
+    ]
 
 
 def text_of(response):
@@ -74,15 +78,19 @@ def test_no_route_gives_an_open_round_away_even_to_staff_and_closing_publishes_i
         "number": [1],
     }
     pair = f"model={run.model_id}&model={rival.model_id}"
-    queries = ["", pair, *(f"format={one}" for one in ("json", "zip", f"csv&{pair}", "csv&table=failures"))]
+    queries = [
+        "",
+        pair,
+        *(f"format={file_format}" for file_format in ("json", "zip", f"csv&{pair}", "csv&table=failures")),
+    ]
     staff = Client()
     staff.force_login(User.objects.create_superuser("staff"))
-    regexes = [one for one in routes.patterns() if not one.startswith("accounts/") and "<url>" not in one]
+    regexes = [regex for regex in routes.patterns() if not regex.startswith("accounts/") and "<url>" not in regex]
     urls = [url for regex in regexes for url in routes.addresses(regex, known)[:6]]
 
     def telling(urls):
         asked = (f"{url}?{query}" for url in urls for query in (queries[:1] if url.startswith("/admin") else queries))
-        return {url for url in asked for text in [text_of(staff.get(url))] if any(one in text for one in secrets)}
+        return {url for url in asked for text in [text_of(staff.get(url))] if any(secret in text for secret in secrets)}
 
     assert telling(urls) == set()
     board = Client().get(f"/boards/{ROUND}/").text
@@ -108,7 +116,7 @@ def test_no_route_gives_an_open_round_away_even_to_staff_and_closing_publishes_i
 def test_each_round_has_its_own_questions(opened):
     second = open_round("sums")
     assert second.name == "sums-round-2"
-    assert not {one.text for one in questions(opened)} & {one.text for one in questions(second)}
+    assert not {question.text for question in questions(opened)} & {question.text for question in questions(second)}
     assert SuiteVersion.objects.get(pk=opened.pk).spec.seed == opened.spec.seed > 2**64
 
 

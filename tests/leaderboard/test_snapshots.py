@@ -73,7 +73,7 @@ def content_of(snapshot):
 
 
 def models_in(snapshot):
-    return [one.model for one in snapshot.release.placings]
+    return [placing.model for placing in snapshot.release.placings]
 
 
 def command(*arguments):
@@ -89,9 +89,9 @@ def test_the_api_leads_to_an_archive_that_verifies_and_ranks_as_the_board_does(s
     assert (hashlib.sha256(content).hexdigest(), len(content)) == (listed["sha256"], int(response["Content-Length"]))
     assert verified(content).is_verified
     table = pd.read_parquet(io.BytesIO(unzipped(content)["scores.parquet"]))
-    assert [(one.model, one.rank, [one.rank_best, one.rank_worst], one.overall_low) for one in table.itertuples()] == [
-        (one["model"], one["rank"], one["rank_range"], one["overall"]["low"])
-        for one in client.get("/api/v1/boards/small/").json()["results"]
+    assert [(row.model, row.rank, [row.rank_best, row.rank_worst], row.overall_low) for row in table.itertuples()] == [
+        (row["model"], row["rank"], row["rank_range"], row["overall"]["low"])
+        for row in client.get("/api/v1/boards/small/").json()["results"]
     ]
     assert client.get(listed["download_url"], headers={"If-None-Match": response["ETag"]}).status_code == 304
 
@@ -100,12 +100,12 @@ def test_the_api_filters_and_lists_the_newest_first(snapshot, records, client):
     store_record(records[3])
     withdraw(snapshot, "It has a mistake.")
 
-    def found(query):
-        return [one["id"] - snapshot.pk for one in client.get(f"/api/v1/snapshots/?{query}").json()["results"]]
+    def matching(query):
+        return [listed["id"] - snapshot.pk for listed in client.get(f"/api/v1/snapshots/?{query}").json()["results"]]
 
-    assert found("suite=small&version=1&protocol=likelihood&since=2020-01-01") == [1, 0]
-    assert found("withdrawn=true") == found(f"sha256={snapshot.sha256.upper()}") == [0]
-    assert found("suite=quick") == found("until=2020-01-01") == found(f"version={10**30}") == []
+    assert matching("suite=small&version=1&protocol=likelihood&since=2020-01-01") == [1, 0]
+    assert matching("withdrawn=true") == matching(f"sha256={snapshot.sha256.upper()}") == [0]
+    assert matching("suite=quick") == matching("until=2020-01-01") == matching(f"version={10**30}") == []
     assert "protocol" in client.get("/api/v1/snapshots/?protocol=x").json()["fields"]
     assert client.get(f"/api/v1/snapshots/{10**30}/").status_code == 404
 
@@ -131,7 +131,10 @@ def test_the_board_stays_as_it_stood_after_new_runs_rescoring_and_moderation(run
         return tables, figures(client.get(url).text)
 
     def all_wrong(record):
-        predictions = [one.model_copy(update={"scores": one.scores | {"accuracy": 0.0}}) for one in record.predictions]
+        predictions = [
+            prediction.model_copy(update={"scores": prediction.scores | {"accuracy": 0.0}})
+            for prediction in record.predictions
+        ]
         return RunRecord(record.header.model_copy(update=scored_fields(SMALL_SUITE, predictions)), predictions)
 
     moderate(staff, runs[2], "flag", "It may have seen the answers.")
@@ -144,9 +147,9 @@ def test_the_board_stays_as_it_stood_after_new_runs_rescoring_and_moderation(run
     rescoring.rescore_board(board)
     assert view(f"/snapshots/{snapshot.pk}/board/") == then != view("/boards/small/")
     assert hashlib.sha256(content := content_of(snapshot)).hexdigest() == snapshot.sha256
-    assert not any(b"the-moderator" in one for one in unzipped(content).values())
+    assert not any(b"the-moderator" in member for member in unzipped(content).values())
     later = create_snapshot(board)[0]
-    changes = {one["model"]: one["change"] for one in rows(client, f"/snapshots/{later.pk}/diff/")}
+    changes = {row["model"]: row["change"] for row in rows(client, f"/snapshots/{later.pk}/diff/")}
     assert (changes["d/late"], changes["b/best"], changes["a/worst"][-11:]) == ("joined", "left", "flag lifted")
 
 
@@ -336,9 +339,9 @@ def test_verifying_needs_no_database_and_its_exit_status_tells_the_outcome(snaps
 def test_memory_does_not_grow_with_the_archive(site, records, rf):
     def add_run(number):
         # Outputs that do not compress: about 1 MB a run.
-        def padded(one):
-            return one.model_copy(
-                update={"turns": (one.turns[0].model_copy(update={"output": os.urandom(5000).hex()}),)}
+        def padded(prediction):
+            return prediction.model_copy(
+                update={"turns": (prediction.turns[0].model_copy(update={"output": os.urandom(5000).hex()}),)}
             )
 
         predictions, header = list(map(padded, records[0].predictions)), records[0].header

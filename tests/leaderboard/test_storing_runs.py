@@ -27,7 +27,7 @@ def test_the_database_keeps_the_whole_record_once(site):
     record = scripted_run(skill=0.5, wrong=" \x00")
     run = store_record(record)
     assert store_record(record) == run
-    stored = [schema.Prediction.model_validate_json(one.record) for one in Prediction.objects.all()]
+    stored = [schema.Prediction.model_validate_json(line.record) for line in Prediction.objects.all()]
     assert RunRecord(Run.objects.get().header, stored) == record
 
 
