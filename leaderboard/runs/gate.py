@@ -54,6 +54,8 @@ _RULES = (
     _Rule("SuiteVersion", "is_private", False, Part.LISTING, spares_staff=True),
     _Rule("SuiteVersion", "is_sealed", False, Part.TEXT),
     _Rule("Run", "is_hidden", False, Part.SCORES),
+    # A snapshot holds its questions and its seed, so outsiders are not even told of one while they are sealed.
+    _Rule("Snapshot", "board__suite__is_sealed", False, Part.LISTING, spares_staff=True),
     _Rule("Snapshot", "withdrawn_at", None, Part.SCORES),
 )
 # A row belongs to what the first of these foreign keys that it has points to.
@@ -102,7 +104,7 @@ def _conditions(viewer: Viewer, part: Part, model: type[Model]) -> dict[tuple[st
         return None
     is_staff = getattr(viewer, "is_staff", False)
     return {
-        (*paths[rule.model], rule.field): rule.usual
+        (*paths[rule.model], *rule.field.split("__")): rule.usual
         for rule in _RULES
         if rule.model in paths and part >= rule.withholds and not (rule.spares_staff and is_staff)
     }

@@ -92,6 +92,6 @@ class Snapshot(models.Model):
 
 
 def snapshots_for(viewer: Viewer) -> models.QuerySet[Snapshot]:
-    """With those that were withdrawn. A snapshot holds its board's questions, so it is listed only where they show."""
-    boards = visible(viewer, Part.TEXT, boards_for(viewer))
-    return Snapshot.objects.filter(board__in=boards).select_related("board__suite").defer(*BULKY)
+    """With those that were withdrawn."""
+    snapshots = Snapshot.objects.filter(board__in=boards_for(viewer))
+    return visible(viewer, Part.LISTING, snapshots).select_related("board__suite").defer(*BULKY)

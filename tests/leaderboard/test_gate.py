@@ -84,7 +84,7 @@ def test_the_two_forms_of_the_gate_agree_on_every_table_and_deny_what_they_do_no
         seen.append(
             [sum(may_see(viewer, part, row) for part in Part) for viewer in (PUBLIC, OPERATOR) for row in subjects]
         )
-    assert seen == [[3, 3, 3] * 2, [1, 3, 3] * 2, [1, 1, 3] * 2, [1, 1, 2] * 2, [0, 0, 0, 1, 1, 2]]
+    assert seen == [[3, 3, 3] * 2, [1, 3, 3] * 2, [1, 1, 3] * 2, [1, 0, 2, 1, 1, 2], [0, 0, 0, 1, 1, 2]]
     assert not may_see(OPERATOR, Part.LISTING, user)
 
 
