@@ -121,7 +121,7 @@ class Questions:
     def asked(self, scenario: Scenario, key: str, perturbation: str = "") -> Asked | None:
         """The prompt as running text, with every example."""
         item = self.item(scenario, key, perturbation)
-        return item and self._asked(scenario, item, self._context(item, False, len(item.examples)), False)
+        return self._asked(scenario, item, self._context(item, False, len(item.examples)), False) if item else None
 
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)

@@ -30,7 +30,7 @@ def snapshot_table(snapshots: Iterable[Snapshot], site: str) -> Table:
     for snapshot in snapshots:
         download = reverse("snapshot-download", args=[snapshot.pk])
         links = [("Download", download), ("Browse", reverse("snapshot-board", args=[snapshot.pk]))]
-        board, why_withdrawn = str(snapshot.board), snapshot.withdrawn_at and f"Withdrawn: {snapshot.notice}"
+        board, why_withdrawn = str(snapshot.board), f"Withdrawn: {snapshot.notice}" if snapshot.withdrawn_at else None
         cells = [
             Cell(snapshot.pk, f"Snapshot {snapshot.pk}", board, snapshot.get_absolute_url(), (board,)),
             Cell(None, "Withdrawn", style="bad") if snapshot.withdrawn_at else Cell(site + download, links=links),

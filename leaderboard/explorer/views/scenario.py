@@ -86,8 +86,8 @@ def _failures(request: HttpRequest, viewed: ViewedBoard, scenario: Scenario, que
     counted = counted.exclude(run__in=[row.run.pk for row in viewed.standings.baselines])
     right = visible(OPERATOR, Part.SCORES, counted).filter(RIGHT, instance=OuterRef("pk"))
     # This is an annotation and not a filter, so that the database stops at each instance's first right answer.
-    instances = scenario.instances.annotate(is_solved=Exists(right)) if ranked else []
-    failed = [instance for instance in instances if not instance.is_solved]
+    instances = scenario.instances.annotate(is_solved=Exists(right))
+    failed = [instance for instance in instances if not instance.is_solved] if ranked else []
     lines = [
         Line([questions.link(scenario, instance.key), Cell(instance.group), *questions.cells(scenario, instance.key)])
         for instance in (failed if exports(request, "failures", is_first=False) else failed[:FAILURES_SHOWN])
