@@ -6,6 +6,12 @@ from django.urls import reverse
 from evaluation.adapters import baselines
 
 
+def describe_reasoning(effort: str, tokens: int) -> str:
+    """The reasoning settings in a few words. It is empty if both were left to the model."""
+    parts = [effort != "auto" and f"reasoning {effort}", tokens and f"{tokens:,} tokens to reason"]
+    return ", ".join(str(part) for part in parts if part)
+
+
 class LanguageModel(models.Model):
     """A model at one pinned revision with one set of settings."""
 
@@ -15,6 +21,8 @@ class LanguageModel(models.Model):
     revision = models.CharField(max_length=64)
     dtype = models.CharField(max_length=20, blank=True)
     chat = models.BooleanField()
+    reasoning = models.CharField(max_length=10, default="auto", help_text="How hard it was asked to think.")
+    reasoning_tokens = models.BigIntegerField(default=0, help_text="Its fixed room to think, or 0 if that could grow.")
     has_chat_template = models.BooleanField()
     source = models.CharField(max_length=20)
     # The base URL of a model behind an API.
@@ -71,8 +79,13 @@ class LanguageModel(models.Model):
         return f"https://huggingface.co/{self.name}/tree/{self.revision}" if self.source == "hub" else None
 
     @property
+    def reasoning_label(self) -> str:
+        return describe_reasoning(self.reasoning, self.reasoning_tokens)
+
+    @property
     def variant(self) -> str:
         """What tells this model from another of the same name."""
         address = urlsplit(self.endpoint)
         place = address.netloc.rpartition("@")[2] + address.path
-        return ", ".join(filter(None, [place, self.short_revision, self.dtype, "chat" if self.chat else ""]))
+        parts = [place, self.short_revision, self.dtype, "chat" if self.chat else "", self.reasoning_label]
+        return ", ".join(filter(None, parts))

@@ -18,7 +18,8 @@ def catalog_fields(setup: Setup) -> dict[str, object]:
         "architecture": info.architecture or "",
         "licence": info.licence or "",
         "dtype": setup.settings.dtype or "",
-        "chat": setup.settings.chat,
+        **setup.settings.model_dump(include={"chat", "reasoning_tokens"}),
+        "reasoning": setup.settings.reasoning,
         "endpoint": setup.settings.endpoint or "",
     }
 
@@ -26,7 +27,7 @@ def catalog_fields(setup: Setup) -> dict[str, object]:
 def distinct_labels(models: Sequence[LanguageModel]) -> dict[str, str]:
     """Name the models, by id, so that no two read alike. Each label says no more than it must."""
     labels = {model.id: model.title for model in models}
-    # The id is the last resort: it also covers settings that the catalog does not hold, such as tokens to reason.
+    # The id is the last resort: it also covers settings that the catalog does not hold, such as an adapter's base.
     for template in "{0.name} ({0.variant})", "{0.name} ({0.variant}, {0.id})":
         counts = Counter(labels.values())
         labels |= {model.id: template.format(model) for model in models if counts[labels[model.id]] > 1}

@@ -19,7 +19,7 @@ NEXT_STEPS: dict[str, str] = {
     Failure.UNSUITABLE: "Mend that, or choose another model, and submit again.",
     Failure.MODEL: "Mend the repository and submit it again. `sextant evaluate` shows the same error on your machine.",
     Failure.CRASH: "Submit it again with bfloat16, or choose a smaller model. If that fails too, tell the operator.",
-    Failure.ENDPOINT: "Check the endpoint, its key and its credit, and submit it again.",
+    Failure.ENDPOINT: "Put that right at the endpoint or in the settings, and submit it again with its key.",
     Failure.WORKER: "Try again. If it fails the same way, the model may be too large for this site's machines.",
     Failure.OUTAGE: "Try again later, or tell the operator.",
     Failure.INTERNAL: "Tell the operator, and try again once it is mended.",
@@ -27,7 +27,14 @@ NEXT_STEPS: dict[str, str] = {
     Failure.OPERATOR: "Ask the operator why, before you try again.",
 }
 # These cost the submitter nothing.
-FREE_FAILURES = (Failure.UNSUITABLE, Failure.WORKER, Failure.OUTAGE, Failure.INTERNAL, Failure.OPERATOR)
+FREE_FAILURES = (
+    Failure.UNSUITABLE,
+    Failure.ENDPOINT,
+    Failure.WORKER,
+    Failure.OUTAGE,
+    Failure.INTERNAL,
+    Failure.OPERATOR,
+)
 KEEPS_TRYING = "Sextant keeps trying; there is nothing you need to do."
 GAVE_UP = "Sextant gave up after a day."
 OWN_ERROR = "Sextant met an error of its own, which is in the worker's log."

@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import median
 
 from django.db.models import QuerySet, Sum
+from django.utils import timezone
 
 from leaderboard.queue import fleet, scheduling
 from leaderboard.queue.models import ACTIVE, Job, Phase, Status, answered
@@ -18,7 +19,7 @@ _RECENT_JOBS = 30
 class Place:
     job: Job
     progress: float
-    # Its place among the jobs that wait. It is None for one that is running, or that no worker can take.
+    # Its place among the jobs that wait. It is None for one that is running, paused, or that no worker can take.
     position: int | None = None
     # The time until it starts. It is None if nothing like the work ahead of it has been timed.
     wait_seconds: float | None = None
@@ -39,6 +40,9 @@ class Forecast:
             phase = Phase.ASKING if done < planned else Phase.MARKING
             if reason := fleet.blockage(self.workers, job, phase):
                 blocked.append(Place(job, _progress(job), obstacle=reason))
+                continue
+            if until := job.paused_until:
+                blocked.append(Place(job, _progress(job), None, (until - timezone.now()).total_seconds()))
                 continue
             wait = self._wait(job, ahead, sum(not fleet.obstacle(worker, job, phase) for worker in self.workers))
             position = len(ahead) - running + 1

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from evaluation.formats.contamination import Contamination
-from evaluation.formats.schema import Setup
+from evaluation.formats.schema import Settings, Setup
 from leaderboard.queue.failures import FREE_FAILURES, Failure
 from leaderboard.queue.fleet import live_workers
 from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, WorkRow, answered
@@ -32,15 +33,21 @@ def log(job_id: int, text: str) -> None:
     LogLine.objects.create(job_id=job_id, text=storable(text))
 
 
-def add_rows(job: Job, shard_sizes: Mapping[str, Sequence[int]]) -> None:
-    """Give a new job its rows. The replies that the same request got before it failed or was cancelled are kept."""
+def add_rows(job: Job, shard_sizes: Mapping[str, Sequence[int]], greeted: Setup | None = None) -> None:
+    """Give a new job its rows. The replies that the same request got before it failed or was cancelled are kept.
+
+    `greeted` is what an endpoint has just said of its model. The replies of another model are not kept.
+    """
     rows = {
         (scenario, shard): WorkRow(scenario=scenario, shard=shard, size=size)
         for scenario, sizes in shard_sizes.items()
         for shard, size in enumerate(sizes)
     }
     earlier = _attempt_to_continue(job)
-    kept = list(earlier.rows.exclude(predictions=None)) if earlier else []
+    kept = list(earlier.rows.exclude(predictions=None, saved_turns=None)) if earlier else []
+    if earlier and kept and greeted and (change := change_of_model(earlier.setup, greeted.settings)):
+        log(job.pk, f"{change} The earlier attempt's replies are not used.")
+        kept = []
     rows |= {(row.scenario, row.shard): row for row in kept}
     for row in rows.values():
         row.pk, row.job, row.failures = None, job, 0
@@ -50,7 +57,7 @@ def add_rows(job: Job, shard_sizes: Mapping[str, Sequence[int]]) -> None:
     log(job.pk, f"Queued at revision {job.revision}, in {len(rows)} shards.")
     if earlier and kept:
         active(job.pk).update(device=earlier.device, dtype=earlier.dtype, setup=earlier.setup)
-        earlier.rows.update(predictions=None)
+        earlier.rows.update(predictions=None, saved_turns=None)
         erase_spent_key(job.pk)
         log(job.pk, f"Kept {len(kept)} shards from the earlier attempt.")
 
@@ -62,6 +69,23 @@ def _attempt_to_continue(job: Job) -> Job | None:
     # The rest would have to be asked on the same kind of device, which the site may no longer have.
     devices = set(live_workers().values_list("device", flat=True))
     return earlier if not devices or earlier.device in devices else None
+
+
+def change_of_model(pinned: dict[str, Any] | None, now: Settings) -> str:
+    """How the model behind an endpoint differs from the one in a job's setup. It is empty if nothing shows that."""
+    if not (pinned and now.endpoint):
+        return ""
+    before = Setup.model_validate(pinned).settings
+    for name in "served_model", "upstream", "served_fingerprint":
+        was, has_become = getattr(before, name), getattr(now, name)
+        if was and has_become and was != has_become:
+            return f"The model behind the name changed from {was} to {has_become}, and one score cannot mix two."
+    return "" if before.chat == now.chat else "The endpoint changed between a chat model and a base model."
+
+
+def forget_replies(job_id: int, row_ids: Sequence[int]) -> None:
+    rows = WorkRow.objects.filter(job__in=active(job_id), pk__in=row_ids).exclude(state=WorkRow.State.LEASED)
+    rows.update(state=WorkRow.State.PENDING, predictions=None, score_so_far=None, seconds=0)
 
 
 def unanswered_rows(job_id: int | OuterRef) -> QuerySet[WorkRow]:
@@ -82,6 +106,10 @@ def pin_setup(job_id: int, setup: Setup) -> bool:
     pinned = {"device": setup.settings.device or "", "dtype": setup.settings.dtype or ""}
     active(job_id).filter(setup__isnull=True).update(setup=setup.model_dump(mode="json"), **pinned)
     return Job.objects.filter(pk=job_id, **pinned).exists()
+
+
+def setup_of(job_id: int) -> dict[str, Any] | None:
+    return Job.objects.values_list("setup", flat=True).get(pk=job_id)
 
 
 def keep_contamination(job_id: int, contamination: Contamination) -> None:

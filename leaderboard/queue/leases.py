@@ -51,13 +51,18 @@ class Lease:
     @transaction.atomic
     def store_replies(self, unmarked: Sequence[Prediction], seconds: float) -> bool:
         """End the asking. From here on the row waits to be marked, and the model is never asked for it again."""
-        if not self._held().update(
-            state=WorkRow.State.PENDING, predictions=pack(unmarked), seconds=seconds, failures=0
-        ):
+        replies = {"predictions": pack(unmarked), "saved_turns": None, "seconds": F("seconds") + seconds}
+        if not self._held().update(state=WorkRow.State.PENDING, failures=0, **replies):
             return False
         jobs.active(self.row.job_id).update(reason="", stalled_at=None)
         jobs.erase_spent_key(self.row.job_id)
         return True
+
+    @transaction.atomic
+    def save_turns(self, packed: bytes, seconds: float) -> None:
+        """Keep the replies to a row that was interrupted. They are progress, so the day's patience begins again."""
+        if self._held().update(saved_turns=packed, seconds=F("seconds") + seconds):
+            jobs.active(self.row.job_id).update(stalled_at=None)
 
     def store_marks(self, predictions: Sequence[Prediction], seconds: float) -> bool:
         row, seconds = self.row, self.row.seconds + seconds
@@ -85,8 +90,11 @@ class Lease:
             jobs.rest_if_unattended(self.row.job_id)
 
     @transaction.atomic
-    def wait_out(self, outage: str) -> None:
-        """Give the row back because of an outage. That may be this worker's alone, so others can take it at once."""
+    def wait_out(self, outage: str, pause: timedelta = timedelta()) -> None:
+        """Give the row back because of an outage. That may be this worker's alone, so others can take it at once.
+
+        A rate limit holds for every worker, and gives a `pause`.
+        """
         if not self._give_back():
             return
         job = jobs.active(self.row.job_id)
@@ -94,7 +102,7 @@ class Lease:
         if job.filter(stalled_at__lt=Now() - jobs.GIVE_UP_AFTER).exists():
             jobs.end(self.row.job_id, Failure.OUTAGE, f"{outage} {GAVE_UP}")
         else:
-            jobs.requeue(self.row.job_id, f"{outage} {KEEPS_TRYING}")
+            jobs.requeue(self.row.job_id, f"{outage} {KEEPS_TRYING}", pause)
 
     @transaction.atomic
     def fail(

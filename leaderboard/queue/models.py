@@ -1,7 +1,9 @@
 """The queue's tables. A submission asks for a run, a job makes it, and work rows divide the job."""
 
 from dataclasses import replace
+from datetime import datetime
 from enum import Enum
+from typing import Any, cast
 
 from django.conf import settings
 from django.db import models
@@ -11,8 +13,10 @@ from django.utils import timezone
 
 from evaluation.adapters import API, LOCAL, ModelSpec, Needs
 from evaluation.adapters.backend import SubmittableBackend
+from evaluation.formats.schema import ReasoningEffort
 from evaluation.hashing import digest
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.catalog.models import describe_reasoning
 from leaderboard.queue.failures import Failure
 from leaderboard.runs.models import Protocol, Run
 
@@ -47,20 +51,30 @@ class ModelSettings(models.Model):
     dtype = models.CharField(max_length=20, blank=True)
     # None uses the chat template if the model has one.
     chat = models.BooleanField(null=True, blank=True)
+    reasoning = models.CharField(max_length=10, default="auto")
+    reasoning_tokens = models.PositiveIntegerField(default=0)
 
     class Meta:
         abstract = True
+
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        """The fields that say which model is meant, and how it is to be run."""
+        return {field.name: getattr(self, field.name) for field in ModelSettings._meta.fields}
+
+    @property
+    def reasoning_label(self) -> str:
+        return describe_reasoning(self.reasoning, self.reasoning_tokens)
 
 
 class RunRequest(ModelSettings):
     """What a submission asks for, and a job carries out."""
 
     suite = models.ForeignKey(SuiteVersion, on_delete=models.PROTECT, related_name="+")
-    # The next three fields are for a model behind an API.
+    # The next two fields are for a model behind an API.
     endpoint = models.CharField(max_length=300, blank=True)
     # A constraint on each table makes sure that the key is erased once it is not needed.
     encrypted_key = models.TextField(blank=True, editable=False, db_column="sealed_key")
-    reasoning_tokens = models.PositiveIntegerField(default=0)
     # A backfill reuses the replies of the model's run on an older version of the suite.
     earlier_run = models.ForeignKey(Run, on_delete=models.PROTECT, null=True, blank=True, related_name="+")
 
@@ -88,6 +102,7 @@ class RunRequest(ModelSettings):
             dtype=self.dtype,
             chat=self.chat,
             base_url=self.endpoint or None,
+            reasoning=cast(ReasoningEffort, self.reasoning),
             reasoning_tokens=self.reasoning_tokens,
         )
 
@@ -139,6 +154,11 @@ class Job(RunRequest):
     def model_spec(self) -> ModelSpec:
         return replace(super().model_spec, listing=self.listing)
 
+    @property
+    def paused_until(self) -> datetime | None:
+        """When the rate limit that it is waiting out ends."""
+        return self.not_before if self.stalled_at and self.not_before > timezone.now() else None
+
     def holds_every_reply(self) -> bool:
         """Whether its run can be made without asking the model anything more."""
         return self.setup is not None and not self.rows.filter(predictions=None).exists()
@@ -165,6 +185,8 @@ class WorkRow(models.Model):
     lease_expires_at = models.DateTimeField(null=True, blank=True)
     # Compressed JSON Lines, kept here until the run is stored. They are unmarked until the row is done.
     predictions = models.BinaryField(null=True)
+    # The replies that an endpoint gave before the row was interrupted. They were paid for, and are not asked again.
+    saved_turns = models.BinaryField(null=True)
     # The scenario's score over this row and those that were done before it.
     score_so_far = models.JSONField(null=True, blank=True)
     seconds = models.FloatField(default=0)
@@ -216,6 +238,10 @@ class Submission(RunRequest):
     greeted_until = models.DateTimeField(null=True, blank=True)
     # Whether it counts against its user's quota.
     is_charged = models.BooleanField(default=True)
+    # Its user named no protocol, so it gets the one that suits the model.
+    is_protocol_automatic = models.BooleanField(default=False)
+    # Why the model cannot have the likelihood protocol, if Sextant chose for it.
+    protocol_note = models.TextField(blank=True, default="")
     wants_watch = models.BooleanField(default=False)
     is_owed_mail = models.BooleanField(default=False, db_index=True)
 
@@ -243,15 +269,18 @@ class Submission(RunRequest):
     @property
     def request(self) -> dict[str, object]:
         """The fields that say which run it asks for."""
-        names = ("model_name", "revision", "suite_id", "protocol", "dtype", "chat")
-        return {name: getattr(self, name) for name in names}
+        return self.model_settings | {"suite_id": self.suite_id}
 
     @property
     def request_hash(self) -> str:
-        if not self.needs().key:
-            return digest(self.request)
+        """Reasoning is left out where 1.0 left it out, so that the jobs of that release keep their hashes."""
+        request, has_key = self.request, self.needs().key
+        if self.reasoning == "auto":
+            del request["reasoning"]
+        if has_key or not self.reasoning_tokens:
+            del request["reasoning_tokens"]
         # One user's key never pays for another's run.
-        return digest(self.request, self.endpoint, self.reasoning_tokens, self.user_id)
+        return digest(request, self.endpoint, self.reasoning_tokens, self.user_id) if has_key else digest(request)
 
 
 class Watch(ModelSettings):

@@ -1,10 +1,10 @@
 """The two things that are done to a work row: its items are put to the model, and the replies are marked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from evaluation.adapters.base import Keep, Model, Request
+from evaluation.adapters.base import Model
 from evaluation.errors import (
     DataError,
     EvaluationError,
@@ -15,15 +15,14 @@ from evaluation.errors import (
     TransientError,
 )
 from evaluation.formats.record import unpack
-from evaluation.formats.schema import Prediction, Setup, Turn
+from evaluation.formats.schema import Prediction, Setup
 from evaluation.instances import Protocol
 from evaluation.running.execution import execute
 from evaluation.running.scoring import score
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.queue.models import Job, WorkRow
+from leaderboard.queue.models import WorkRow
 from leaderboard.runs.gate import OPERATOR, Part, may_see
-from leaderboard.runs.models import Run
 
 # What the worker does next depends on which of these an error is, so a withheld error keeps its class.
 _KEPT_APART = (OutOfMemoryError, ModelError, EvaluatorCrashError, TransientError, DataError)
@@ -49,24 +48,6 @@ def mark(row: WorkRow, device: str | None = None) -> list[Prediction]:
             if isinstance(error.__cause__, TransientError):
                 raise TransientError(str(error)) from error
             raise
-
-
-class ReusingModel:
-    """The model of a backfill. It is asked only what its earlier run was not."""
-
-    def __init__(self, model: Model, job: Job, scenario: str) -> None:
-        self._model, self.setup = model, model.setup
-        earlier = Run.objects.filter(pk=job.earlier_run_id or 0, model=model.setup.model_id)
-        records = earlier.filter(predictions__instance__scenario__name=scenario).values_list("predictions__record")
-        turns = (turn for (record,) in records for turn in Prediction.model_validate_json(record).turns)
-        self._known = {turn.request_hash: turn for turn in turns}
-
-    def respond(self, requests: Sequence[Request], keep: Keep | None = None) -> list[Turn]:
-        chat = self.setup.settings.chat
-        known = [self._known.get(request.turn(chat=chat, finish_reason="stop").request_hash) for request in requests]
-        new = [request for request, turn in zip(requests, known, strict=True) if turn is None]
-        fresh = iter(self._model.respond(new, keep) if new else ())
-        return [turn or next(fresh) for turn in known]
 
 
 @contextmanager

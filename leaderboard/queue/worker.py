@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -27,22 +28,27 @@ from evaluation.errors import (
     EvaluatorCrashError,
     ModelError,
     OutOfMemoryError,
+    RateLimitedError,
     TransientError,
 )
 from evaluation.running.contamination.probe import probe
 from evaluation.running.scoring import require_scorers
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.queue import fleet, jobs, keys, leases, phases, publishing, scheduling
+from leaderboard.queue import fleet, jobs, keys, leases, phases, protocols, publishing, scheduling
 from leaderboard.queue.database import DATABASE_AWAY
 from leaderboard.queue.failures import OWN_ERROR, Failure
 from leaderboard.queue.heartbeat import HeldLease, beating
 from leaderboard.queue.hosting import open_model, require_sendable, use_sandbox
 from leaderboard.queue.leases import Lease
 from leaderboard.queue.models import Job, Phase, Status, WorkerReport, WorkRow
+from leaderboard.queue.reuse import ReusingModel
+from leaderboard.runs.models import Protocol
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 _SCRATCH_BYTES = 10 * 10**6
+# An endpoint that gives this many replies before a shard's time is up is slow, as a model that thinks is, but works.
+STEADY_REPLIES = 20
 DISK_IS_FULL = "A worker's disk is full."
 DEVICE_FAILS = "A worker's device fails its check."
 _REPORTED = ("device", "device_name", "memory_bytes", "cache_bytes", "has_hub_token", "secret_id", "unable", "trouble")
@@ -128,12 +134,18 @@ class Worker:
         logger.info("Evaluating %s.", job, extra={"job": job.pk, "worker": self.name})
         announce = partial(self._set_stage, job)
         with open_model(job, self.device, lambda: self._should_abandon(held) or held.is_overdue, announce) as model:
-            if not self._patiently(lambda: jobs.pin_setup(job.pk, model.setup)):
-                self._patiently(held.lease.release)
+            if not self._patiently(lambda: _admit(model, held.lease)):
                 return
             self._patiently(lambda: jobs.log(job.pk, _arrival(self.report, model)))
+            doubtful_rows: list[int] = []
             for lease in self._rows_of_turn(held, started):
-                self._ask(model, lease)
+                try:
+                    if not self._ask(model, held, doubtful_rows):
+                        return
+                except ModelError:
+                    # Replies that were empty through the endpoint's fault must not be scored in the next attempt.
+                    self._patiently(partial(jobs.forget_replies, job.pk, doubtful_rows))
+                    raise
                 # Marking follows at once, so that the score so far keeps up. Its failure leaves the model open.
                 if marking := self._patiently(partial(self._claim_marking_of, lease.row)):
                     held.take(marking)
@@ -167,7 +179,9 @@ class Worker:
             return None
         return leases.claim_marking_of(row, self.name)
 
-    def _ask(self, model: Model, lease: Lease) -> None:
+    def _ask(self, model: Model, held: HeldLease, doubtful_rows: list[int]) -> bool:
+        """False if the row's time ran out while replies were still coming. It is then given back, to go on later."""
+        lease = held.lease
         row, job, suite = lease.row, lease.job, lease.job.suite.spec
         # Its board may have been made private since the last shard.
         require_sendable(job)
@@ -177,11 +191,20 @@ class Worker:
             if contamination := probe(model, suite):
                 self._patiently(partial(jobs.keep_contamination, job.pk, contamination))
         self._set_stage(job, f"Evaluating {row.scenario}")
-        if job.earlier_run_id:
-            model = self._patiently(partial(phases.ReusingModel, model, job, row.scenario))
-        started = time.perf_counter()
-        unmarked = phases.ask(model, row)
+        reusing, started = self._patiently(partial(ReusingModel, model, row)), time.perf_counter()
+        try:
+            unmarked = phases.ask(reusing, row)
+        except Exception as error:
+            if reusing.kept:
+                self._patiently(partial(lease.save_turns, reusing.packed_turns(), time.perf_counter() - started))
+            if not (type(error) is TransientError and held.is_overdue and reusing.kept >= STEADY_REPLIES):
+                raise
+            self._patiently(lease.release)
+            return False
         self._patiently(partial(lease.store_replies, unmarked, time.perf_counter() - started))
+        if reusing.has_doubtful_replies and job.needs().is_remote:
+            doubtful_rows.append(row.pk)
+        return True
 
     def _mark(self, lease: Lease) -> None:
         started = time.perf_counter()
@@ -207,6 +230,8 @@ class Worker:
         asked_endpoint = lease.phase is Phase.ASKING and lease.job.needs().is_remote
         if _disk_is_full():
             lease.wait_out(DISK_IS_FULL)
+        elif isinstance(error, RateLimitedError):
+            lease.wait_out(cause, pause=timedelta(seconds=error.retry_after))
         elif asked_endpoint and isinstance(error, TransientError):
             too_slow = f"The endpoint took more than {settings.SEXTANT_EVALUATOR_TIMEOUT:g} seconds over one shard."
             lease.fail(Failure.ENDPOINT, too_slow if held.is_overdue else cause, pause=fleet.lease_time())
@@ -252,6 +277,21 @@ class Worker:
                 connection.close()
                 if self.stopping.wait(1):
                     raise
+
+
+def _admit(model: Model, lease: Lease) -> bool:
+    """Whether the model that was opened can go on with the job. If it cannot, the row is given back."""
+    job, used = lease.job, model.setup.settings
+    if job.protocol == Protocol.LIKELIHOOD and not used.logprobs and not job.needs().is_remote:
+        protocols.move_to_generated(lease)
+    elif not jobs.pin_setup(job.pk, model.setup):
+        lease.release()
+    elif change := jobs.change_of_model(jobs.setup_of(job.pk), used):
+        # The servers behind one name can differ for a while, so the next connection may reach the first model again.
+        lease.fail(Failure.ENDPOINT, change, pause=fleet.lease_time())
+    else:
+        return True
+    return False
 
 
 def _disk_is_full() -> bool:

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evaluation.adapters import ModelSpec
+from evaluation.adapters.backend import Pinned
 from evaluation.errors import ModelError
 from leaderboard.benchmarks.items import shards_of
 from leaderboard.queue import jobs
@@ -15,10 +16,10 @@ from leaderboard.submissions import watches
 
 # Packed weights undercount parameters, so bytes are limited too. This allows float32, and a margin for other files.
 _BYTES_A_PARAMETER = 4.5
-_COPIED_TO_JOB = ("user_id", "endpoint", "encrypted_key", "reasoning_tokens", "earlier_run_id")
+_COPIED_TO_JOB = ("user_id", "endpoint", "encrypted_key", "earlier_run_id")
 
 
-def accept(submission: Submission, pinned: ModelSpec, runs: QuerySet[Run]) -> None:
+def accept(submission: Submission, pinned: Pinned, runs: QuerySet[Run]) -> None:
     """Lead it to the model's run among `runs`, or to the job that makes one, or to a new job."""
     suite, request = submission.suite, submission.request
     shard_sizes = {entry.name: list(map(len, shards_of(suite, entry.name))) for entry in suite.spec.scenarios}
@@ -26,7 +27,8 @@ def accept(submission: Submission, pinned: ModelSpec, runs: QuerySet[Run]) -> No
     with transaction.atomic():
         # Of two workers that got the same message, only one changes this row.
         validating = stored.filter(state=Status.VALIDATING)
-        if not validating.update(state=Status.QUEUED, reason="", encrypted_key="", **request):
+        settled = request | {"protocol_note": submission.protocol_note}
+        if not validating.update(state=Status.QUEUED, reason="", encrypted_key="", **settled):
             return
         # The job is looked for first, so that one that finishes in between is then found as its run.
         open_jobs = Job.objects.filter(status__in=ACTIVE).select_for_update(no_key=True)
@@ -36,13 +38,13 @@ def accept(submission: Submission, pinned: ModelSpec, runs: QuerySet[Run]) -> No
             stored.update(state=Status.FINISHED, run=run, reason=reason, is_charged=False)
         else:
             if not job:
-                _check_limits(submission, pinned)
+                _check_limits(submission, pinned.spec)
                 fields = request | {name: getattr(submission, name) for name in _COPIED_TO_JOB}
-                fields["listing"] = pinned.listing
+                fields["listing"] = pinned.spec.listing
                 job, created = open_jobs.get_or_create(request_hash=submission.request_hash, defaults=fields)
             stored.update(job=job, is_charged=created and submission.is_charged)
             if created:
-                jobs.add_rows(job, shard_sizes)
+                jobs.add_rows(job, shard_sizes, pinned.setup)
             # A backfill that a user asks for takes that user's turn.
             Job.objects.filter(pk=job.pk, user=None).update(user=submission.user_id)
             wake_evaluation()

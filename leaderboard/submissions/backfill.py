@@ -22,8 +22,8 @@ def top_up() -> None:
         waiting = older.filter(~Exists(done), ~Exists(tried), model__source="hub").select_related("model", "board")
         for run in waiting.defer("headline", *BULKY).order_by("-board__suite__version", "-finished_at")[:room]:
             model = run.model
-            revision = run.header.model.pinned_revision
-            request = {"model_name": model.name, "revision": revision, "dtype": model.dtype, "chat": model.chat}
+            request = {name: getattr(model, name) for name in ("dtype", "chat", "reasoning", "reasoning_tokens")}
+            request |= {"model_name": model.name, "revision": run.header.model.pinned_revision}
             submission, _ = Submission.objects.get_or_create(
                 earlier_run=run,
                 suite=suite,

@@ -5,7 +5,9 @@ from typing import Any
 from django import forms
 from django.views.decorators.debug import sensitive_variables
 
-from evaluation.adapters.options import DTYPES, ModelSpec
+from evaluation.adapters.api.providers import PROVIDERS
+from evaluation.adapters.options import DTYPES, REASONING_EFFORTS, ModelSpec
+from evaluation.adapters.reasoning import MAX_ALLOWANCE
 from evaluation.errors import EvaluationError
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
@@ -17,7 +19,7 @@ from leaderboard.runs.models import Protocol
 from leaderboard.submissions import quotas, watches
 
 _ONLY_FOR_THE_HUB = ("revision", "dtype", "watch")
-_ONLY_FOR_AN_API = ("api_key", "reasoning_tokens")
+_ONLY_FOR_AN_API = ("api_key",)
 
 
 class SubmissionForm(forms.Form):
@@ -42,7 +44,7 @@ class SubmissionForm(forms.Form):
         label="Precision",
         choices=[("", "Automatic"), *((dtype, dtype) for dtype in DTYPES)],
         error_messages={"invalid_choice": f"Choose from: {', '.join(DTYPES)}."},
-        help_text="Automatic is bfloat16 on an NVIDIA GPU and float32 elsewhere.",
+        help_text="Automatic is the checkpoint's own on a GPU, and float32 on a CPU.",
     )
     chat = forms.NullBooleanField(
         required=False,
@@ -54,11 +56,12 @@ class SubmissionForm(forms.Form):
     protocol = forms.ChoiceField(
         required=False,
         choices=[
+            ("", "Automatic"),
             (Protocol.LIKELIHOOD, "Likelihood: read the probability of each option"),
             (Protocol.GENERATED, "Generated: ask for a letter and a confidence"),
         ],
         error_messages={"invalid_choice": f"Choose from: {', '.join(Protocol.values)}."},
-        help_text="Each protocol has a board of its own.",
+        help_text="Each has a board of its own. Automatic is likelihood, or generated for a model that thinks.",
     )
     watch = forms.BooleanField(
         required=False,
@@ -79,11 +82,17 @@ class SubmissionForm(forms.Form):
         help_text="It is stored encrypted, never shown, and erased after the last reply. Requests are billed to it.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
+    reasoning = forms.ChoiceField(
+        required=False,
+        choices=[(effort, "Automatic" if effort == "auto" else effort.capitalize()) for effort in REASONING_EFFORTS],
+        error_messages={"invalid_choice": f"Choose from: {', '.join(REASONING_EFFORTS)}."},
+        help_text="How hard it is asked to think. Automatic leaves that to the model. Each setting has its own row.",
+    )
     reasoning_tokens = forms.IntegerField(
         required=False,
         min_value=0,
-        max_value=32768,
-        help_text="Room for a reasoning model to think before each answer.",
+        max_value=MAX_ALLOWANCE,
+        help_text=f"A fixed room to think before each answer. Left empty, it grows as needed, up to {MAX_ALLOWANCE:,}.",
     )
 
     def __init__(self, user: User, *arguments: Any, **options: Any) -> None:
@@ -98,11 +107,12 @@ class SubmissionForm(forms.Form):
         ]
         if through_api:
             self.fields["base_url"].required = True
-            self.fields["protocol"].initial = Protocol.GENERATED
+            self.fields["protocol"].help_text = "Each has a board of its own. Automatic is generated."
             self.fields["model"].widget.attrs["placeholder"] = ""
+            kinds = " ".join(f"{kind}:" for kind in PROVIDERS if kind != "openai")
             self.fields["model"].help_text = (
-                "As the endpoint calls it. Put anthropic:, openrouter:, vllm:, llamacpp: or ollama: before it "
-                "for one of those; any other must speak OpenAI's format."
+                f"As the endpoint calls it. Start it with the kind of endpoint, if that is one of these: {kinds} "
+                "Any other must speak OpenAI's format."
             )
             self.fields["suite"].help_text = "Quick and Core each make about 4,000 requests."
 
@@ -112,6 +122,8 @@ class SubmissionForm(forms.Form):
         for name in _ONLY_FOR_THE_HUB if through_api else _ONLY_FOR_AN_API:
             if fields.get(name) and "base_url" in fields:
                 self.add_error(name, f"This is only for a model {'on the Hub' if through_api else 'with a base_url'}.")
+        if fields.get("reasoning") == "off" and fields.get("reasoning_tokens"):
+            self.add_error("reasoning_tokens", "These are room to think, so they cannot be given with reasoning off.")
         if "base_url" not in fields:
             return
         draft = Submission(endpoint=fields["base_url"], suite=fields.get("suite"))
@@ -145,17 +157,16 @@ class SubmissionForm(forms.Form):
         if fields["watch"] and watches.kept_by(user).exclude(model_name__iexact=fields["model"]).count() >= limit:
             self.add_error("watch", f"You watch {limit} models, which is the limit. Stop watching one.")
             return None
-        protocol = fields["protocol"] or (Protocol.GENERATED if fields["base_url"] else Protocol.LIKELIHOOD)
-        # An endpoint gives likelihoods only for running text, and is otherwise best asked as a chat.
-        chat = protocol == Protocol.GENERATED if fields["base_url"] and fields["chat"] is None else fields["chat"]
+        usual_protocol = Protocol.GENERATED if fields["base_url"] else Protocol.LIKELIHOOD
         return quotas.submit(
             user,
             model_name=fields["model"],
-            protocol=protocol,
-            chat=chat,
+            protocol=fields["protocol"] or usual_protocol,
+            is_protocol_automatic=not fields["protocol"],
+            reasoning=fields["reasoning"] or "auto",
             endpoint=fields["base_url"],
             encrypted_key=keys.encrypt(fields["api_key"]),
             reasoning_tokens=fields["reasoning_tokens"] or 0,
             wants_watch=fields["watch"],
-            **{name: fields[name] for name in ("suite", "revision", "dtype")},
+            **{name: fields[name] for name in ("suite", "revision", "dtype", "chat")},
         )

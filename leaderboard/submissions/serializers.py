@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from evaluation.adapters.options import DTYPES
+from evaluation.adapters.options import DTYPES, REASONING_EFFORTS
 from leaderboard.boards.serializers import ScoreSerializer
 from leaderboard.queue.failures import Failure
 from leaderboard.queue.models import Status
@@ -21,11 +21,12 @@ class SubmitSerializer(serializers.Serializer):
     revision = _optional_text()
     dtype = _optional_text(", ".join(DTYPES))
     chat = serializers.BooleanField(required=False, allow_null=True)
-    protocol = _optional_text(", ".join(Protocol.values))
+    protocol = _optional_text(f"{', '.join(Protocol.values)}. By default, the one that suits the model.")
     watch = serializers.BooleanField(required=False, allow_null=True, help_text="Submit each new revision too.")
     base_url = _optional_text("For a model behind an API.")
     api_key = _optional_text("Stored encrypted, and erased when the run ends.", write_only=True)
-    reasoning_tokens = serializers.IntegerField(required=False, allow_null=True)
+    reasoning = _optional_text(", ".join(REASONING_EFFORTS))
+    reasoning_tokens = serializers.IntegerField(required=False, allow_null=True, help_text="A fixed room to think.")
 
 
 class PartialScoreSerializer(ScoreSerializer):
@@ -53,7 +54,10 @@ class SubmissionSummarySerializer(serializers.Serializer):
     base_url = serializers.CharField(source="submission.endpoint")
     suite = serializers.CharField(source="submission.suite.name")
     version = serializers.IntegerField(source="submission.suite.version")
-    protocol = serializers.CharField(source="submission.protocol")
+    protocol = serializers.CharField(source="submission.protocol", help_text="Validation may change a default one.")
+    protocol_note = serializers.CharField(source="submission.protocol_note", help_text="Why Sextant chose it.")
+    reasoning = serializers.CharField(source="submission.reasoning")
+    reasoning_tokens = serializers.IntegerField(source="submission.reasoning_tokens")
     created_at = serializers.DateTimeField(source="submission.created_at")
     run_id = serializers.IntegerField(source="run.id", allow_null=True)
     model_id = serializers.CharField(source="run.model_id", allow_null=True)

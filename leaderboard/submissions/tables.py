@@ -35,7 +35,9 @@ def submission_table(submissions: Iterable[Submission], empty: str) -> Table:
         cells = [
             Cell(
                 submission.model_name,
-                note=submission.endpoint or submission.revision[:7],
+                note=", ".join(
+                    filter(None, [submission.endpoint or submission.revision[:7], submission.reasoning_label])
+                ),
                 url=submission.get_absolute_url(),
                 extras=(submission.pk,),
             ),
@@ -85,13 +87,14 @@ def queue_table(forecast: Forecast, viewer: Viewer) -> Table:
 
 def _queue_line(place: Place, submission_id: int | None) -> Line:
     job, is_running = place.job, place.job.status == Status.RUNNING
+    is_timed = (place.position or job.paused_until) and not place.obstacle
     return Line(
         [
             Cell(job.model_name, url=reverse("submission", args=[submission_id]) if submission_id else ""),
             Cell(place.position),
             Cell(job.status, note=job.stage if is_running else place.obstacle or job.reason),
             Cell(place.progress, f"{place.progress:.0%}"),
-            Cell(place.wait_seconds, roughly(place.wait_seconds) if place.position and not place.obstacle else None),
+            Cell(place.wait_seconds, roughly(place.wait_seconds) if is_timed else None),
             Cell(f"{job.suite}, {job.protocol}"),
             Cell(str(job.user or _BACKFILL)),
         ]

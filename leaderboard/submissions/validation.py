@@ -13,16 +13,15 @@ from django.views.decorators.debug import sensitive_variables
 from evaluation.adapters import LOCAL, ModelSpec, hub
 from evaluation.adapters.api_backend import GREETING_SECONDS
 from evaluation.adapters.backend import Pinned
-from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, TransientError
+from evaluation.errors import DataError, EvaluationError, ModelError, NoSuchModelError, RateLimitedError, TransientError
 from evaluation.formats.schema import Setup
-from evaluation.running.runner import choose_protocol
 from leaderboard.catalog.models import LanguageModel
-from leaderboard.queue import hosting, jobs
+from leaderboard.queue import hosting, jobs, protocols
 from leaderboard.queue.database import DATABASE_AWAY
 from leaderboard.queue.failures import GAVE_UP, KEEPS_TRYING, OWN_ERROR, Failure
 from leaderboard.queue.models import Job, Status, Submission
 from leaderboard.runs.gate import PUBLIC, Part, runs_for
-from leaderboard.runs.models import Run
+from leaderboard.runs.models import Protocol, Run
 from leaderboard.submissions.acceptance import accept
 
 logger = logging.getLogger(__name__)
@@ -36,9 +35,15 @@ def validate(submission_id: int) -> None:
     try:
         pinned = _pin(submission)
         spec = pinned.spec
-        submission.model_name, submission.revision, submission.chat = str(spec.name), spec.revision or "", spec.chat
-        accept(submission, spec, _runs_of_setup(submission, pinned.setup) if pinned.setup else _runs_of(spec))
+        submission.model_name, submission.revision = str(spec.name), spec.revision or ""
+        _settle_protocol(submission, pinned)
+        # An endpoint that is told to chat does not fall back on running text for its log-probabilities.
+        if submission.protocol == Protocol.GENERATED:
+            submission.chat = spec.chat
+        accept(submission, pinned, _runs_of_setup(submission, pinned.setup) if pinned.setup else _runs_of(spec))
     except TransientError as outage:
+        if isinstance(outage, RateLimitedError):
+            _waiting(submission_id).update(retry_at=Now() + timedelta(seconds=outage.retry_after))
         _postpone(submission, Failure.OUTAGE, str(outage))
     except DataError as error:
         reason = f"This site cannot get the data of the suite {submission.suite.name}. {error}"
@@ -80,6 +85,23 @@ def _pinned_before(submission: Submission) -> Pinned:
     return Pinned(submission.model_spec, Setup.model_validate(earlier.setup))
 
 
+def _settle_protocol(submission: Submission, pinned: Pinned) -> None:
+    """Move a model that cannot have the likelihood protocol to the other one. If that was asked for, refuse it."""
+    if pinned.setup:
+        thinks, has_logprobs = pinned.setup.settings.thinks, pinned.setup.settings.logprobs
+    else:
+        thinks = submission.backend.needs(pinned.spec).thinks or bool(submission.reasoning_tokens)
+        has_logprobs = not thinks
+    if has_logprobs:
+        return
+    if submission.is_protocol_automatic:
+        submission.protocol = Protocol.GENERATED
+        submission.protocol_note = protocols.THINKS if thinks else protocols.NO_LOGPROBS
+    elif submission.protocol == Protocol.LIKELIHOOD:
+        no_logprobs = f"{submission.model_name} gives no log-probabilities here. Use the generated protocol."
+        raise ModelError(protocols.refusal_of_likelihood(submission.model_name) if thinks else no_logprobs)
+
+
 def _waiting(submission_id: int) -> QuerySet[Submission]:
     return Submission.objects.filter(pk=submission_id, state=Status.VALIDATING)
 
@@ -105,8 +127,7 @@ def _end(submission: Submission, status: Status, failure: Failure, reason: str) 
 
 
 def _runs_of_setup(submission: Submission, setup: Setup) -> QuerySet[Run]:
-    """The runs of a model that has answered. It is refused if it lacks the protocol, or a moderator hid it."""
-    choose_protocol(submission.protocol, setup)
+    """The runs of a model that has answered. It is refused if a moderator hid it."""
     # Its revision is the date, so without this a hidden model would be back the next day.
     public = runs_for(PUBLIC, Part.LISTING)
     hidden = public.filter(model__name=setup.model.name, model__endpoint=submission.endpoint, is_hidden=True)
@@ -121,6 +142,8 @@ def _runs_of(pinned: ModelSpec) -> QuerySet[Run]:
         model__name=pinned.name,
         model__revision=revision,
         model__chat=F("model__has_chat_template") if pinned.chat is None else pinned.chat,
+        model__reasoning=pinned.reasoning,
+        model__reasoning_tokens=pinned.reasoning_tokens,
         # Unless the submission names a dtype, these are the ones that a worker could choose.
         model__dtype__in={LOCAL.needs(pinned, device).dtype for device in ("cpu", "cuda")},
     )

@@ -22,8 +22,8 @@ from leaderboard.submissions.quotas import QuotaError, quota_of
 from leaderboard.web.pages import QueryForm, paged, respond
 
 # The fields that the form shows, and those that it folds away.
-_FOR_THE_HUB = ("model", "suite", "watch"), ("revision", "protocol", "dtype", "chat")
-_FOR_AN_API = ("base_url", "model", "api_key", "suite"), ("protocol", "reasoning_tokens")
+_FOR_THE_HUB = ("model", "suite", "watch"), ("revision", "protocol", "dtype", "chat", "reasoning", "reasoning_tokens")
+_FOR_AN_API = ("base_url", "model", "api_key", "suite"), ("protocol", "reasoning", "reasoning_tokens")
 
 
 class SubmissionFilters(QueryForm):
@@ -58,16 +58,22 @@ def submit_page(request: HttpRequest, through_api: bool = False) -> HttpResponse
 def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
     submission = get_object_or_404(submissions_for(request.user), pk=submission_id)
     overview = Overview(submission)
-    again = {"model": submission.model_name, "suite": submission.suite.name, "protocol": submission.protocol}
-    if through_api := submission.needs().is_remote:
-        again["base_url"] = submission.endpoint
+    again = {
+        "model": submission.model_name,
+        "suite": submission.suite.name,
+        "base_url": submission.endpoint,
+        "protocol": not submission.is_protocol_automatic and submission.protocol,
+        "reasoning": submission.reasoning != "auto" and submission.reasoning,
+        "reasoning_tokens": submission.reasoning_tokens,
+    }
+    form_page = "submit-api" if submission.needs().is_remote else "submit"
     context = {
         "submission": submission,
         "overview": overview,
         "is_own": submission.user == request.user,
         "wait": overview.place and tables.roughly(overview.place.wait_seconds),
         "partial": tables.partial_table(overview),
-        "form_url": reverse("submit-api" if through_api else "submit", query=again),
+        "form_url": reverse(form_page, query={name: str(value) for name, value in again.items() if value}),
     }
     return respond(request, "submissions/status.html", context)
 

@@ -30,8 +30,8 @@ def start(submission: Submission) -> None:
     user, name, suite_name = submission.user, submission.model_name, submission.suite.name
     named: dict[str, Any] = {"model_name": name, "suite_name": suite_name, "protocol": submission.protocol}
     if user and kept_by(user).exclude(**named).count() < LIMIT_PER_USER:
-        kept = {field: getattr(submission, field) for field in ("revision", "dtype", "chat")}
-        user.watches.update_or_create(**named, defaults=kept | {"check_at": timezone.now() + CHECK_EVERY})
+        kept = submission.model_settings | {"check_at": timezone.now() + CHECK_EVERY}
+        user.watches.update_or_create(**named, defaults=kept)
 
 
 def check(watch_id: int) -> None:
@@ -43,8 +43,8 @@ def check(watch_id: int) -> None:
         with transaction.atomic():
             # Of two workers that got the same message, only one changes this row.
             if head != watch.revision and this_watch.filter(revision=watch.revision).update(revision=head):
-                request = {name: getattr(watch, name) for name in ("model_name", "protocol", "dtype", "chat")}
-                quotas.submit(watch.user, revision=head, suite=active_suite(watch.suite_name, watch.user), **request)
+                request = watch.model_settings | {"revision": head}
+                quotas.submit(watch.user, suite=active_suite(watch.suite_name, watch.user), **request)
         this_watch.update(problem="")
     except (EvaluationError, quotas.QuotaError) as error:
         this_watch.update(problem=storable(f"{error} It is checked again within the hour."))
