@@ -3,6 +3,7 @@ from django.core.cache import caches
 from django.db import connection, transaction
 
 from evaluation import suites
+from evaluation.adapters.api import transport
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import issue_token
 from leaderboard.benchmarks.models import SuiteVersion
@@ -15,7 +16,8 @@ from leaderboard.runs.storage import store_record
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.overview import Overview, submissions_for
 from leaderboard.submissions.validation import validate
-from tests.support.scripted import SMALL_SUITE, scripted_run
+from tests.support.fake_api import KEY, FakeApi
+from tests.support.scripted import FEW_QUESTIONS, SMALL_SUITE, scripted_run
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +101,26 @@ def submit(user, fake_hub, tiny_llama, messages):
         return lambda: Overview(submissions_for(OPERATOR).get(pk=submission.pk))
 
     return submit
+
+
+@pytest.fixture
+def api(settings, monkeypatch):
+    """A loopback endpoint that the site allows."""
+    monkeypatch.setattr(transport, "FIRST_PAUSE_SECONDS", 0.001)
+    with FakeApi() as api:
+        settings.SEXTANT_ENDPOINT_HOSTS = [api.url.removeprefix("http://")]
+        yield api
+
+
+@pytest.fixture
+def submit_api(submit, api):
+    return lambda model="house-model", **fields: submit(
+        model, **{"base_url": f"{api.url}/v1", "api_key": KEY, **fields}
+    )
+
+
+@pytest.fixture
+def few_questions(site):
+    """The suite `few`: two scenarios of eight questions, with no perturbed copies."""
+    register_suite(FEW_QUESTIONS, suites.content_hash(FEW_QUESTIONS))
+    SuiteVersion.objects.filter(name="few").update(status="active")

@@ -9,7 +9,6 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.adapters.api import transport
 from evaluation.errors import ModelError
 from leaderboard.queue import leases, worker
 from leaderboard.queue.models import Job, Submission
@@ -17,23 +16,8 @@ from leaderboard.runs.models import Run
 from leaderboard.submissions import services
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.validation import validate
-from tests.support.fake_api import FakeApi, chat_reply, error
+from tests.support.fake_api import KEY, chat_reply, error
 from tests.support.queue import drain_without_pauses
-
-KEY = "sk-a-secret-of-the-submitters"
-
-
-@pytest.fixture
-def api(settings, monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_PAUSE_SECONDS", 0.001)
-    with FakeApi() as api:
-        settings.SEXTANT_ENDPOINT_HOSTS = [api.url.removeprefix("http://")]
-        yield api
-
-
-@pytest.fixture
-def submit_api(submit, api):
-    return lambda **fields: submit("house-model", **{"base_url": f"{api.url}/v1", "api_key": KEY, **fields})
 
 
 def stored_keys():

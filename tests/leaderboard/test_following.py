@@ -54,9 +54,11 @@ def test_rejections_and_duplicates_are_free_but_not_endless(submit, user, monkey
 
 @pytest.mark.parametrize(
     ("failure", "used"),
-    [("model", 1), ("crash", 1), ("endpoint", 1), ("worker", 0), ("outage", 0), ("internal", 0), ("operator", 0)],
+    [("model", 1), ("crash", 1), ("endpoint", 0), ("worker", 0), ("outage", 0), ("internal", 0), ("operator", 0)],
 )
-def test_the_sites_own_faults_are_free_and_every_failure_has_a_next_step(submit, user, client, failure, used):
+def test_the_sites_and_a_providers_faults_are_free_and_every_failure_has_a_next_step(
+    submit, user, client, failure, used
+):
     overview = submit()
     jobs.end(Job.objects.get().pk, Failure(failure), "The cause.\x00")
     assert quotas.quota_of(user).used == used

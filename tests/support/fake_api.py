@@ -5,6 +5,8 @@ import re
 
 from tests.support.loopback import LoopbackServer
 
+KEY = "sk-a-secret-of-the-submitters"
+
 
 def as_json(body, status=200, **headers):
     return status, {name.replace("_", "-"): value for name, value in headers.items()}, json.dumps(body).encode()

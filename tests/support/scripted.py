@@ -15,6 +15,17 @@ SMALL_SUITE = suites.get("quick").model_copy(
         "scenarios": tuple(entry.model_copy(update={"instances": 8}) for entry in suites.get("quick").scenarios),
     }
 )
+FEW_QUESTIONS = suites.Suite.model_validate(
+    {
+        "name": "few",
+        "version": 1,
+        "title": "Few",
+        "description": "Two shards of eight questions.",
+        "seed": 1,
+        "scenarios": [{"name": name, "instances": 8} for name in ("grammar", "lookup")],
+        "dimensions": {"accuracy": {"weight": 1, "metrics": {"accuracy": ["grammar", "lookup"]}}},
+    }
+)
 
 
 def _items(suite):
