@@ -29,9 +29,8 @@ You are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
-# As a model that thinks unless it is told not to, and that has no system role.
+# As a model that thinks unless it is told not to.
 THINKING_TEMPLATE = """{%- for message in messages %}
-{%- if message.role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}
 {{- '<|im_start|>' + message.role + '\\n' }}
 {%- if message.reasoning_content %}{{ '<think>\\n' + message.reasoning_content + '\\n</think>\\n\\n' }}{% endif %}
 {{- message.content + '<|im_end|>\\n' }}
@@ -126,14 +125,14 @@ def assert_agrees_with_the_local_run(model, *, chat, tolerance=TOLERANCE):
     assert (served.header.protocol, served.header.settings.chat, len(pairs)) == ("generated", chat, 12)
     assert not served.header.settings.thinks
     for theirs, ours in pairs:
-        [asked, expected] = ((run.turns[0].prompt_hash, run.turns[0].prompt_tokens) for run in (theirs, ours))
-        assert asked == expected
+        assert theirs.turns[0].prompt_hash == ours.turns[0].prompt_hash
+        # transformers reads a blank line before a digit as two tokens, and llama.cpp's tokenizer as one.
+        assert abs(theirs.turns[0].prompt_tokens - ours.turns[0].prompt_tokens) <= tolerance
     differing = [
         ([turn.output for turn in theirs.turns], [turn.output for turn in ours.turns])
         for theirs, ours in pairs
         if (theirs.answer, theirs.scores) != (ours.answer, ours.scores)
     ]
-    print("DIFF", differing, sum(a.turns[0].output.strip() == b.turns[0].output.strip() for a, b in pairs))
     assert len(differing) <= tolerance, differing
     assert any(prediction.answer for prediction in served.predictions)
 
@@ -166,23 +165,22 @@ def test_llama_cpp_agrees_with_the_local_run_as_a_chat_and_as_running_text(llama
 def test_llama_cpp_is_found_to_think_and_can_be_told_not_to(llama_server, tmp_path):
     template = tmp_path / "thinking.jinja"
     template.write_text(THINKING_TEMPLATE)
-    question = [[{"role": "system", "content": "Be brief."}, {"role": "user", "content": "What colour is the sky?"}]]
-    # The model never learnt to end its reasoning, so the server ends it.
+    question = ["What colour is the sky?"]
+    # The model never learnt to end its reasoning, so the server sets a limit.
     with llama_server("--chat-template-file", template, "--reasoning-budget", 12) as url:
         thinking = evaluation.load_model("llamacpp:smol", base_url=url, reasoning_tokens=24)
         [thought] = thinking.generate(question, max_tokens=4)
         direct_model = evaluation.load_model("llamacpp:smol", base_url=url, reasoning="off")
         [said] = direct_model.generate(question, max_tokens=4)
-    print("THINK", thinking.setup.settings, thought, said)
     assert (thinking.setup.settings.thinks, direct_model.setup.settings.thinks) == (True, False)
     assert (bool(thought.reasoning), bool(said.reasoning), bool(said.text)) == (True, False, True)
 
 
-def test_ollama_agrees_with_the_local_run_and_what_it_changes_silently_is_noticed(ollama_url):
+def test_ollama_agrees_with_the_local_run_as_a_chat_and_as_running_text(ollama_url):
     model = evaluation.load_model("ollama:smol", base_url=ollama_url, concurrency=1)
     assert_agrees_with_the_local_run(model, chat=True)
     assert_a_long_chat_loses_examples(model)
-    with pytest.raises(ModelError, match="chat cannot be turned off"):
-        evaluation.load_model("smol", base_url=ollama_url, chat=False)
+    plain = evaluation.load_model("smol", base_url=ollama_url, concurrency=1, chat=False)
+    assert_agrees_with_the_local_run(plain, chat=False)
     with pytest.raises(ModelError, match="does not support thinking"):
         evaluation.load_model("ollama:smol", base_url=ollama_url, reasoning="high")

@@ -93,6 +93,8 @@ class FakeApi(LoopbackServer):
         self.echoes_chats = False
         # The next tokens that it lists, with their log-probabilities.
         self.alternatives = {}
+        # Answers on Ollama's own routes.
+        self.respond_as_ollama = lambda body: error(404, "no such route")
 
     @property
     def bodies(self):
@@ -100,6 +102,8 @@ class FakeApi(LoopbackServer):
 
     def answer(self, request):
         body = json.loads(request.body)
+        if request.path.startswith("/api/"):
+            return self.respond_as_ollama(body)
         if body.get("echo"):
             return echo_reply(body["prompt"], self.logprob_of) if self.logprob_of else error(404, "no such route")
         if body.get("prompt_logprobs"):

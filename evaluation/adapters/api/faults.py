@@ -27,7 +27,7 @@ _BUDGET = re.compile(r"max_?(new_|output_?|completion_)?tokens|(output|completio
 _TOO_LARGE = re.compile(r"too large|maximum|at most|exceed|less than|<=|range|between", re.IGNORECASE)
 _FILTERED = re.compile(
     r"content.?(filter|policy|management policy|exists risk)|prohibited_content|data_inspection_failed"
-    r"|(input|prompt|content) was flagged|request blocked|invalid_prompt|\[refusal\]",
+    r"|(input|prompt|content) was flagged|request blocked:|invalid_prompt|\[refusal\]",
     re.IGNORECASE,
 )
 # A provider that shuts a whole account also cites its content policy.

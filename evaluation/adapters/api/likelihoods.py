@@ -1,15 +1,14 @@
 """Likelihoods from an endpoint that gives the log-probabilities of a prompt, as vLLM does."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
 from evaluation.adapters.api.client import Client
 from evaluation.adapters.api.dialect import Reply
-from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.base import Likelihood
 from evaluation.errors import ModelError, RateLimitedError, TransientError
 from evaluation.messages import Context, Message
@@ -24,10 +23,6 @@ _ALTERNATIVES = 20
 _SHORT_OPTION = 4
 # The two ways of measuring run different kernels, often in half precision.
 _AGREEMENT = 0.25
-
-
-class NoLogprobsError(ModelError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -95,8 +90,8 @@ class LikelihoodReader:
             return check()
         except RateLimitedError:
             raise
-        except (NoLogprobsError, RefusedRequestError, TransientError):
-            # Some servers answer 500 to a route or a field that they lack.
+        except (ModelError, TransientError):
+            # Some servers answer 500, or anything at all, to a route or a field that they lack.
             self._client.transport.require_wanted()
             return False
 
@@ -141,12 +136,13 @@ class LikelihoodReader:
             reply = self._ask(context, scored, echo=True, logprobs=1)
         else:
             reply = self._ask(context, scored, prompt_logprobs=1)
-        with self._expecting_logprobs():
+        with suppress(AttributeError, LookupError, OverflowError, TypeError, ValueError):
             echo = _text_echo(reply) if isinstance(context, str) else _chat_echo(reply.response.prompt_logprobs)
             is_whole = len(echo.tokens) == len(echo.logprobs) == len(echo.greedy) == reply.input_tokens
-            if not (is_whole and echo.logprobs[0] is None and all(isinstance(token, str) for token in echo.tokens)):
-                raise ValueError("The echo is not whole.")
-        return echo
+            if is_whole and echo.logprobs[0] is None and all(isinstance(token, str) for token in echo.tokens):
+                return echo
+        address = self._client.endpoint.base_url
+        raise ModelError(f"{address} did not return one log-probability for each token of the prompt.")
 
     def _ask(self, context: Context, scored: Scored, **fields: Any) -> Reply:
         # Some servers refuse to write nothing, so one token is written and thrown away.
@@ -154,14 +150,6 @@ class LikelihoodReader:
         scored.input_tokens += (reply.input_tokens or 0) + reply.discarded_input
         scored.output_tokens += 1 + reply.discarded_output
         return reply
-
-    @contextmanager
-    def _expecting_logprobs(self) -> Iterator[None]:
-        try:
-            yield
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
-            address = self._client.endpoint.base_url
-            raise NoLogprobsError(f"{address} did not return a log-probability for each token of the prompt.") from None
 
 
 def _text_echo(reply: Reply) -> Echo:

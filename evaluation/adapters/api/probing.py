@@ -52,8 +52,12 @@ def probe(client: Client, spec: ModelSpec) -> Findings:
     provider = client.endpoint.provider
     chat, manner, text_reader = _choose_format(client, spec)
     is_ollama = client.endpoint.kind == "ollama" or ollama.FINGERPRINT in manner.fingerprints
-    if is_ollama and not chat:
-        ollama.require_plain_completions(client)
+    if is_ollama and ollama.switch_to_own_routes(client):
+        manner = _negotiate(client, spec, chat=chat)
+    elif is_ollama:
+        client.form.omitted.append("repeat_penalty")
+        if not chat:
+            ollama.require_plain_completions(client)
     wants_reasoning = spec.reasoning not in ("auto", "off")
     if wants_reasoning and not manner.thinks and (provider.runs_template or not chat):
         raise ModelError(f"{client.endpoint.name} does not think here, so its reasoning cannot be {spec.reasoning}.")

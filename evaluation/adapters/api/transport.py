@@ -96,8 +96,9 @@ class Transport(httpx2.BaseTransport):
         raise RateLimitedError(message, MAX_PAUSE_SECONDS) if is_limit else TransientError(message)
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        # Anthropic's SDK adds the version, which a base URL already has.
-        url = self._base_url + request.url.path.removeprefix("/v1")
+        # Anthropic's SDK adds the version, which a base URL already has. Ollama's own routes are beside the version.
+        path = request.url.path.removeprefix("/v1")
+        url = (self._base_url.removesuffix("/v1") if path.startswith("/api/") else self._base_url) + path
         seconds = request.extensions["timeout"]["read"]
         try:
             response, content = self._wire.post(url, request.read(), seconds, MAX_RESPONSE_BYTES, self.require_wanted)

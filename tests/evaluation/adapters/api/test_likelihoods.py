@@ -100,3 +100,10 @@ def test_answering_200_without_the_prompts_log_probabilities_means_the_generated
     assert evaluation.evaluate(model, scenario="lookup", limit=1).header.protocol == "generated"
     with pytest.raises(ModelError, match=r"no log-probabilities here\. Use the generated protocol"):
         evaluation.evaluate(model, scenario="lookup", protocol="likelihood")
+
+
+@pytest.mark.parametrize("reply", [error(500, "no such route"), as_json({"hello": "world"})])
+def test_a_chat_endpoint_that_fails_on_running_text_is_still_evaluated(api, connect, reply):
+    usual = api.answer
+    api.answer = lambda request: reply if request.path == "/completions" else usual(request)
+    assert evaluation.evaluate(connect(), scenario="lookup", limit=1).header.protocol == "generated"

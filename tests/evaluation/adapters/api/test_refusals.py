@@ -76,33 +76,3 @@ def test_a_budget_that_is_larger_than_the_window_shrinks(api, connect):
     too_long = error(400, "This model's maximum context length is 2048 tokens.")
     api.respond = lambda body: too_long if budget_of(body) > 2000 else chat_reply("7")
     assert connect().respond([request(max_tokens=2048)])[0].output == "7"
-
-
-def as_ollama(body, window=2048):
-    """Four characters make a token. Messages that do not fit are dropped from the front, and a last one is cut."""
-    if "prompt" in body:
-        sizes = [10 + len(body["prompt"])]
-    else:
-        sizes = [len(message["content"]) // 4 + 4 for message in body["messages"]]
-    while len(sizes) > 1 and sum(sizes) > window:
-        sizes.pop(0)
-    choice = {"message": {"content": "A"}, "finish_reason": "stop"}
-    usage = {"prompt_tokens": min(sum(sizes), window)}
-    return as_json({"system_fingerprint": "fp_ollama", "choices": [choice], "usage": usage})
-
-
-@pytest.mark.parametrize("name", ["ollama:a", "a"])
-def test_what_ollama_silently_drops_from_a_prompt_is_noticed(api, connect, name):
-    api.respond = as_ollama
-    model = connect(name)
-    examples = (Exchange("word " * 360, "Answer:", "A"),) * 5
-    many, long, fitting = model.respond([request("Q", examples), request("word " * 2000), request("word " * 1500)])
-    assert (many.examples, long.finish_reason, fitting.finish_reason) == (4, "prompt_too_long", "stop")
-    api.requests.clear()
-    assert (model.respond([request("Q", (Exchange("Q", "Answer:", "A"),))])[0].examples, len(api.requests)) == (1, 1)
-
-
-def test_text_that_ollama_would_put_in_a_template_is_not_recorded_as_plain(api, connect):
-    api.respond = as_ollama
-    with pytest.raises(ModelError, match="chat cannot be turned off"):
-        connect("ollama:a", chat=False)
