@@ -22,7 +22,7 @@ _TRIAL_QUESTIONS = (
 _TOKENS_TO_END, _TOKENS_TO_START_THINKING = 64, 12
 
 
-@dataclass
+@dataclass(eq=False)
 class Draft:
     """A reply that can be taken up again where it ran out of tokens."""
 
@@ -62,11 +62,12 @@ class Writer:
 
         Greedy decoding would write the same start again, so the reply goes on from where it stopped.
         """
+        replies: dict[Draft, Generation] = {}
         unfinished = list(drafts)
         while unfinished:
-            replies = zip(unfinished, self.write(unfinished), strict=True)
-            unfinished = [draft for draft, reply in replies if self._grow(draft, reply, settings)]
-        return [draft.generation() for draft in drafts]
+            replies.update(zip(unfinished, self.write(unfinished), strict=True))
+            unfinished = [draft for draft in unfinished if self._grow(draft, replies[draft], settings)]
+        return list(replies.values())
 
     def follows_template(self) -> bool:
         """Whether the network was trained on its chat template. Qwen's base models ship one, and were not.
