@@ -84,7 +84,7 @@ def test_the_two_forms_of_the_gate_agree_on_every_table_and_deny_what_they_do_no
         seen.append(
             [sum(may_see(viewer, part, row) for part in Part) for viewer in (PUBLIC, OPERATOR) for row in subjects]
         )
-    assert seen == [[3, 3, 3] * 2, [1, 3, 3] * 2, [1, 1, 3] * 2, [1, 1, 2] * 2, [0, 0, 0, 1, 1, 2]]
+    assert seen == [[3, 3, 3] * 2, [1, 3, 3] * 2, [1, 1, 3] * 2, [1, 0, 2, 1, 1, 2], [0, 0, 0, 1, 1, 2]]
     assert not may_see(OPERATOR, Part.LISTING, user)
 
 
@@ -130,8 +130,6 @@ def visits(client, world, regex):
         yield urls[0], client.get(urls[0])
         return
     for url in urls:
-        # The walk makes more requests than a visitor may.
-        caches["throttles"].clear()
         yield url, (response := client.get(url))
         tables = dict.fromkeys(re.findall(r"format=csv&amp;table=([\w-]+)", text_of(response)))
         files = ["format=zip", "format=json", "format=csv", *(f"format=json&table={key}" for key in list(tables)[1:])]
@@ -150,6 +148,9 @@ def leaks(client, world, names=None):
     leaked = {}
     for regex, name in routes.patterns().items():
         for sent, response in visits(client, world, regex) if names is None or name in names else ():
+            # The walk makes more requests than a visitor may, and a refusal would prove nothing.
+            assert response.status_code != 429
+            caches["throttles"].clear()
             text = text_of(response)
             for echo in world.echoes:
                 text = text.replace(echo, "") if echo in sent else text
