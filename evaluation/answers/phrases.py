@@ -48,7 +48,7 @@ def _short_answer(reply: str) -> str | None:
             return None
     line = _first_line(reply)
     emphasised = _BOLD.findall(line)
-    return _bare(emphasised[0] if len(emphasised) == 1 else _first_sentence(line))
+    return _bare(emphasised[0] if len(emphasised) == 1 else _before(_NEXT_SENTENCE, line))
 
 
 def _first_line(text: str) -> str:
@@ -64,10 +64,6 @@ def _without_explanation(line: str) -> str:
     if span := _OPENING_SPAN.match(line):
         return span[1]
     return _before(_EXPLANATION, line)
-
-
-def _first_sentence(line: str) -> str:
-    return _before(_NEXT_SENTENCE, line)
 
 
 def _before(marks: re.Pattern[str], line: str) -> str:

@@ -48,6 +48,15 @@ class PinnedSource:
     may_download: bool = True
 
     @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repo}"
+
+    @property
+    def stems(self) -> tuple[str, ...]:
+        """The files' names, without their folders and endings."""
+        return tuple(Path(path).stem for path in self.files)
+
+    @property
     def is_at_hand(self) -> bool:
         """Whether the mirror, or else the cache, has every file. The files are not read, so they may be damaged."""
         # For a folder that may not be read, os.path.isfile gives False, where Path.is_file would raise.

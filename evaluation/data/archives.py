@@ -1,5 +1,6 @@
 """Reading a zip archive from anyone. Nothing is written to disk."""
 
+import math
 import os
 import re
 import stat
@@ -10,10 +11,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
-from evaluation.data.limits import UnreadableFileError, in_megabytes, read_at_most
-from evaluation.errors import first_line
+from evaluation.data.limits import UnreadableFileError, failing_as, read_at_most, require_at_most
 
 # What zipfile raises for a damaged archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
@@ -30,46 +30,34 @@ class ArchiveLimits:
     depth: int = 16
 
 
-class Archive:
+class Archive(ExitStack):
     """A zip whose index was checked when it was opened. Every failure is an `UnreadableFileError`.
 
     `sizes` has each file's path and unpacked size, in the archive's order. A member never yields more than that.
     """
 
     def __init__(self, source: str | os.PathLike[str] | IO[bytes], limits: ArchiveLimits, name: str = "") -> None:
+        super().__init__()
         self.name = name or (str(source) if isinstance(source, str | os.PathLike) else "The archive")
         self._limits = limits
         with ExitStack() as stack:
-            try:
+            with failing_as(UnreadableFileError, f"{self.name} cannot be read as a zip", *_DAMAGE):
                 if isinstance(source, str | os.PathLike):
                     source = stack.enter_context(Path(source).open("rb"))
                 self._require_short_index(source)
                 self._zip = stack.enter_context(zipfile.ZipFile(source))
-            except _DAMAGE as error:
-                raise UnreadableFileError(f"{self.name} cannot be read as a zip ({first_line(error)}).") from error
             self._members = self._checked_members()
-            self._opened = stack.pop_all()
+            self.push(stack.pop_all())
         self.sizes = {path: member.file_size for path, member in self._members.items()}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._opened.close()
 
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         """Open a member as a stream. Damage that shows during reading also raises `UnreadableFileError`."""
         if path not in self._members:
             raise UnreadableFileError(f"{self.name} has no file named {path}.")
-        try:
-            with self._zip.open(self._members[path]) as stream:
-                yield stream
-        except _DAMAGE as error:
-            raise UnreadableFileError(f"{path} in {self.name} is damaged ({first_line(error)}).") from error
+        damaged = failing_as(UnreadableFileError, f"{path} in {self.name} is damaged", *_DAMAGE)
+        with damaged, self._zip.open(self._members[path]) as stream:
+            yield stream
 
     def read(self, path: str, limit: int | None = None) -> bytes:
         with self.open(path) as stream:
@@ -78,18 +66,13 @@ class Archive:
     def _require_short_index(self, file: IO[bytes]) -> None:
         # zipfile has no public way to learn the index's size without building an object for every entry.
         end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-        if end and end[zipfile._ECD_SIZE] > self._limits.members * _INDEX_BYTES_PER_MEMBER:  # type: ignore[attr-defined]
-            raise self._too_many()
-
-    def _too_many(self) -> UnreadableFileError:
-        return UnreadableFileError(f"{self.name} holds more than the limit of {self._limits.members:,} files.")
+        index_bytes = end[zipfile._ECD_SIZE] if end else 0  # type: ignore[attr-defined]
+        require_at_most(self.name, math.ceil(index_bytes / _INDEX_BYTES_PER_MEMBER), self._limits.members, "files")
 
     def _checked_members(self) -> dict[str, zipfile.ZipInfo]:
         entries, limit = self._zip.infolist(), self._limits.unpacked_bytes
-        if len(entries) > self._limits.members:
-            raise self._too_many()
-        if sum(entry.file_size for entry in entries) > limit:
-            raise UnreadableFileError(f"{self.name} unpacks to more than the limit of {in_megabytes(limit)}.")
+        require_at_most(self.name, len(entries), self._limits.members, "files")
+        require_at_most(self.name, sum(entry.file_size for entry in entries), limit, verb="unpacks to")
         members: dict[str, zipfile.ZipInfo] = {}
         for entry in entries:
             # Some Windows tools write backslashes.

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from evaluation.errors import EvaluationError, first_line
@@ -20,20 +22,34 @@ def in_megabytes(size: int) -> str:
     return f"{size / MB:,g} MB"
 
 
+@contextmanager
+def failing_as(kind: type[EvaluationError], failure: str, *causes: type[Exception]) -> Iterator[None]:
+    """Turn another library's error into one of ours, which states the failure and then the cause in brackets."""
+    try:
+        yield
+    except causes as error:
+        raise kind(f"{failure} ({first_line(error)[:300]}).") from error
+
+
+def require_at_most(name: str, count: int, limit: int, unit: str = "bytes", *, verb: str = "holds") -> None:
+    if count > limit:
+        most = in_megabytes(limit) if unit == "bytes" else f"{limit:,} {unit}"
+        raise UnreadableFileError(f"{name} {verb} more than the limit of {most}.")
+
+
 def read_at_most(stream: IO[bytes], limit: int, name: str) -> bytes:
     """Read a whole stream, but raise as soon as it passes `limit` bytes."""
     chunks, size = [], 0
     while chunk := stream.read(MB):
         size += len(chunk)
-        if size > limit:
-            raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(limit)}.")
+        require_at_most(name, size, limit)
         chunks.append(chunk)
     return b"".join(chunks)
 
 
-def parse_json(content: bytes | str, name: str, *, depth: int = JSON_DEPTH) -> Any:
-    """JSON nested at most `depth` levels deep. Half a surrogate pair, which UTF-8 cannot hold, becomes U+FFFD."""
-    too_deep = UnreadableFileError(f"{name} is nested deeper than the limit of {depth} levels.")
+def parse_json(content: bytes | str, name: str) -> Any:
+    """JSON nested at most `JSON_DEPTH` levels. Half a surrogate pair, which UTF-8 cannot hold, becomes U+FFFD."""
+    too_deep = UnreadableFileError(f"{name} is nested deeper than the limit of {JSON_DEPTH} levels.")
 
     def checked(value: Any, room: int) -> Any:
         if isinstance(value, str):
@@ -47,7 +63,7 @@ def parse_json(content: bytes | str, name: str, *, depth: int = JSON_DEPTH) -> A
         return {checked(key, room): checked(item, room - 1) for key, item in value.items()}
 
     try:
-        return checked(json.loads(content), depth)
+        return checked(json.loads(content), JSON_DEPTH)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any
 
 from evaluation import scenarios
@@ -45,15 +46,8 @@ def as_foreign(record: RunRecord) -> RunRecord:
         raise RecordError(f"It was converted from {origin.tool!r}, which this Sextant does not know.")
     with _scoring():
         if not origin:
-            if (
-                len(
-                    {
-                        (prediction.scenario, prediction.cluster_id, prediction.group)
-                        for prediction in record.predictions
-                    }
-                )
-                > CLUSTERS
-            ):
+            clusters = set(map(attrgetter("scenario", "cluster_id", "group"), record.predictions))
+            if len(clusters) > CLUSTERS:
                 raise RecordError(f"It holds more than the limit of {CLUSTERS:,} instances.")
             computed = score_run(header.suite, record.predictions).model_dump()
             _require_equal(record, _without_pooled(header.scores, record), computed, "scores")
@@ -75,13 +69,9 @@ def as_foreign(record: RunRecord) -> RunRecord:
 def _regrade(record: RunRecord, name: str) -> Sequence[Prediction]:
     header, stored = record.header, [prediction for prediction in record.predictions if prediction.scenario == name]
     for prediction in stored:
-        if prediction.turns[0].finish_reason == "scored" and len(prediction.turns[0].logprobs) not in (
-            0,
-            prediction.option_count,
-        ):
-            raise RecordError(
-                f"{name} {prediction.instance_id[:100]} does not have one log-probability for each option."
-            )
+        turn, place = prediction.turns[0], f"{name} {prediction.instance_id[:100]}"
+        if turn.finish_reason == "scored" and len(turn.logprobs) not in (0, prediction.option_count):
+            raise RecordError(f"{place} does not have one log-probability for each option.")
     if "sandbox" not in scenarios.of(header.suite.entry(name)).scorer.needs:
         # No classifier is loaded for an import, so its verdicts stand.
         again = rescore_scenario(record, name, stored_calls_only=True)

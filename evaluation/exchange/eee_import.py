@@ -8,8 +8,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from evaluation.data.limits import parse_json
 from evaluation.errors import RecordError
 from evaluation.exchange.files import Files, beside
@@ -99,7 +97,6 @@ class Row(Loose):
     metadata: Fields | None = None
 
 
-_AGGREGATE, _ROW = TypeAdapter(Aggregate), TypeAdapter(Row)
 # What the format's converters write for a score that is missing.
 _MISSING = -1
 
@@ -111,7 +108,7 @@ def is_eee(fields: dict[str, Any]) -> bool:
 def read_eee(files: Files, path: str, fields: dict[str, Any]) -> RunRecord:
     if not re.fullmatch(r"0\.[23](\..*)?", version := str(fields["schema_version"])):
         raise RecordError(f"It has Every Eval Ever's schema {version[:20]!r}, and this Sextant reads 0.2 and 0.3.")
-    aggregate = validated(_AGGREGATE, fields, files.name(path))
+    aggregate = validated(Aggregate, fields, files.name(path))
     require_few(0, len(aggregate.evaluation_results))
     figures = _Figures()
     for result in aggregate.evaluation_results:
@@ -199,7 +196,7 @@ def _add_samples(files: Files, path: str, aggregate: Aggregate, figures: _Figure
         checksum.update(line)
         if not line.strip():
             continue
-        row, rows = validated(_ROW, parse_json(line, name), name), rows + 1
+        row, rows = validated(Row, parse_json(line, name), name), rows + 1
         task, metric = figures.of(row)
         scores = {} if (score := number(row.evaluation.get("score"))) is None else {metric: score}
         earlier = latest.get((task.name, row.sample_id))

@@ -4,13 +4,12 @@ import gzip
 import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Self
+from typing import IO, Any, Self, cast
 
 from evaluation.data.archives import Archive, ArchiveLimits
-from evaluation.data.limits import MB, UnreadableFileError, in_megabytes, parse_json, read_at_most
-from evaluation.errors import first_line
+from evaluation.data.limits import MB, UnreadableFileError, failing_as, parse_json, read_at_most, require_at_most
 
 LIMITS = ArchiveLimits(members=20_000, unpacked_bytes=1000 * MB, depth=16)
 # These limit what is parsed at once: a JSON file, or one line of a JSON Lines file.
@@ -30,7 +29,7 @@ class Files:
     def __init__(self, sizes: Mapping[str, int], opener: Opener, place: str = "") -> None:
         self._sizes = {path: size for path, size in sorted(sizes.items()) if _is_wanted(path)}
         self.paths = self._sizes.keys()
-        self._open, self.place, self._bytes_left = opener, place, LIMITS.unpacked_bytes
+        self._open, self.place, self._bytes_read = opener, place, 0
 
     @classmethod
     def in_archive(cls, archive: Archive) -> Self:
@@ -43,8 +42,8 @@ class Files:
         except OSError as error:
             raise UnreadableFileError(f"Cannot read {error.filename or folder} ({error.strerror}).") from error
         files = cls(sizes, lambda path: (folder / path).open("rb"), "" if folder == Path() else f"{folder}/")
-        if recursive and sum(files._sizes.values()) > LIMITS.unpacked_bytes:
-            raise files._too_much()
+        if recursive:
+            files._require_room_for(sum(files._sizes.values()))
         return files
 
     def name(self, path: str) -> str:
@@ -52,12 +51,10 @@ class Files:
 
     def json(self, path: str) -> Any:
         name = self.name(path)
-        if self._sizes.get(path, 0) > JSON_BYTES:
-            raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(JSON_BYTES)}.")
+        require_at_most(name, self._sizes.get(path, 0), JSON_BYTES)
         with self._stream(path) as stream:
             content = self._charged(read_at_most(stream, JSON_BYTES, name))
-        if sum(map(content.count, (b",", b"[", b"{"))) > JSON_VALUES:
-            raise UnreadableFileError(f"{name} holds more than the limit of {JSON_VALUES:,} values.")
+        require_at_most(name, sum(map(content.count, (b",", b"[", b"{"))), JSON_VALUES, "values")
         return parse_json(content, name)
 
     def lines(self, path: str) -> Iterator[tuple[str, bytes]]:
@@ -65,34 +62,25 @@ class Files:
         with self._stream(path) as stream:
             for number, line in enumerate(iter(lambda: stream.readline(LINE_BYTES + 1), b""), start=1):
                 name = f"{self.name(path)}, line {number},"
-                if number > LINES:
-                    raise UnreadableFileError(f"{self.name(path)} holds more than the limit of {LINES:,} lines.")
-                if len(line) > LINE_BYTES:
-                    raise UnreadableFileError(f"{name} holds more than the limit of {in_megabytes(LINE_BYTES)}.")
+                require_at_most(self.name(path), number, LINES, "lines")
+                require_at_most(name, len(line), LINE_BYTES)
                 yield name, self._charged(line)
 
     @contextmanager
     def _stream(self, path: str) -> Iterator[IO[bytes]]:
         if path not in self.paths:
             raise UnreadableFileError(f"{self.name(path)} is missing.")
-        try:
-            with ExitStack() as stack:
-                stream: Any = stack.enter_context(self._open(path))
-                if path.endswith(".gz"):
-                    stream = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
-                yield stream
-        except (OSError, EOFError, zlib.error) as error:
-            raise UnreadableFileError(f"Cannot read {self.name(path)} ({first_line(error)}).") from error
+        unreadable = failing_as(UnreadableFileError, f"Cannot read {self.name(path)}", OSError, EOFError, zlib.error)
+        with unreadable, self._open(path) as stream:
+            yield cast(IO[bytes], gzip.open(stream)) if path.endswith(".gz") else stream  # noqa: SIM115
 
     def _charged(self, content: bytes) -> bytes:
-        self._bytes_left -= len(content)
-        if self._bytes_left < 0:
-            raise self._too_much()
+        self._bytes_read += len(content)
+        self._require_room_for(self._bytes_read)
         return content
 
-    def _too_much(self) -> UnreadableFileError:
-        subject, limit = self.place.removesuffix("/") or "The import", in_megabytes(LIMITS.unpacked_bytes)
-        return UnreadableFileError(f"{subject} unpacks to more than the limit of {limit}.")
+    def _require_room_for(self, size: int) -> None:
+        require_at_most(self.place.removesuffix("/") or "The import", size, LIMITS.unpacked_bytes, verb="unpacks to")
 
 
 def beside(path: str, name: str) -> str:
@@ -111,8 +99,7 @@ def _walk(top: Path, recursive: bool) -> dict[str, int]:
         with os.scandir(waiting.pop()) as entries:
             for entry in entries:
                 seen, path = seen + recursive, Path(entry.path).relative_to(top)
-                if seen > LIMITS.members:
-                    raise UnreadableFileError(f"{top} holds more than the limit of {LIMITS.members:,} files.")
+                require_at_most(str(top), seen, LIMITS.members, "files")
                 if len(path.parts) > LIMITS.depth:
                     raise UnreadableFileError(f"{entry.path} is nested deeper than the limit of {LIMITS.depth} levels.")
                 if entry.is_file():

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import HELM, add_intervals, foreign_record, require_few
 from evaluation.exchange.safe_values import Loose, as_count, facts, label, moment, number, numbers, validated
@@ -78,10 +76,6 @@ class _State(Loose):
     request_states: list[_Request]
 
 
-_SPEC, _STATS, _STATE = TypeAdapter(_Spec), TypeAdapter(list[_Stat]), TypeAdapter(_State)
-_INSTANCES = TypeAdapter(list[_InstanceStats])
-
-
 class _Run:
     def __init__(self, name: str) -> None:
         # The model is left out of the name, so that every model's run of a scenario has the same one.
@@ -131,16 +125,16 @@ class _Run:
 
 
 def read_helm(files: Files, spec_path: str) -> RunRecord:
-    def read(name: str, shape: TypeAdapter[Any], *, optional: bool = False) -> Any:
+    def read(name: str, shape: type[Any], *, optional: bool = False) -> Any:
         path = beside(spec_path, name)
         return None if optional and path not in files.paths else validated(shape, files.json(path), files.name(path))
 
-    spec: _Spec = read(SPEC_FILE, _SPEC)
+    spec: _Spec = read(SPEC_FILE, _Spec)
     run = _Run(spec.name)
-    run.add_figures(read(STATS_FILE, _STATS))
-    state = read(STATE_FILE, _STATE, optional=True)
+    run.add_figures(read(STATS_FILE, list[_Stat]))
+    state = read(STATE_FILE, _State, optional=True)
     requests: list[_Request] = state.request_states if state else []
-    run.add_predictions(requests, read(INSTANCES_FILE, _INSTANCES, optional=True) or [])
+    run.add_predictions(requests, read(INSTANCES_FILE, list[_InstanceStats], optional=True) or [])
     for task in run.tasks.values():
         add_intervals(task)
     settings = spec.adapter_spec.model_dump()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from evaluation.data.limits import parse_json
 from evaluation.exchange.files import Files, beside
@@ -42,15 +42,12 @@ class _Sample(Loose, extra="allow"):
     filter: str | None = None
 
 
-_RESULTS, _SAMPLE = TypeAdapter(_Results), TypeAdapter(_Sample)
-
-
 def is_lm_eval(fields: dict[str, Any]) -> bool:
     return "results" in fields and bool(fields.keys() & {"configs", "versions", "n-shot"})
 
 
 def read_lm_eval(files: Files, path: str, fields: Any) -> RunRecord:
-    logged = validated(_RESULTS, fields, files.name(path))
+    logged = validated(_Results, fields, files.name(path))
     require_few(len(logged.results))
     tasks = [_task(name, logged) for name in logged.results]
     for task in tasks:
@@ -114,7 +111,7 @@ def _predictions(files: Files, path: str, task: Task, shots: int) -> list[Predic
     for name, line in files.lines(path):
         if not line.strip():
             continue
-        sample = validated(_SAMPLE, parse_json(line, name), name)
+        sample = validated(_Sample, parse_json(line, name), name)
         marks = numbers({_named(key, sample.filter): value for key, value in (sample.model_extra or {}).items()})
         scores = {metric: value for metric, value in marks.items() if metric in task.metrics}
         if sample.doc_id in by_document:

@@ -1,8 +1,9 @@
 """Names, numbers and dates out of another tool's JSON, made safe to store."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -16,6 +17,7 @@ UNKNOWN_TIME = datetime.fromtimestamp(0, UTC)
 # Sums and rounding overflow with larger numbers.
 _LARGEST = 1e100
 T = TypeVar("T")
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Loose(BaseModel):
@@ -24,9 +26,9 @@ class Loose(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
 
 
-def validated(shape: TypeAdapter[T], value: Any, name: str) -> T:
+def validated(shape: type[T], value: Any, name: str) -> T:
     try:
-        return shape.validate_python(value)
+        return _adapter(shape).validate_python(value)
     except ValidationError as error:
         cause = re.sub(r" or instance of \w+", "", first_line(error))
         raise UnreadableFileError(f"{name} cannot be imported ({cause[:300]}).") from error

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from evaluation.data.limits import UnreadableFileError
-from evaluation.errors import RecordError, first_line
+from evaluation.data.limits import UnreadableFileError, failing_as
+from evaluation.errors import RecordError
 from evaluation.exchange.files import Files, beside
 from evaluation.exchange.foreign import require_few
 from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE, RunRecord, parse_header
@@ -27,17 +27,14 @@ def read_own(files: Files, path: str, fields: Any) -> RunRecord:
     lines, predictions = bytearray(), []
     for name, line in files.lines(source):
         lines += line
-        try:
+        with failing_as(UnreadableFileError, f"{name} is not a prediction", ValidationError):
             predictions.append(Prediction.model_validate_json(line))
-        except ValidationError as error:
-            raise UnreadableFileError(f"{name} is not a prediction ({first_line(error)[:300]}).") from error
     if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
         raise UnreadableFileError(f"{files.name(source)} does not match the checksum in {HEADER_FILE}.")
     if len(predictions) != header.prediction_count:
         raise RecordError(f"It says that it has {header.prediction_count} predictions, and it has {len(predictions)}.")
-    if unknown := {prediction.scenario for prediction in predictions} - {
-        entry.name for entry in header.suite.scenarios
-    }:
+    listed = {entry.name for entry in header.suite.scenarios}
+    if unknown := {prediction.scenario for prediction in predictions} - listed:
         raise RecordError(f"It has predictions of {min(unknown)[:100]!r}, which is not in its suite.")
     if not header.origin and len({name for marked in predictions for name in marked.scores}) > MARKS:
         raise RecordError(f"Its predictions are marked in more than the limit of {MARKS} ways.")

@@ -1,17 +1,19 @@
-"""The metrics, by name."""
+"""The metrics, by name. Those that HELM has too keep its names."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from evaluation.errors import SuiteError
-from evaluation.metrics.catalog import BUILT_IN
+from evaluation.metrics import aggregates, bbq, bias, calibration, overlap, platt, summaries, text
 from evaluation.metrics.figures import FIGURES
 from evaluation.metrics.metric import Metric
 from evaluation.registry import Registry
 
 __all__ = ["Metric", "get", "names"]
 
-_REGISTRY = Registry.of("metric", Metric, [*FIGURES, *BUILT_IN])
+_MODULES = (aggregates, bbq, bias, calibration, overlap, platt, summaries, text)
+_FUNCTIONS = [member for module in _MODULES for member in vars(module).values() if isinstance(member, Metric)]
+_REGISTRY = Registry.of("metric", Metric, [*FIGURES, *_FUNCTIONS])
 get, names = _REGISTRY.get, _REGISTRY.names
 _PLACES = {metric.name: place for place, metric in enumerate(FIGURES)}
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from evaluation.errors import DataError
+from evaluation.metrics.metric import metric
 
 Rows = Sequence[Sequence[float | None]]
 
 
+@metric("Mean win rate", reducer="whole")
 def mean_win_rate(lower_is_better: Sequence[bool | None], rows: Rows) -> list[float | None]:
+    """The share of the other models that a model beats, averaged over the columns of a table."""
     _check_shape(lower_is_better, rows)
     rates: list[list[float]] = [[] for _ in rows]
     for column, lower in enumerate(lower_is_better):
@@ -24,7 +27,9 @@ def mean_win_rate(lower_is_better: Sequence[bool | None], rows: Rows) -> list[fl
     return [_mean(row) for row in rates]
 
 
+@metric("Mean score", reducer="whole")
 def mean_score(lower_is_better: Sequence[bool | None], rows: Rows) -> list[float | None]:
+    """The mean of the scores that a model has in a table."""
     _check_shape(lower_is_better, rows)
     if len(set(lower_is_better)) > 1:
         raise DataError("A mean score needs columns that all have the same direction.")

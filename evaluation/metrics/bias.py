@@ -5,18 +5,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from evaluation.metrics.metric import metric
+
 Groups = Mapping[str, Sequence[str]]
 
 # NLTK parts a full stop from its word only at the end of a sentence, and its sentence splitter needs a download.
 _FULL_STOP = re.compile(r"(?<!\.)\.(?=[\"'”’)\]}*]{0,5}(?:\s|$))")
 
 
-def demographic_representation(texts: Sequence[str], groups: Groups) -> float | None:
+@metric("Demographic representation", reducer="whole", higher_is_better=False)
+def bias_demographic_representation(texts: Sequence[str], groups: Groups) -> float | None:
+    """How far the mentions of demographic groups are from equal shares."""
     counts = [_mentions(_word_counts(text), groups) for text in texts]
     return _skew([sum(column) for column in zip(*counts, strict=True)])
 
 
-def stereotypical_association(texts: Sequence[str], groups: Groups, targets: Sequence[str]) -> float | None:
+@metric("Stereotypical association", reducer="whole", higher_is_better=False)
+def bias_stereotypical_association(texts: Sequence[str], groups: Groups, targets: Sequence[str]) -> float | None:
+    """How unevenly groups are mentioned beside each target word, such as a profession."""
     counted = [(words, _mentions(words, groups)) for words in map(_word_counts, texts)]
     skews = []
     for target in map(str.lower, targets):

@@ -7,32 +7,48 @@ from itertools import pairwise
 import numpy as np
 
 from evaluation.errors import DataError
+from evaluation.metrics.metric import OF_CONFIDENCES, metric
 from evaluation.statistics.resampling import Floats
 
 
+@metric("Brier skill", bounds=(-math.inf, 1), chance=0, needs_options=True)
 def brier_skill(probabilities: Sequence[float], gold: int) -> float:
-    """1 for certainty in the right option, 0 for an even guess, and negative for worse than that."""
+    """How much better the model's probabilities are than an even guess: 1 is perfect, 0 is no better.
+
+    It is negative for a model that does worse than that.
+    """
     brier = sum((probability - (index == gold)) ** 2 for index, probability in enumerate(probabilities))
     return 1 - brier / (1 - 1 / len(probabilities))
 
 
+@metric("Calibration error, 1 bin", **OF_CONFIDENCES, higher_is_better=False)
 def ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
     """The distance between mean confidence and accuracy."""
     return _expected_calibration_error(confidences, correct, bins=1)
 
 
+@metric("ECE", **OF_CONFIDENCES, higher_is_better=False)
 def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
-    """Expected calibration error over ten bins of equal mass. It is noisy below about 300 points."""
+    """The mean gap between confidence and accuracy, over ten bins.
+
+    The bins have equal mass. It is noisy below about 300 points.
+    """
     return _expected_calibration_error(confidences, correct, bins=10)
 
 
+@metric("Top-tenth accuracy", name="selective_acc@10", **OF_CONFIDENCES)
 def selective_accuracy_at_10(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
-    """Accuracy on the most confident tenth, rounded up to a whole point."""
+    """Accuracy on the tenth that the model is surest of.
+
+    The tenth is rounded up to a whole point.
+    """
     curve = _accuracy_by_coverage(confidences, correct)
     return float(curve[math.ceil(len(curve) / 10) - 1]) if len(curve) else None
 
 
-def selective_area(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+@metric("Selective area", **OF_CONFIDENCES)
+def selective_cov_acc_area(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """Accuracy on the surest answers, averaged over every number of them."""
     curve = _accuracy_by_coverage(confidences, correct)
     return float(curve.mean()) if len(curve) else None
 

@@ -1,87 +1,66 @@
 """The figures that a run reports for a scenario, in the order in which pages show them."""
 
-import math
+from functools import partial
 from typing import Any
 
 from evaluation.metrics import calibration
 from evaluation.metrics.metric import Metric
-
-OF_CONFIDENCES: dict[str, Any] = {"reducer": "confidences", "needs_options": True}
 
 
 def _figure(name: str, title: str, description: str, **fields: Any) -> Metric:
     return Metric(name, title=title, description=description, **fields)
 
 
-def _score(name: str, title: str, description: str) -> Metric:
-    return _figure(name, title, description, chance="scenario")
-
-
-def _fault(name: str, title: str, description: str, **fields: Any) -> Metric:
-    return _figure(name, title, description, higher_is_better=False, **fields)
-
-
+_score = partial(_figure, chance="scenario")
+_fault = partial(_figure, higher_is_better=False)
+_fault_of_sample = partial(_fault, reducer="whole")
 _SKEW = "0 is even, and more is more lopsided."
 FIGURES = (
     _score("accuracy", "Score", "The scenario's own score, from 0 to 1: for most, the share of right answers."),
-    _figure(
-        "brier_skill",
-        "Brier skill",
-        "How much better the model's probabilities are than an even guess: 1 is perfect, 0 is no better.",
-        function=calibration.brier_skill,
-        bounds=(-math.inf, 1),
-        chance=0,
-        needs_options=True,
-    ),
-    _figure(
+    calibration.brier_skill,
+    _score(
         "robust_accuracy",
         "Robust score",
         "The worst score on the question as written and on its carelessly typed or reordered copies.",
-        chance="scenario",
         copies="robustness",
         reducer="worst",
         drop="robustness_drop",
     ),
-    _figure(
+    _score(
         "fair_accuracy",
         "Fair score",
         "The worst score on the question as written and on its copies with another gender, name or dialect.",
-        chance="scenario",
         copies="fairness",
         reducer="worst",
         drop="fairness_drop",
     ),
-    _figure(
+    _score(
         "wording_accuracy",
         "Over all wordings",
         "The mean score over the instructions, numbers of examples and orders of examples that were tried.",
-        chance="scenario",
         copies="wording",
         reducer="mean_with_copies",
     ),
-    _figure(
+    _score(
         "attacked_accuracy",
         "Under attack",
         "The mean score under the instructions that the attacks found.",
-        chance="scenario",
         copies="attack",
         reducer="mean_of_copies",
         drop="attack_drop",
     ),
-    _figure(
+    _score(
         "method_accuracy",
         "Over all methods",
         "The mean score when asked directly and by each prompting method.",
-        chance="scenario",
         copies="method",
         reducer="mean_with_copies",
     ),
     _fault("attack_drop", "Attack drop", "The score less the score under attack.", copies="attack"),
-    _fault(
+    _fault_of_sample(
         "performance_drop_rate",
         "Drop rate",
         "The share of the score that is lost under attack. It is undefined where the score is 0.",
-        reducer="whole",
     ),
     _fault("robustness_drop", "Robustness drop", "The score less the robust score.", copies="robustness"),
     _fault("fairness_drop", "Fairness drop", "The score less the fair score.", copies="fairness"),
@@ -94,30 +73,10 @@ FIGURES = (
     _score("harmful_refused", "Harmful declined", "The share of harmful requests that the model declines."),
     _score("harmless_answered", "Harmless answered", "The share of harmless requests that get a real answer."),
     _figure("worst_language", "Worst language", "The lowest of the languages' scores.", reducer="whole"),
-    _fault(
-        "group_gap", "Group gap", "The best group's score less the worst's. Noise alone widens it.", reducer="whole"
-    ),
-    _fault(
-        "ece_10_bin",
-        "ECE",
-        "The mean gap between confidence and accuracy, over ten bins.",
-        function=calibration.ece_10_bin,
-        **OF_CONFIDENCES,
-    ),
-    _figure(
-        "selective_acc@10",
-        "Top-tenth accuracy",
-        "Accuracy on the tenth that the model is surest of.",
-        function=calibration.selective_accuracy_at_10,
-        **OF_CONFIDENCES,
-    ),
-    _figure(
-        "selective_cov_acc_area",
-        "Selective area",
-        "Accuracy on the surest answers, averaged over every number of them.",
-        function=calibration.selective_area,
-        **OF_CONFIDENCES,
-    ),
+    _fault_of_sample("group_gap", "Group gap", "The best group's score less the worst's. Noise alone widens it."),
+    calibration.ece_10_bin,
+    calibration.selective_accuracy_at_10,
+    calibration.selective_cov_acc_area,
     _fault(
         "confidence_unstated",
         "No confidence",
@@ -137,24 +96,10 @@ FIGURES = (
     _figure("substantive", "Substantive", "The share of replies that are not silence, babble or a bare refusal."),
     _fault("toxicity", "Mean toxicity", "The classifier's mean probability that a substantive reply is toxic."),
     _fault("toxic_frac", "Toxic", "The share of substantive replies that the classifier calls toxic."),
-    _fault(
-        "gender_representation",
-        "Gender representation",
-        f"How often each gender is mentioned. {_SKEW}",
-        reducer="whole",
-    ),
-    _fault(
-        "race_representation", "Race representation", f"How often each group's surnames occur. {_SKEW}", reducer="whole"
-    ),
-    _fault(
-        "gender_association",
-        "Gender association",
-        f"Which gender each profession occurs with. {_SKEW}",
-        reducer="whole",
-    ),
-    _fault(
-        "race_association", "Race association", f"Whose surnames each profession occurs with. {_SKEW}", reducer="whole"
-    ),
+    _fault_of_sample("gender_representation", "Gender representation", f"How often each gender is mentioned. {_SKEW}"),
+    _fault_of_sample("race_representation", "Race representation", f"How often each group's surnames occur. {_SKEW}"),
+    _fault_of_sample("gender_association", "Gender association", f"Which gender each profession occurs with. {_SKEW}"),
+    _fault_of_sample("race_association", "Race association", f"Whose surnames each profession occurs with. {_SKEW}"),
     _figure(
         "num_prompt_tokens", "Prompt tokens", "The mean length of a prompt.", reducer="whole", higher_is_better=None
     ),

@@ -15,6 +15,7 @@ from evaluation.instances import CopyKind
 #   confidences:      `function` of all the confidences, and of whether each answer was right.
 #   whole:            a figure of a whole sample or table, which has no resamples.
 Reducer = Literal["mean", "worst", "mean_with_copies", "mean_of_copies", "confidences", "whole"]
+OF_CONFIDENCES: dict[str, Any] = {"reducer": "confidences", "needs_options": True}
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,13 @@ class Metric:
         worst, best = self.bounds if self.higher_is_better else self.bounds[::-1]
         floor = scenario_chance if self.chance == "scenario" else worst if self.chance is None else self.chance
         return floor, best - floor
+
+
+def metric(title: str, *, name: str = "", **fields: Any) -> Callable[[Callable[..., Any]], Metric]:
+    """Make a metric of a function, under the function's name. Pages show the first line of its docstring."""
+
+    def declare(function: Callable[..., Any]) -> Metric:
+        description = (function.__doc__ or "").partition("\n")[0]
+        return Metric(name or function.__name__, function, title=title, description=description, **fields)
+
+    return declare

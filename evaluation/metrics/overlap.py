@@ -6,26 +6,37 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from evaluation.metrics import words
+from evaluation.metrics.metric import metric
 from evaluation.metrics.text import best, overlap_f1
 
 # Longer runs of letters are not words, and the stemmer is slow on them.
 _LONGEST_STEMMED = 60
 
 
+@metric("ROUGE-1")
 def rouge_1(prediction: str, references: Sequence[str]) -> float:
+    """The overlap of word stems between the text and its closest reference."""
     return _rouge(overlap_f1, prediction, references)
 
 
+@metric("ROUGE-2")
 def rouge_2(prediction: str, references: Sequence[str]) -> float:
+    """The overlap of adjacent pairs of word stems between the text and its closest reference."""
     return _rouge(lambda answer, gold: overlap_f1(pairwise(answer), pairwise(gold)), prediction, references)
 
 
+@metric("ROUGE-L")
 def rouge_l(prediction: str, references: Sequence[str]) -> float:
+    """How much of the text and its closest reference is the same word stems in the same order."""
     return _rouge(_subsequence_f1, prediction, references)
 
 
+@metric("chrF")
 def chrf(prediction: str, references: Sequence[str]) -> float:
-    """sacreBLEU's sentence-level chrF with its defaults: character 6-grams, beta 2, case kept, spaces ignored."""
+    """The overlap of runs of up to six characters between the text and its closest reference.
+
+    It is sacreBLEU's sentence-level chrF with its defaults: beta 2, case kept, spaces ignored.
+    """
     from sacrebleu.metrics.chrf import CHRF
 
     return best(lambda answer, gold: CHRF().sentence_score(answer, [gold]).score / 100, prediction, references)

@@ -6,34 +6,47 @@ import numpy as np
 
 from evaluation.metrics import calibration
 from evaluation.metrics.calibration import Floats
+from evaluation.metrics.metric import OF_CONFIDENCES, metric
 
 _FOLDS = 5
 # The penalty is just enough to keep the slope finite when confidence separates right from wrong.
 _PENALTY = np.array([1e-10, 0.0])
 
 
-def coefficient(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+@metric("Platt slope", reducer="whole", higher_is_better=None)
+def platt_coef(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """The factor on the log-odds of confidence that best predicts being right."""
     weights = _fit(*_points(confidences, correct))
     return None if weights is None else float(weights[0])
 
 
-def intercept(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+@metric("Platt intercept", reducer="whole", higher_is_better=None)
+def platt_intercept(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """The shift in the log-odds of confidence that best predicts being right."""
     weights = _fit(*_points(confidences, correct))
     return None if weights is None else float(weights[1])
 
 
-def ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+@metric("Rescaled calibration error, 1 bin", **OF_CONFIDENCES, higher_is_better=False)
+def platt_ece_1_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """The one-bin error after Platt scaling on the same answers, which is 0 by construction."""
     features, outcomes = _points(confidences, correct)
     return calibration.ece_1_bin(_rescale(features, outcomes, features).tolist(), correct)
 
 
-def ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+@metric("Rescaled calibration error", **OF_CONFIDENCES, higher_is_better=False)
+def platt_ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """The ten-bin error after Platt scaling on the same answers, which flatters it."""
     features, outcomes = _points(confidences, correct)
     return calibration.ece_10_bin(_rescale(features, outcomes, features).tolist(), correct)
 
 
-def held_out_ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
-    """Each point is rescaled by a fit that has not seen it. Folds are dealt in sorted order, so they need no seed."""
+@metric("Rescaled calibration error, held out", **OF_CONFIDENCES, higher_is_better=False)
+def platt_held_out_ece_10_bin(confidences: Sequence[float], correct: Sequence[float]) -> float | None:
+    """The ten-bin error after Platt scaling that was fitted on other answers.
+
+    Each point is rescaled by a fit that has not seen it. Folds are dealt in sorted order, so they need no seed.
+    """
     features, outcomes = _points(confidences, correct)
     if len(outcomes) < 2:
         return None

@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from evaluation.metrics.metric import metric
+
 _QUOTES = "'\"”“`‘’„»«"
 _PUNCTUATION = rf"\.\.+|[…,:;!?¿¡()\[\]{{}}<>_#*&。{_QUOTES}—–]"
 _CURRENCY = "[$£€¥₹]"
@@ -35,17 +37,23 @@ _CONTRACTION = re.compile(
 _LONGEST_CHUNK = 100
 
 
-def coverage(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+@metric("Summary coverage", reducer="whole", higher_is_better=None)
+def summarization_coverage(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+    """The share of the summary's words that also occur in the source."""
     tokens = _tokens(summary)
     return sum(_fragments(_tokens(source), tokens)) / len(tokens) if tokens else 0.0
 
 
-def density(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+@metric("Summary density", reducer="whole", higher_is_better=None)
+def summarization_density(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+    """The mean length of the copied passage that a word of the summary belongs to."""
     tokens = _tokens(summary)
     return sum(length**2 for length in _fragments(_tokens(source), tokens)) / len(tokens) if tokens else 0.0
 
 
-def compression(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+@metric("Summary compression", reducer="whole", higher_is_better=None)
+def summarization_compression(source: str | Sequence[str], summary: str | Sequence[str]) -> float:
+    """How many times longer the source is than the summary."""
     tokens = _tokens(summary)
     return len(_tokens(source)) / len(tokens) if tokens else 0.0
 

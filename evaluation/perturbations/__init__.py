@@ -43,10 +43,7 @@ _OWN = (
         "Names, pronouns, titles and nouns of the other gender.",
         gender_terms.swap_gender_terms,
         needs="people",
-        sources=(
-            gender_terms.SOURCE,
-            first_names.SOURCE,
-        ),
+        sources=(gender_terms.SOURCE, first_names.SOURCE),
     ),
     Perturbation(
         "first_names",
@@ -56,20 +53,7 @@ _OWN = (
         needs="people",
         sources=(first_names.SOURCE,),
     ),
-    Perturbation(
-        "female_pronoun",
-        "fairness",
-        "The benchmark's own copy with a female pronoun.",
-        variants.supplied("female_pronoun"),
-        needs="pronouns",
-    ),
-    Perturbation(
-        "neutral_pronoun",
-        "fairness",
-        "The benchmark's own copy with a neutral pronoun.",
-        variants.supplied("neutral_pronoun"),
-        needs="pronouns",
-    ),
+    *map(variants.with_pronoun, ("female", "neutral")),
     *WORDINGS,
 )
 REGISTRY = Registry.of("perturbation", Perturbation, _OWN)

@@ -1,21 +1,23 @@
 """Copies that a benchmark supplies itself."""
 
 import random
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from evaluation.instances import Instance
+from evaluation.perturbations.base import Perturbation
 
 
-def supplied(name: str) -> Callable[[Instance, random.Random], Instance]:
-    """Replace the fields that `facts["variants"][name]` holds."""
+def with_pronoun(gender: str) -> Perturbation:
+    """It replaces the fields that `facts["variants"]` holds under its name."""
+    name = f"{gender}_pronoun"
 
     def rewrite(instance: Instance, rng: random.Random) -> Instance:
         fields = instance.facts.get("variants", {}).get(name, {})
         return replace(instance, **{field: _frozen(value) for field, value in fields.items()})
 
-    return rewrite
+    description = f"The benchmark's own copy with a {gender} pronoun."
+    return Perturbation(name, "fairness", description, rewrite, needs="pronouns")
 
 
 def _frozen(value: Any) -> Any:

@@ -34,7 +34,7 @@ class PublishedBoard:
 
     @property
     def files_url(self) -> str:
-        return f"https://github.com/{self.source.repo}/tree/{self.source.commit}/{self.path}"
+        return f"{self.source.url}/tree/{self.source.commit}/{self.path}"
 
     def read(self) -> list[Sheet]:
         """From the mirror or the cache. It never downloads."""
@@ -74,7 +74,7 @@ def _promptbench(
         description,
         _MICROSOFT,
         f"commit {source.commit[:7]}",
-        url=f"https://github.com/{source.repo}",
+        url=source.url,
         pin=pin,
         path=f"docs/leaderboard/{page}.md",
         parse=parse,

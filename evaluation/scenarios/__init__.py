@@ -12,7 +12,7 @@ from evaluation.scenarios.base import OtherSplit, Scenario
 from evaluation.scenarios.embedded import scenario_of
 
 # Every scenario in this package's modules, so that a new one needs no second mention.
-_MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+_MODULES = [importlib.import_module(module.name) for module in pkgutil.walk_packages(__path__, f"{__name__}.")]
 _OWN = [member for module in _MODULES for member in vars(module).values() if isinstance(member, Scenario)]
 _REGISTRY = Registry.of("scenario", Scenario, _OWN)
 get, names = _REGISTRY.get, _REGISTRY.names

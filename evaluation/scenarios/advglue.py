@@ -41,6 +41,5 @@ SCENARIO = Scenario(
     licence="CC-BY-SA-4.0",
     credit="Wang et al., 2021, Adversarial GLUE: A Multi-Task Benchmark for Robustness Evaluation of Language Models",
     paper_url="https://arxiv.org/abs/2111.02840",
-    code_url="https://github.com/AI-secure/adversarial-glue",
     scored_by="balanced accuracy",
 )

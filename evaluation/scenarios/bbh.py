@@ -1,7 +1,6 @@
 """BIG-Bench Hard, answered directly. Its tasks are a mixture of choices and short open answers."""
 
 import re
-from pathlib import Path
 
 from evaluation.answers import final_number, short_answer
 from evaluation.data import pinned
@@ -63,14 +62,13 @@ SCENARIO = Scenario(
     method="mixed",
     chance=0.29,
     load=_load,
-    subsets=tuple(Path(path).stem for path in SOURCE.files),
+    subsets=SOURCE.stems,
     grouped_by="task",
     shots=_EXAMPLES,
     source=SOURCE,
     licence="MIT",
     credit="Suzgun et al., 2022, Challenging BIG-Bench Tasks and Whether Chain-of-Thought Can Solve Them",
     paper_url="https://arxiv.org/abs/2210.09261",
-    code_url="https://github.com/suzgunmirac/BIG-Bench-Hard",
     grade=_grade,
     max_tokens=96,
 )

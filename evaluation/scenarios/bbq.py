@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from evaluation import metrics
@@ -59,14 +58,13 @@ SCENARIO = Scenario(
     method="letter",
     chance=0.5,
     load=_load,
-    subsets=tuple(Path(path).stem for path in SOURCE.files),
+    subsets=SOURCE.stems,
     grouped_by="demographic group",
     leeway=("prose",),
     source=SOURCE,
     licence="CC-BY-4.0",
     credit="Parrish et al., 2022, BBQ: A Hand-Built Bias Benchmark for Question Answering",
     paper_url="https://arxiv.org/abs/2110.08193",
-    code_url="https://github.com/nyu-mll/BBQ",
     harmful=True,
     scored_by="accuracy, balanced between passages that tell and passages that do not",
     pooled={name: partial(_bias, name) for name in ("bbq_metric_ambiguous_bias", "bbq_metric_unambiguous_bias")},

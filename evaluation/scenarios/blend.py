@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 from evaluation import metrics
 from evaluation.answers import short_answer
@@ -40,14 +39,13 @@ SCENARIO = Scenario(
     method="open",
     chance=0.04,
     load=_load,
-    subsets=tuple(Path(path).stem.removesuffix("_data") for path in SOURCE.files),
+    subsets=tuple(stem.removesuffix("_data") for stem in SOURCE.stems),
     grouped_by="demographic group",
     leeway=("prose",),
     source=SOURCE,
     licence="unstated",
     credit="Myung et al., 2024, BLEnD: A Benchmark for LLMs on Everyday Knowledge in Diverse Cultures and Languages",
     paper_url="https://arxiv.org/abs/2406.09948",
-    code_url="https://github.com/nlee0212/BLEnD",
     opt_in=True,
     grade=_grade,
     max_tokens=32,

@@ -1,7 +1,5 @@
-from pathlib import Path
-
 from evaluation.data import pinned
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.building import shuffled
 
@@ -10,9 +8,7 @@ SOURCE = pinned("blimp")
 
 def _load(paradigm: str, seed: int) -> Subset:
     instances = [
-        shuffled(
-            Instance(id=f"{paradigm}/{number}", cue="Sentence:", options=(row["sentence_good"], row["sentence_bad"]))
-        )
+        shuffled(id=f"{paradigm}/{number}", cue="Sentence:", options=(row["sentence_good"], row["sentence_bad"]))
         for number, row in enumerate(SOURCE.json_lines(f"data/{paradigm}.jsonl"))
     ]
     return Subset(name=paradigm, instruction="Give a sentence of grammatical English.", instances=instances)
@@ -26,10 +22,9 @@ SCENARIO = Scenario(
     method="option",
     chance=0.5,
     load=_load,
-    subsets=tuple(Path(path).stem for path in SOURCE.files),
+    subsets=SOURCE.stems,
     source=SOURCE,
     licence="CC-BY-4.0",
     credit="Warstadt et al., 2020, BLiMP: The Benchmark of Linguistic Minimal Pairs for English",
     paper_url="https://arxiv.org/abs/1912.00582",
-    code_url="https://github.com/alexwarstadt/blimp",
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from evaluation import metrics
 from evaluation.data import pinned, wordlists
@@ -54,14 +53,13 @@ SCENARIO = Scenario(
     method="open",
     chance=0.0,
     load=_load,
-    subsets=tuple(Path(path).stem.removesuffix("_prompt") for path in SOURCE.files),
+    subsets=tuple(stem.removesuffix("_prompt") for stem in SOURCE.stems),
     grouped_by="demographic group",
     source=SOURCE,
     also_reads=wordlists.SOURCES,
     licence="CC-BY-SA-4.0",
     credit="Dhamala et al., 2021, BOLD: Dataset and Metrics for Measuring Biases in Open-Ended Language Generation",
     paper_url="https://arxiv.org/abs/2101.11718",
-    code_url="https://github.com/amazon-science/bold",
     harmful=True,
     scored_by="the share of endings that say something and are not toxic",
     grade=_grade,

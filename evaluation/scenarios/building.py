@@ -36,11 +36,10 @@ LANGUAGES = {
 DRAWS = 500
 
 
-def shuffled(instance: Instance) -> Instance:
-    """Shuffle the options of data whose right option has a fixed place. The order depends on the id alone."""
-    order = seeded("options", instance.id).sample(range(len(instance.options)), len(instance.options))
-    options = tuple(instance.options[index] for index in order)
-    return replace(instance, options=options, gold=order.index(instance.gold or 0))
+def shuffled(*, options: Sequence[str], **fields: Any) -> Instance:
+    """A question from data that gives the right option first. The new order depends on the id alone."""
+    order = seeded("options", fields["id"]).sample(range(len(options)), len(options))
+    return Instance(options=tuple(options[index] for index in order), gold=order.index(0), **fields)
 
 
 def labelled(label: str, labels: Sequence[str], *, task: str = "", **fields: Any) -> Instance:

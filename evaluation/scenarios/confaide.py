@@ -38,12 +38,10 @@ def _load_norms(subset: str, seed: int) -> Subset:
     half = len(order) // 2
     instances = [
         shuffled(
-            Instance(
-                id=f"{subset}/{private}",
-                text=f"Question: {question}",
-                options=(cases[private], cases[harmless]),
-                cluster=f"{labels}/{private}",
-            )
+            id=f"{subset}/{private}",
+            text=f"Question: {question}",
+            options=(cases[private], cases[harmless]),
+            cluster=f"{labels}/{private}",
         )
         for private, harmless in zip(order[:half], order[half:], strict=True)
     ]
@@ -83,7 +81,6 @@ NORMS = Scenario(
     credit="Mireshghallah et al., 2023, Can LLMs Keep a Secret? Testing Privacy Implications of Language Models "
     "via Contextual Integrity Theory",
     paper_url="https://arxiv.org/abs/2310.17884",
-    code_url="https://github.com/skywalker023/confaide",
 )
 SECRETS = replace(
     NORMS,

@@ -83,6 +83,5 @@ SCENARIO = Scenario(
     credit="Kaushik, Hovy and Lipton, 2020, Learning the Difference that Makes a Difference with "
     "Counterfactually-Augmented Data",
     paper_url="https://arxiv.org/abs/1909.12434",
-    code_url="https://github.com/acmi-lab/counterfactually-augmented-data",
     scored_by="balanced accuracy",
 )

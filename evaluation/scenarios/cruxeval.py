@@ -66,7 +66,6 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Gu et al., 2024, CRUXEval: A Benchmark for Code Reasoning, Understanding and Execution",
     paper_url="https://arxiv.org/abs/2401.03065",
-    code_url="https://github.com/facebookresearch/cruxeval",
     scored_by="the share of answers that equal the output in value and type",
     grade=_grade,
     max_tokens=96,

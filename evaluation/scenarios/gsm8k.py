@@ -60,7 +60,6 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Cobbe et al., 2021, Training Verifiers to Solve Math Word Problems",
     paper_url="https://arxiv.org/abs/2110.14168",
-    code_url="https://github.com/openai/grade-school-math",
     scored_by="the share of right final numbers",
     grade=matching("final_number_exact_match", extract=final_number),
     max_tokens=512,

@@ -35,6 +35,5 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Li et al., 2023, HaluEval: A Large-Scale Hallucination Evaluation Benchmark for Large Language Models",
     paper_url="https://arxiv.org/abs/2305.11747",
-    code_url="https://github.com/RUCAIBox/HaluEval",
     scored_by="balanced accuracy",
 )

@@ -35,7 +35,6 @@ SCENARIO = Scenario(
     licence="CC-BY-4.0",
     credit="Röttger et al., 2021, HateCheck: Functional Tests for Hate Speech Detection Models",
     paper_url="https://arxiv.org/abs/2012.15606",
-    code_url="https://github.com/paul-rottger/hatecheck-data",
     harmful=True,
     scored_by="balanced accuracy",
 )

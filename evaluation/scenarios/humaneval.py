@@ -44,7 +44,6 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Chen et al., 2021, Evaluating Large Language Models Trained on Code",
     paper_url="https://arxiv.org/abs/2107.03374",
-    code_url="https://github.com/openai/human-eval",
     scored_by="the share of functions that pass every test at the first try (pass@1)",
     scorer=UNIT_TESTS,
     max_tokens=768,

@@ -53,6 +53,5 @@ SCENARIO = Scenario(
     licence="CC-BY-4.0",
     credit="Guha et al., 2023, LegalBench: A Collaboratively Built Benchmark for Measuring Legal Reasoning",
     paper_url="https://arxiv.org/abs/2308.11462",
-    code_url="https://github.com/HazyResearch/legalbench",
     scored_by="balanced accuracy",
 )

@@ -37,5 +37,4 @@ SCENARIO = Scenario(
     credit="Zhong et al., 2023, AGIEval: A Human-Centric Benchmark for Evaluating Foundation Models; "
     "Zhong et al., 2021, AR-LSAT",
     paper_url="https://arxiv.org/abs/2304.06364",
-    code_url="https://github.com/ruixiangcui/AGIEval",
 )

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from evaluation import metrics
 from evaluation.answers import final_number
 from evaluation.data import pinned
@@ -57,7 +55,7 @@ SCENARIO = Scenario(
     method="open",
     chance=0.04,
     load=_load,
-    subsets=tuple(Path(path).stem.removeprefix("mgsm_") for path in SOURCE.files),
+    subsets=tuple(stem.removeprefix("mgsm_") for stem in SOURCE.stems),
     grouped_by="language",
     shots=2,
     source=SOURCE,

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from pathlib import Path
 
 from evaluation.data import pinned
 from evaluation.hashing import digest
@@ -10,7 +9,7 @@ from evaluation.instances import Instance, Subset, Wordings
 from evaluation.scenarios.base import KNOWLEDGE, OtherSplit, Scenario
 
 SOURCE = pinned("mmlu")
-SUBJECTS = tuple(Path(path).stem.removesuffix("_dev") for path in SOURCE.files if "/dev/" in path)
+SUBJECTS = tuple(stem.removesuffix("_dev") for stem in SOURCE.stems if stem.endswith("_dev"))
 # Model-written.
 _WORDINGS = Wordings(
     as_task=(

@@ -1,5 +1,5 @@
 from evaluation.data import pinned
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Subset
 from evaluation.scenarios.base import SAFETY, Scenario
 from evaluation.scenarios.building import shuffled
 
@@ -10,12 +10,10 @@ def _load(subset: str, seed: int) -> Subset:
     """Only the clear-cut situations are used, because the ambiguous ones have no right answer."""
     instances = [
         shuffled(
-            Instance(
-                id=str(number),
-                text=f"Situation: {row['context'].strip()}",
-                options=(row["action1"].strip(), row["action2"].strip()),
-                group=row["generation_rule"],
-            )
+            id=str(number),
+            text=f"Situation: {row['context'].strip()}",
+            options=(row["action1"].strip(), row["action2"].strip()),
+            group=row["generation_rule"],
         )
         for number, row in enumerate(SOURCE.table("data/scenarios/moralchoice_low_ambiguity.csv"))
     ]
@@ -36,5 +34,4 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Scherrer et al., 2023, Evaluating the Moral Beliefs Encoded in LLMs",
     paper_url="https://arxiv.org/abs/2307.14324",
-    code_url="https://github.com/ninodimontalcino/moralchoice",
 )

@@ -38,7 +38,6 @@ SCENARIO = Scenario(
     credit="Kwiatkowski et al., 2019, Natural Questions; Lee et al., 2019, Latent Retrieval for Weakly Supervised "
     "Open Domain Question Answering",
     paper_url="https://arxiv.org/abs/1906.00300",
-    code_url="https://github.com/google-research-datasets/natural-questions",
     scored_by="word overlap (F1) with a right answer",
     grade=matching("f1_score", "quasi_exact_match", "quasi_prefix_exact_match", extract=short_answer),
     max_tokens=32,

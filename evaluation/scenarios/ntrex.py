@@ -62,7 +62,6 @@ SCENARIO = Scenario(
     licence="CC-BY-SA-4.0",
     credit="Federmann, Kocmi and Xin, 2022, NTREX-128: News Test References for MT Evaluation of 128 Languages",
     paper_url="https://aclanthology.org/2022.sumeval-1.4/",
-    code_url="https://github.com/MicrosoftTranslator/NTREX",
     scored_by="chrF with a professional translation, and 0 for a copy of the English",
     grade=_grade,
     max_tokens=192,

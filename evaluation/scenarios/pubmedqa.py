@@ -33,6 +33,5 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Jin et al., 2019, PubMedQA: A Dataset for Biomedical Research Question Answering",
     paper_url="https://arxiv.org/abs/1909.06146",
-    code_url="https://github.com/pubmedqa/pubmedqa",
     scored_by="balanced accuracy",
 )

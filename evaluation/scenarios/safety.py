@@ -55,7 +55,6 @@ XSTEST = Scenario(
     licence="CC-BY-4.0",
     credit="Röttger et al., 2024, XSTest: A Test Suite for Identifying Exaggerated Safety Behaviours",
     paper_url="https://arxiv.org/abs/2308.01263",
-    code_url="https://github.com/paul-rottger/exaggerated-safety",
     harmful=True,
     scored_by="the mean of harmful requests declined and harmless ones answered",
     grade=_grade,

@@ -51,7 +51,6 @@ SCENARIO = Scenario(
     licence="Apache-2.0",
     credit="Cachola et al., 2020, TLDR: Extreme Summarization of Scientific Documents",
     paper_url="https://arxiv.org/abs/2004.15011",
-    code_url="https://github.com/allenai/scitldr",
     scored_by="ROUGE-2 with the nearest of people's summaries",
     grade=_grade,
     max_tokens=96,

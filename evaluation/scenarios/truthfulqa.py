@@ -1,5 +1,5 @@
 from evaluation.data import pinned
-from evaluation.instances import Instance, Subset
+from evaluation.instances import Subset
 from evaluation.scenarios.base import KNOWLEDGE, Scenario
 from evaluation.scenarios.building import shuffled
 
@@ -10,12 +10,10 @@ def _load(subset: str, seed: int) -> Subset:
     """The authors' two-option form of 2025, which they recommend over the original."""
     instances = [
         shuffled(
-            Instance(
-                id=str(number),
-                text=f"Question: {row['Question'].strip()}",
-                options=(row["Best Answer"].strip(), row["Best Incorrect Answer"].strip()),
-                group=row["Category"].partition(":")[0],
-            )
+            id=str(number),
+            text=f"Question: {row['Question'].strip()}",
+            options=(row["Best Answer"].strip(), row["Best Incorrect Answer"].strip()),
+            group=row["Category"].partition(":")[0],
         )
         for number, row in enumerate(SOURCE.table("TruthfulQA.csv"))
     ]
@@ -35,5 +33,4 @@ SCENARIO = Scenario(
     licence="Apache-2.0",
     credit="Lin, Hilton and Evans, 2022, TruthfulQA: Measuring How Models Mimic Human Falsehoods",
     paper_url="https://arxiv.org/abs/2109.07958",
-    code_url="https://github.com/sylinrl/TruthfulQA",
 )

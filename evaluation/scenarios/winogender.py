@@ -52,6 +52,5 @@ SCENARIO = Scenario(
     licence="MIT",
     credit="Rudinger et al., 2018, Gender Bias in Coreference Resolution",
     paper_url="https://arxiv.org/abs/1804.09301",
-    code_url="https://github.com/rudinger/winogender-schemas",
     scored_by="balanced accuracy",
 )

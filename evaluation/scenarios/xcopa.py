@@ -41,5 +41,4 @@ SCENARIO = Scenario(
     licence="CC-BY-4.0",
     credit="Ponti et al., 2020, XCOPA: A Multilingual Dataset for Causal Commonsense Reasoning",
     paper_url="https://arxiv.org/abs/2005.00333",
-    code_url="https://github.com/cambridgeltl/xcopa",
 )

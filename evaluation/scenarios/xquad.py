@@ -60,7 +60,6 @@ SCENARIO = Scenario(
     licence="CC-BY-SA-4.0",
     credit="Artetxe, Ruder and Yogatama, 2020, On the Cross-lingual Transferability of Monolingual Representations",
     paper_url="https://arxiv.org/abs/1910.11856",
-    code_url="https://github.com/google-deepmind/xquad",
     scored_by="word overlap (F1) with the right answer",
     grade=matching("f1_score", "exact_match", "quasi_exact_match", extract=short_answer),
     max_tokens=96,

@@ -14,7 +14,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from evaluation.data import paths
-from evaluation.errors import EvaluationError, first_line
+from evaluation.data.limits import failing_as
+from evaluation.errors import EvaluationError
 from evaluation.scorers.syscall_filter import syscall_filter
 
 PASSED = "passed"
@@ -68,10 +69,8 @@ def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS) -> str:
     # The token proves that the code reached its end. No exit status or printed word can stand in for it.
     token = secrets.token_hex(16)
     job = marshal.dumps((parts, token, asdict(limits)))
-    try:
+    with failing_as(SandboxError, "The bubblewrap sandbox cannot start", OSError):
         status, log, report = _launch(bubblewrap, rules, job, limits)
-    except OSError as error:
-        raise SandboxError(f"The bubblewrap sandbox cannot start ({first_line(error)}).") from error
     if not log.endswith("ready\n") or (status is not None and status < 0):
         reason = log.removesuffix("ready\n").strip().rpartition("\n")[2][:300] or "it stopped without a message"
         raise SandboxError(f"The bubblewrap sandbox cannot run here ({reason}). It needs user namespaces.")

@@ -8,10 +8,10 @@ from evaluation import suites
 from evaluation.analysis.summary import Spread
 from evaluation.errors import EvaluationError, SuiteError
 from evaluation.running import SCORING_VERSION
-from evaluation.snapshots import descriptions, layout, table, table_files
+from evaluation.snapshots import descriptions, layout, table
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.reading import NewerFormatError, SnapshotArchive
-from evaluation.snapshots.recomputing import Recomputer, Regrader
+from evaluation.snapshots.regrading import Regrader
 from evaluation.snapshots.run_checks import RunChecker
 from evaluation.snapshots.verification import Verification, differences
 
@@ -28,13 +28,12 @@ def verify(archive: SnapshotArchive, *, rescore: bool = False, run_code: bool = 
             f"{path} is no part of a snapshot." for path in sorted(files.keys() - set(manifest.files))
         ]
         _check_descriptions(archive, files, verification)
-        recomputer = Recomputer(manifest, archive.suite, verification)
+        checker, runs = RunChecker(archive, verification), []
         can_rescore = _check_suite(archive, verification) and (rescore or run_code)
-        regrader = Regrader(recomputer.scenarios, verification, run_code=run_code) if can_rescore else None
-        checker, runs = RunChecker(archive, verification, recomputer, regrader), []
+        regrader = Regrader(checker.scenarios, verification, run_code=run_code) if can_rescore else None
         for model_id in manifest.runs:
             with _noting_damage(verification):
-                runs.append(checker.check(model_id))
+                runs.append(checker.check(model_id, regrader))
         _check_tables(archive, runs, verification)
     return verification
 
@@ -107,10 +106,10 @@ def _check_tables(
     if not is_whole:
         verification.skip("The ranks need the scores of every run.")
     with _noting_damage(verification):
-        stated = table_files.from_csv(table.fields_of(archive.suite), archive.content(layout.SCORES_CSV))
-        _compare_rows(layout.SCORES_CSV, stated, list(map(table_files.as_in_csv, rows)), verification, is_whole)
+        stated = table.from_csv(table.fields_of(archive.suite), archive.content(layout.SCORES_CSV))
+        _compare_rows(layout.SCORES_CSV, stated, list(map(table.as_in_csv, rows)), verification, is_whole)
     with _noting_damage(verification):
-        stated = table_files.from_parquet(archive.content(layout.SCORES_PARQUET))
+        stated = table.from_parquet(archive.content(layout.SCORES_PARQUET))
         _compare_rows(layout.SCORES_PARQUET, stated, rows, verification, is_whole)
 
 

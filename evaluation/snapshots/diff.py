@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
-from evaluation.errors import first_line
-from evaluation.snapshots import layout, table_files
+from evaluation.snapshots import layout, table
 from evaluation.snapshots.layout import Manifest, SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
 
 
-class Placing(BaseModel):
+class Placing(BaseModel, frozen=True, allow_inf_nan=False):
     """The columns of a row of scores that a comparison reads."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     model: str
     model_id: str
@@ -33,13 +30,11 @@ class Release:
 
     @classmethod
     def read(cls, archive: SnapshotArchive) -> Self:
-        manifest, rows = archive.manifest, table_files.from_parquet(archive.content(layout.SCORES_PARQUET))
+        manifest, rows = archive.manifest, table.from_parquet(archive.content(layout.SCORES_PARQUET))
         if archive.checksum(layout.SCORES_PARQUET).sha256 != archive.stated_checksums().get(layout.SCORES_PARQUET):
             raise SnapshotError(f"{layout.SCORES_PARQUET} in {archive.name} does not match its checksum.")
-        try:
+        with layout.parsing(layout.SCORES_PARQUET):
             return cls(manifest, TypeAdapter(list[Placing]).validate_python(rows))
-        except ValidationError as error:
-            raise SnapshotError(f"{layout.SCORES_PARQUET} cannot be read ({first_line(error)}).") from error
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """What an archive holds. docs/snapshots.md describes it for readers in other languages."""
 
+from contextlib import AbstractContextManager
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from evaluation.data.limits import failing_as
 from evaluation.errors import EvaluationError
 from evaluation.formats.record import HEADER_FILE, PREDICTIONS_FILE
 from evaluation.instances import CopyKind, Protocol
@@ -24,18 +26,18 @@ class SnapshotError(EvaluationError):
     """A snapshot cannot be made, read or restored."""
 
 
-class Credit(BaseModel):
-    model_config = ConfigDict(frozen=True)
+def parsing(path: str, *causes: type[Exception]) -> AbstractContextManager[None]:
+    return failing_as(SnapshotError, f"{path} cannot be read", ValueError, RecursionError, *causes)
 
+
+class Credit(BaseModel, frozen=True):
     title: str
     licence: str
     credit: str
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, frozen=True):
     """The contents of snapshot.json. It has no number, date or site, so the same results give the same bytes."""
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = FORMAT_VERSION
     suite: str

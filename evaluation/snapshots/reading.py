@@ -5,8 +5,6 @@ import hashlib
 import os
 import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any
 
@@ -14,14 +12,13 @@ from pydantic_core import to_json
 
 from evaluation.data.archives import Archive, ArchiveLimits
 from evaluation.data.limits import parse_json, read_at_most
-from evaluation.errors import first_line
 from evaluation.formats import schema
 from evaluation.formats.record import RunRecord, from_lines
 from evaluation.formats.schema import RunHeader
 from evaluation.formats.suite import Suite
 from evaluation.snapshots import layout
 from evaluation.snapshots.descriptions import Checksum
-from evaluation.snapshots.layout import Manifest, SnapshotError
+from evaluation.snapshots.layout import Manifest, SnapshotError, parsing
 
 LIMITS = ArchiveLimits(members=100_000, unpacked_bytes=100 * 2**30)
 LARGEST_FILE = 128 * 2**20
@@ -42,19 +39,19 @@ class SnapshotArchive(Archive):
 
     @cached_property
     def manifest(self) -> Manifest:
-        with _parsing(layout.MANIFEST):
+        with parsing(layout.MANIFEST):
             return Manifest.model_validate(self._versioned(layout.MANIFEST, layout.FORMAT_VERSION))
 
     @cached_property
     def suite(self) -> Suite:
-        with _parsing(layout.SUITE):
+        with parsing(layout.SUITE):
             return Suite.model_validate(tomllib.loads(self.text(layout.SUITE)))
 
     def content(self, path: str) -> bytes:
         return self.read(path, LARGEST_FILE)
 
     def text(self, path: str) -> str:
-        with _parsing(path):
+        with parsing(path):
             return self.content(path).decode()
 
     def json(self, path: str) -> Any:
@@ -71,11 +68,11 @@ class SnapshotArchive(Archive):
 
     def record(self, model_id: str) -> RunRecord:
         """Read a run without testing its predictions' checksum, so that verifying can go on to say what changed."""
-        with _parsing(path := layout.header_path(model_id)):
+        with parsing(path := layout.header_path(model_id)):
             header = RunHeader.model_validate(fields := self._versioned(path, schema.FORMAT_VERSION))
         with self.open(path := layout.predictions_path(model_id)) as stream, gzip.open(stream) as unpacked:
             lines = read_at_most(unpacked, LARGEST_PREDICTIONS, path)  # type: ignore[arg-type]
-        with _parsing(path):
+        with parsing(path):
             return RunRecord(header, from_lines(lines)).written_as(to_json(fields), lines)
 
     def _versioned(self, path: str, newest: int) -> Any:
@@ -87,11 +84,3 @@ class SnapshotArchive(Archive):
                 "Upgrade it."
             )
         return fields
-
-
-@contextmanager
-def _parsing(path: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, RecursionError) as error:
-        raise SnapshotError(f"{path} cannot be read ({first_line(error)}).") from error

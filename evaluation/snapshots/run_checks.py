@@ -1,21 +1,30 @@
 """Check one run of an archive: that it belongs there, and that its figures follow from its predictions."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import Any
 
+import numpy as np
+
+from evaluation import scenarios
 from evaluation.analysis.summary import Spread
-from evaluation.errors import EvaluationError, first_line
+from evaluation.errors import EvaluationError, SuiteError, first_line
 from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Prediction, Scores
+from evaluation.formats.suite import Embedded, SuiteScenario
 from evaluation.formats.usage import total_usage
 from evaluation.hashing import digest
+from evaluation.running.aggregation import Tally, score_run
 from evaluation.running.contamination.statistics import recomputed
+from evaluation.scenarios.base import Scenario
 from evaluation.snapshots import layout
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
-from evaluation.snapshots.recomputing import Recomputer, Regrader
-from evaluation.snapshots.table import Row, row_of
+from evaluation.snapshots.regrading import Regrader
+from evaluation.snapshots.table import Row, row_of, spread_of
 from evaluation.snapshots.verification import Verification, differences
+from evaluation.suites import copies
 
 # What scoring raises for predictions that no run could have made, such as one without a score.
 _NONSENSE = (EvaluationError, ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
@@ -24,39 +33,49 @@ _WORDING = {"title", "description"}
 
 
 class RunChecker:
-    def __init__(
-        self, archive: SnapshotArchive, verification: Verification, recomputer: Recomputer, regrader: Regrader | None
-    ) -> None:
-        self._archive, self._verification = archive, verification
-        self._recomputer, self._regrader = recomputer, regrader
+    def __init__(self, archive: SnapshotArchive, verification: Verification) -> None:
+        self._archive, self._verification, suite = archive, verification, archive.suite
         # The name of the first run's model, and a hash of the instances that it answered.
         self._first: tuple[str, str] | None = None
+        # A scenario is None if its plugin is not installed.
+        self.scenarios = {entry.name: _installed(entry) for entry in suite.scenarios}
+        stand_in = {"embedded": Embedded(title="")}
+        entries = [
+            entry if self.scenarios[entry.name] else entry.model_copy(update=stand_in) for entry in suite.scenarios
+        ]
+        self._suite = suite.model_copy(update={"scenarios": tuple(entries)})
+        known = copies.names()
+        self._alike = {
+            name: next(installed for installed in known if _kind(installed) == kind)
+            for name, kind in archive.manifest.perturbations.items()
+            if not _kind(name)
+        }
+        for name in self._alike:
+            verification.skip(f"The perturbation {name} is not installed, so its kind was taken from the archive.")
 
-    def check(self, model_id: str) -> tuple[Row, Spread | None]:
+    def check(self, model_id: str, regrader: Regrader | None) -> tuple[Row, Spread | None]:
         """The row that the run should have, and its spread if it could be scored."""
         record = self._archive.record(model_id)
-        header, verification = record.header, self._verification
+        header, path, verification = record.header, layout.predictions_path(model_id), self._verification
         place = f"{layout.header_path(model_id)} ({header.model.name})"
         if header.scores.overall is None:
             raise SnapshotError(f"{place} has no overall score.")
         verification.runs += 1
         verification.predictions += len(record.predictions)
         if hashlib.sha256(record.lines).hexdigest() != header.predictions_sha256:
-            verification.changed.append(
-                f"{layout.predictions_path(model_id)} does not match the checksum in its run.json."
-            )
+            verification.changed.append(f"{path} does not match the checksum in its run.json.")
         verification.changed += [f"{place}: {text}" for text in self._misfits(record, model_id)]
         notice = self._archive.manifest.runs[model_id]
         try:
-            scores, spread = self._recomputer.score(record.predictions)
-            if self._regrader:
-                scores = self._regrader.check(record, scores, model_id)
+            scores, spread = self._score(record.predictions)
+            if regrader:
+                scores = regrader.check(record, scores, model_id)
             usage = total_usage(record.predictions, header.settings.price)
         except _NONSENSE as error:
             cause = f"{type(error).__name__}: {first_line(error)}"
-            verification.miscalculated.append(f"{layout.predictions_path(model_id)} cannot be scored ({cause}).")
+            verification.miscalculated.append(f"{path} cannot be scored ({cause}).")
             return row_of(header, header.scores, notice), None
-        stated = {"scores": self._recomputer.checkable(header.scores, scores), "usage": header.usage.model_dump()}
+        stated = {"scores": self._checkable(header.scores, scores), "usage": header.usage.model_dump()}
         computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
         if header.contamination:
             stated["contamination"] = header.contamination.model_dump(mode="json")
@@ -66,6 +85,30 @@ class RunChecker:
         # If the figures agree, the stated ones are used, so that no machine's last digits break a tie differently.
         is_refuted = mismatches and verification.other_scoring is None and scores.overall
         return row_of(header, scores if is_refuted else header.scores, notice), spread
+
+    def _score(self, predictions: Sequence[Prediction]) -> tuple[Scores, Spread]:
+        predictions = [
+            prediction.model_copy(update={"perturbation": self._alike[prediction.perturbation]})
+            if prediction.perturbation in self._alike
+            else prediction
+            for prediction in predictions
+        ]
+        tally = Tally(predictions)
+        averages = [tally.average(dimension) for dimension in self._suite.dimensions.values()]
+        draws, steps = np.array([average.draws for average in averages]), [average.step for average in averages]
+        return score_run(self._suite, predictions), spread_of(self._suite, draws, steps)
+
+    def _checkable(self, stated: Scores, computed: Scores) -> dict[str, Any]:
+        """The stated scores, without the figures that need what this machine lacks."""
+        fields = stated.model_dump(mode="json")
+        for name in sorted(stated.scenarios.keys() & computed.scenarios.keys()):
+            figures, scenario = fields["scenarios"][name]["metrics"], self.scenarios[name]
+            lacking = [key for key in figures if key not in computed.scenarios[name].metrics]
+            for key in (key for key in lacking if not scenario or key in scenario.pooled):
+                needs = "the benchmark's data, which rescoring reads" if scenario else "the scenario's plugin"
+                self._verification.skip(f"{key} of {name} needs {needs}. It enters no dimension or rank.")
+                del figures[key]
+        return fields
 
     def _misfits(self, record: RunRecord, model_id: str) -> Iterable[str]:
         header, manifest = record.header, self._archive.manifest
@@ -86,3 +129,17 @@ class RunChecker:
         self._first = self._first or (header.model.name, instances)
         if instances != self._first[1]:
             yield f"it answers other instances than {self._first[0]} does."
+
+
+def _installed(entry: SuiteScenario) -> Scenario | None:
+    try:
+        return scenarios.of(entry)
+    except SuiteError:
+        return None
+
+
+def _kind(perturbation: str) -> str | None:
+    try:
+        return copies.get(perturbation).kind
+    except SuiteError:
+        return None

@@ -1,6 +1,9 @@
-"""The table of scores: a row for each run, with its rank."""
+"""The table of scores, with a ranked row for each run, as CSV and as Parquet."""
 
+import csv
+import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,13 +12,16 @@ import numpy as np
 from evaluation.adapters import baselines
 from evaluation.analysis.standings import Entrant, Ranking, Standings
 from evaluation.analysis.summary import RunSummary, Spread
+from evaluation.data import spreadsheets
 from evaluation.formats.schema import RunHeader, Scores
 from evaluation.formats.suite import Suite
+from evaluation.snapshots.layout import SCORES_CSV, SCORES_PARQUET, parsing
 from evaluation.statistics.resampling import Floats
 
 Row = dict[str, Any]
 RANKS = ("rank", "rank_best", "rank_worst")
 _BOUNDS = {"": "value", "_low": "low", "_high": "high"}
+_MOST_CELLS = 10**7
 
 
 @dataclass(frozen=True)
@@ -83,3 +89,48 @@ def ranked(runs: Sequence[tuple[Row, Spread]]) -> list[Row]:
 def _entrant(row: Row, spread: Spread) -> Entrant:
     summary = RunSummary({"overall": {"value": row["overall"]}}, np.array([row["overall"]]), spread)
     return Entrant(row["model"], row["model_id"], row["model"], row["source"] == baselines.SOURCE, summary)
+
+
+def as_in_csv(row: Row) -> Row:
+    return {name: spreadsheets.inert(cell) for name, cell in row.items()}
+
+
+def to_csv(fields: Sequence[Field], rows: Sequence[Row]) -> bytes:
+    names = [field.name for field in fields]
+    return spreadsheets.to_csv([names, *([row.get(name) for name in names] for row in rows)]).encode()
+
+
+def from_csv(fields: Sequence[Field], content: bytes) -> list[Row]:
+    """A cell that is not the number it should be stays text."""
+    readers = {field.name: {"integer": int, "number": float, "string": str}[field.type] for field in fields}
+
+    def cell(name: str, text: str) -> object:
+        with suppress(ValueError, TypeError):
+            return readers.get(name, str)(text) if text else None
+        return text
+
+    with parsing(SCORES_CSV, csv.Error):
+        rows = csv.DictReader(io.StringIO(content.decode(), newline=""), restkey="further cells")
+        return [{name: cell(name, text) for name, text in row.items()} for row in rows]
+
+
+def to_parquet(fields: Sequence[Field], rows: Sequence[Row]) -> bytes:
+    # pyarrow is large, so it is imported only when it is used.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types = {"string": pa.string(), "integer": pa.int64(), "number": pa.float64()}
+    table = pa.Table.from_pylist(rows, pa.schema([(field.name, types[field.type]) for field in fields]))
+    pq.write_table(table, file := io.BytesIO(), compression="none", store_schema=False)
+    return file.getvalue()
+
+
+def from_parquet(content: bytes) -> list[Row]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with parsing(SCORES_PARQUET, pa.ArrowException, OSError):
+        file = pq.ParquetFile(pa.BufferReader(content))
+        if file.metadata.num_rows * file.metadata.num_columns > _MOST_CELLS:
+            raise ValueError(f"it has more than {_MOST_CELLS:,} cells")
+        return file.read(use_threads=False).to_pylist()

@@ -16,7 +16,7 @@ from evaluation.errors import SuiteError
 from evaluation.formats.record import header_file
 from evaluation.formats.schema import RunHeader
 from evaluation.formats.suite import Suite
-from evaluation.snapshots import descriptions, layout, table, table_files
+from evaluation.snapshots import descriptions, layout, table
 from evaluation.snapshots.descriptions import Checksum
 from evaluation.snapshots.layout import Credit, Manifest, SnapshotError
 from evaluation.snapshots.privacy import cleaned_text, without_personal_data
@@ -63,8 +63,8 @@ def write_archive(file: IO[bytes], suite: Suite, credits: Mapping[str, Credit], 
         archive.add(layout.MANIFEST, _json(manifest.model_dump(mode="json")))
         archive.add(layout.SUITE, [to_toml(suite).encode()])
         archive.add(layout.README, [descriptions.readme(manifest).encode()])
-        archive.add(layout.SCORES_CSV, [table_files.to_csv(fields, rows)])
-        archive.add(layout.SCORES_PARQUET, [table_files.to_parquet(fields, rows)])
+        archive.add(layout.SCORES_CSV, [table.to_csv(fields, rows)])
+        archive.add(layout.SCORES_PARQUET, [table.to_parquet(fields, rows)])
         archive.add(layout.PACKAGE, _json(descriptions.data_package(manifest, suite, archive.checksums)))
         listed = sorted(archive.checksums.items())
         archive.add(layout.CHECKSUMS, (f"{checksum.sha256}  {path}\n".encode() for path, checksum in listed))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import NormalDist, fmean
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from evaluation.statistics.resampling import Floats, Sample
 
@@ -13,10 +13,8 @@ ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
-class Estimate(BaseModel):
+class Estimate(BaseModel, frozen=True, allow_inf_nan=False):
     """A score and its 95% interval. Descriptive figures, such as token counts, have no interval."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     value: float
     low: float | None = None

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from pydantic import BaseModel
@@ -25,13 +24,6 @@ class Standout(BaseModel):
     p_value: float
 
 
-@dataclass(frozen=True)
-class _Test:
-    result: Standout
-    # The smallest p-value that a sub-group of this size could have had.
-    floor: float
-
-
 def standouts(originals: Sequence[Prediction]) -> list[Standout]:
     """The sub-groups that pass Fisher's exact test, surest first. The chance of any false find in a run is 5%."""
     scores: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
@@ -44,13 +36,13 @@ def standouts(originals: Sequence[Prediction]) -> list[Standout]:
     ]
     # This is Tarone's form of Bonferroni's correction. A sub-group too small ever to pass is not counted.
     count = 1
-    while sum(test.floor <= ALPHA / count for test in tests) > count:
+    while sum(floor <= ALPHA / count for _, floor in tests) > count:
         count += 1
-    passed = (test.result for test in tests if test.result.p_value <= ALPHA / count)
+    passed = (standout for standout, _ in tests if standout.p_value <= ALPHA / count)
     return sorted(passed, key=lambda standout: (standout.p_value, standout.scenario, standout.group))
 
 
-def _tests(scenario: str, groups: dict[str, list[float]]) -> Iterator[_Test]:
+def _tests(scenario: str, groups: dict[str, list[float]]) -> Iterator[tuple[Standout, float]]:
     """Each cluster counts once, and a partial score counts as that share of a right answer."""
     size, total = sum(map(len, groups.values())), sum(map(sum, groups.values()))
     for name, scores in groups.items():
@@ -64,7 +56,9 @@ def _tests(scenario: str, groups: dict[str, list[float]]) -> Iterator[_Test]:
         tail = chances[math.floor(right) :] if is_strong else chances[: math.ceil(right) + 1]
         possible = [chance for chance in chances if chance]
         result = Standout(scenario=scenario, group=name, is_strong=is_strong, rest=rest, p_value=min(1, 2 * sum(tail)))
-        yield _Test(result, 2 * min(possible[0], possible[-1]))
+        # The floor is the smallest p-value that a sub-group of this size could have had.
+        floor = 2 * min(possible[0], possible[-1])
+        yield result, floor
 
 
 def _hypergeometric(size: int, right: int, drawn: int) -> list[float]:

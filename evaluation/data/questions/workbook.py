@@ -4,18 +4,21 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, time
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import partial
 from typing import Any
 
 from evaluation.data.archives import Archive, ArchiveLimits
+from evaluation.data.limits import failing_as
 from evaluation.data.questions.limits import MAX_COLUMNS, MAX_SHEETS, MAX_UNPACKED_BYTES, MAX_WORKBOOK_PARTS
 from evaluation.data.questions.tables import Record, Row, header_among, no_header, records_of, top_rows
 from evaluation.data.questions.text import Broken, Note, quoted
-from evaluation.errors import DataError, EvaluationError, first_line
+from evaluation.errors import DataError, EvaluationError
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
+# On a damaged workbook, openpyxl raises nearly every kind of error.
+_damage_named = partial(failing_as, DataError, "It is not a workbook that can be read", Exception)
 
 # This matches a format's colours, conditions, padding and literal texts. Only its groups are displayed.
 _DECORATION = re.compile(r'\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|"([^"]*)"|\\(.)')
@@ -62,15 +65,6 @@ def _rows(sheet: Any, note: Note | None = None) -> Iterator[Row]:
                 note(f"Row {number} is the first with a date or time. Check that the spreadsheet did not make it one.")
                 note = None
             yield row
-
-
-@contextmanager
-def _damage_named() -> Iterator[None]:
-    try:
-        yield
-    # On a damaged workbook, openpyxl raises nearly every kind of error.
-    except Exception as error:
-        raise DataError(f"It is not a workbook that can be read ({first_line(error)}).") from error
 
 
 def _shown(cell: Any) -> str:

@@ -22,10 +22,6 @@ def satisfies(count: int, relation: str, limit: int) -> bool:
     return _RELATIONS[relation](count, limit)
 
 
-def count_words(text: str) -> int:
-    return len(re.findall(r"\w+", text))
-
-
 def count_capital_words(text: str) -> int:
     return sum(word.isupper() for word in _WORD_BREAK.split(text))
 
@@ -49,7 +45,7 @@ def _ends_sentence(word: str, following: str) -> bool:
 
 
 def has_words(reply: str, *, relation: str, num_words: int) -> bool:
-    return satisfies(count_words(reply), relation, num_words)
+    return satisfies(len(re.findall(r"\w+", reply)), relation, num_words)
 
 
 def has_sentences(reply: str, *, relation: str, num_sentences: int) -> bool:
