@@ -22,9 +22,8 @@ def under_old_scoring(run):
         prediction.model_copy(update={"scores": prediction.scores | {"accuracy": 0.0}})
         for prediction in run.predictions
     ]
-    return RunRecord(
-        run.header.model_copy(update=scored_fields(run.header.suite, wrong) | {"scoring_version": 0}), wrong
-    )
+    fields = dict(run.header) | scored_fields(run.header.suite, wrong) | {"scoring_version": 0}
+    return RunRecord.checksummed(fields, wrong)
 
 
 @pytest.fixture
