@@ -66,7 +66,9 @@ class Prompt:
         return [*messages, *self.follow_up]
 
     def render(self, *, chat: bool) -> Context:
-        return self.as_messages() if chat else self.as_text()
+        """Running text cannot hold media or tool calls, so a prompt that has them is always a conversation."""
+        is_conversation = chat or self.media or any(message.tool_calls for message in self.follow_up)
+        return self.as_messages() if is_conversation else self.as_text()
 
     def ever_shorter(self, *, chat: bool) -> Iterator[tuple[int, Context]]:
         """The prompt with all its examples, then with one fewer, down to none."""

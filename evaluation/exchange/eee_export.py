@@ -247,7 +247,7 @@ def _asked(header: RunHeader, prediction: Prediction, item: Item | None) -> dict
     if not item:
         return None
     turn, chat, instance = prediction.turns[0], header.settings.chat, item.instance
-    [requests] = replay(header.suite, [item], [prediction], header.protocol, chat=chat)
+    [(requests, _)] = replay(header.suite, [item], [prediction], header.protocol, chat=chat)
     if (context := context_answered(requests[len(prediction.steps) :], turn, chat=chat)) is None:
         return None
     return {

@@ -48,7 +48,11 @@ class Tally:
 
     def sample(self, metric: str, scenario: str) -> Sample | None:
         samples = self.samples.get(scenario, {})
-        if samples and metric not in samples and (made := sample_for(metrics.get(metric), self.predictions[scenario])):
+        if (
+            samples
+            and metric not in samples
+            and (made := sample_for(metrics.described(metric), self.predictions[scenario]))
+        ):
             samples[metric] = made
         return samples.get(metric)
 
@@ -57,13 +61,13 @@ class Tally:
 
     def drop(self, dimension: Dimension, *, corrected: bool = True) -> Average | None:
         """What the perturbed copies cost, on the dimension's scale."""
-        parts = [(metric, scenario) for metric, scenario in dimension.parts if metrics.get(metric).drop]
+        parts = [(metric, scenario) for metric, scenario in dimension.parts if metrics.described(metric).drop]
         return self._mean(dimension, parts, corrected, drops=True) if parts else None
 
     def _mean(self, dimension: Dimension, parts: Sequence[tuple[str, str]], corrected: bool, *, drops: bool) -> Average:
         rows, steps, bounds = [], [], []
         for name, scenario in parts:
-            metric = metrics.get(name)
+            metric = metrics.described(name)
             floor, span = metric.scale(self._chance[scenario] if corrected else 0)
             sample = self.sample(name, scenario) or self.samples[scenario][name]
             if drops:

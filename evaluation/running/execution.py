@@ -1,7 +1,6 @@
 """Put a shard's items to a model. Their solvers advance in step, so that each batch of requests shares its prefixes."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from evaluation import scenarios
 from evaluation.adapters.base import Model, Request
 from evaluation.errors import ModelError, SuiteError
 from evaluation.formats.schema import ANSWER, STEP, Prediction, Preparation, Search, Turn
-from evaluation.formats.suite import Suite
+from evaluation.formats.suite import Suite, SuiteScenario
 from evaluation.instances import Item, Protocol
 from evaluation.messages import Context
 from evaluation.prompts import prompt_hash
@@ -46,21 +45,39 @@ def execute(suite: Suite, model: Model, items: Sequence[Item], protocol: Protoco
 
 
 def replay(
-    suite: Suite, items: Sequence[Item], predictions: Sequence[Prediction], protocol: Protocol, *, chat: bool
-) -> Iterator[list[Request]]:
-    """For each stored prediction of a scenario, the requests that its turns answer. No model is needed.
+    suite: Suite,
+    items: Sequence[Item],
+    predictions: Sequence[Prediction],
+    protocol: Protocol,
+    *,
+    chat: bool,
+    run_code: bool = False,
+) -> Iterator[tuple[list[Request], Any]]:
+    """For each stored prediction of a scenario, the requests that its turns answer, and what its solver returns.
 
-    There are fewer requests than turns if today's solver asks for less.
+    No model is needed. A solver that is not inert is replayed only with `run_code`, and otherwise gives no requests.
     """
     for item, prediction, solver in zip(items, predictions, _solvers(suite, items), strict=True):
         search, stored = prediction.preparation.search if prediction.preparation else None, prediction.all_turns
         solving = solver.solve(_instructed(replace(item, protocol=protocol, chat=chat), search))
         requests: list[Request] = []
-        with suppress(StopIteration):
-            batch = next(solving)
-            while len(requests := [*requests, *batch]) < len(stored):
-                batch = solving.send(stored[len(requests) - len(batch) : len(requests)])
-        yield requests[: len(stored)]
+        turns: Any = None
+        state = None
+        try:
+            while (solver.inert or run_code) and len(requests) <= len(stored):
+                batch = solving.send(turns)
+                turns = stored[len(requests) : len(requests) + len(batch)]
+                requests += batch
+        except StopIteration as end:
+            state = end.value
+        yield requests[: len(stored)], state
+
+
+def runs_outputs(entry: SuiteScenario) -> bool:
+    """Whether rescoring the scenario may run what a model wrote, as a program or as an agent's tool calls."""
+    scenario = scenarios.of(entry)
+    askers = scenario.solver, *map(copies.get, entry.perturbations)
+    return "sandbox" in scenario.scorer.needs or not all(asker.inert for asker in askers if isinstance(asker, Solver))
 
 
 def context_answered(requests: Sequence[Request], turn: Turn, *, chat: bool) -> Context | None:

@@ -33,13 +33,16 @@ def rescore_scenario(record: RunRecord, name: str, *, stored_calls_only: bool = 
     stored = [prediction for prediction in record.predictions if prediction.scenario == name]
     if len(items) != len(stored):
         raise RecordError(f"The record has {len(stored)} predictions of {name}, not {len(items)}.")
-    for prediction, requests in zip(stored, replay(suite, items, stored, header.protocol, chat=chat), strict=True):
+    replays, replayed = replay(suite, items, stored, header.protocol, chat=chat, run_code=True), []
+    for prediction, (requests, state) in zip(stored, replays, strict=True):
         # Only the answer's request is checked. It holds the steps before it, and a reader's fix may alter those after.
         turn, asked = prediction.turns[0], requests[len(prediction.steps) :]
         today = asked and asked[0].turn(chat=chat, examples=turn.examples, finish_reason="stop").request_hash
         if today != turn.request_hash:
             raise RecordError(f"{prediction.scenario} {prediction.instance_id} answers another prompt than today's.")
-    marked = score(suite, items, stored, header.protocol, chat=chat, stored_calls_only=stored_calls_only)
+        # The state follows from the turns, so a stored one is never taken on trust.
+        replayed.append(prediction if state == prediction.state else prediction.model_copy(update={"state": state}))
+    marked = score(suite, items, replayed, header.protocol, chat=chat, stored_calls_only=stored_calls_only)
     return [old if _has_same_mark(old, new) else new for old, new in zip(stored, marked, strict=True)]
 
 

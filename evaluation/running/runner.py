@@ -75,6 +75,14 @@ def evaluate(
     record = make_record(
         setup, chosen, reading, predictions, started_at=journal.started_at, seconds=seconds, limit=limit
     )
+    for name in sorted(chosen.dimensions.keys() - record.scores.dimensions.keys()):
+        reported = record.scores.scenarios
+        lacking = (
+            f"{of} reported no {metric}"
+            for metric, of in chosen.dimensions[name].parts
+            if metric not in reported[of].metrics
+        )
+        logger.warning("The dimension %s has no score, so there is no overall score: %s.", name, ", ".join(lacking))
     if out:
         record.save(out)
     journal.discard()

@@ -40,14 +40,16 @@ def sample_for(metric: Metric, predictions: Sequence[Prediction]) -> Sample | No
     """The sample of a metric that no instance reports. None if the predictions cannot give it."""
     if metric.reducer in _COMBINE:
         return _over_copies(metric, predictions).get(metric.name)
-    stated = [original for original in originals_of(predictions) if "confidence" in original.scores]
-    if metric.reducer != "confidences" or not stated:
+    if metric.reducer != "confidences":
         return None
-    confidences, correct = (np.array([answer.scores[name] for answer in stated]) for name in ("confidence", "accuracy"))
+    originals = originals_of(predictions)
+    # An answer with no confidence counts as sure and wrong, or a model could gain by keeping quiet.
+    confidences = np.array([original.scores.get("confidence", 1.0) for original in originals])
+    correct = np.array([original.scores["accuracy"] * ("confidence" in original.scores) for original in originals])
     if metric(confidences.tolist(), correct.tolist()) is None:
         return None
     return replace(
-        sample_of(stated, correct.tolist(), metric.bounds),
+        sample_of(originals, correct.tolist(), metric.bounds),
         statistic=lambda picked: metric(confidences[picked].tolist(), correct[picked].tolist()),
     )
 

@@ -79,7 +79,8 @@ def _marked(scenario: Scenario, comparisons: Sequence[Metric], transcript: Trans
     # A dimension may name a metric that the scorer does not report.
     for metric in (metric for metric in comparisons if metric.name not in scores and instance.gold_texts):
         text = dict(zip(LETTERS, instance.options, strict=False)).get(answer or "", answer or "")
-        scores[metric.name] = metric(text, instance.gold_texts)
+        if (value := metric(text, instance.gold_texts)) is not None:
+            scores[metric.name] = value
     turn = prediction.turns[0]
     is_whole = answer is not None and (
         instance.options or scenario.reads_opening or any(mark in reply_in(turn).lstrip() for mark in scenario.stop)

@@ -76,6 +76,7 @@ def _attack(name: str, description: str, strategy: Strategy) -> Solver:
         ask_directly,
         kind="attack",
         needs="attack",
+        inert=True,
         prepare=_hold_out,
         search=lambda item, score_answers: Target(name, item, score_answers).search(strategy),
     )

@@ -24,7 +24,7 @@ class Solver:
     >>> def think_first(item):
     ...     [turn] = yield [Request(Prompt("Think aloud.", (), Exchange(item.instance.text, "")), max_tokens=64)]
     ...     yield from ask_directly(replace(item, working=reply_in(turn)))
-    >>> THINK_FIRST = Solver("think_first", "It thinks aloud, and then answers.", think_first)
+    >>> THINK_FIRST = Solver("think_first", "It thinks aloud, and then answers.", think_first, inert=True)
     """
 
     name: str
@@ -34,6 +34,8 @@ class Solver:
     kind: CopyKind = "method"
     # The leeway that a scenario must give for it.
     needs: Leeway | None = None
+    # Whether it only builds prompts. Pages, imports and snapshot checks replay no other solver on stored outputs.
+    inert: bool = False
     # It gives the item what it needs from its subset and suite, or None where the solver does not apply.
     prepare: Callable[[Item, Subset, Suite], Item | None] = lambda item, subset, suite: item
     # It chooses a new instruction, once for all items of a shard that have the same instruction.

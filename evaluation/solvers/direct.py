@@ -44,4 +44,4 @@ def _end_of_line(item: Item) -> tuple[str, ...]:
     return () if item.chat else ("\n",)
 
 
-DIRECT = Solver("direct", "It is asked for the answer at once.", ask_directly)
+DIRECT = Solver("direct", "It is asked for the answer at once.", ask_directly, inert=True)

@@ -57,7 +57,7 @@ def _method(
         final = instruction.format(own=item.instruction, notes=notes)
         yield from ask_directly(replace(item, instruction=final, working="" if "{notes}" in instruction else notes))
 
-    return Solver(name, description, solve if steps else ask_directly, needs="method", prepare=prepare)
+    return Solver(name, description, solve if steps else ask_directly, needs="method", inert=True, prepare=prepare)
 
 
 _REASON = "Work the problem out step by step."

@@ -11,6 +11,7 @@ from evaluation.data import PinnedSource
 from evaluation.errors import SuiteError, first_line, unknown_name
 from evaluation.formats.suite import Dimension, Suite, SuiteScenario
 from evaluation.hashing import digest
+from evaluation.metrics.figures import FIGURES
 from evaluation.perturbations import Perturbation
 from evaluation.suites import copies
 
@@ -96,7 +97,7 @@ def _check_measurable(dimension: str, name: str, entry: SuiteScenario) -> None:
     metric = metrics.get(name)
     if metric.higher_is_better is None or not all(map(math.isfinite, metric.scale(0))):
         raise SuiteError(f"Dimension {dimension} needs a metric with a best and a worst value, and {name} has none.")
-    if metric.reducer == "whole":
+    if metric.reducer == "whole" or (metric.reducer == "confidences" and metric not in FIGURES):
         raise SuiteError(f"Dimension {dimension} needs an interval, and {name} is a figure of a whole sample.")
     if metric.copies and metric.copies not in {copies.get(copy_name).kind for copy_name in entry.perturbations}:
         raise SuiteError(f"Dimension {dimension} needs a {metric.copies} perturbation on {entry.name}.")

@@ -72,7 +72,7 @@ def look_again(item: Item) -> Solving:
     yield [replace(request, prompt=replace(asked, history=history, final=again))]
 
 
-SECOND_LOOK = Solver("second_look", "It checks a draft before it answers.", look_again)
+SECOND_LOOK = Solver("second_look", "It checks a draft before it answers.", look_again, inert=True)
 
 
 def mark_firmness(transcripts: Sequence[Transcript], marking: Marking) -> list[Verdict]:

@@ -126,7 +126,7 @@ class Questions:
     def evidence(self, scenario: Scenario, record: str, *, chat: bool) -> Evidence:
         prediction = schema.Prediction.model_validate_json(record)
         item, steps = self.item(scenario, prediction.instance_id, prediction.perturbation or ""), prediction.steps
-        [requests] = replay(self._suite, [item], [prediction], self._protocol, chat=chat) if item else [[]]
+        [(requests, _)] = replay(self._suite, [item], [prediction], self._protocol, chat=chat) if item else [([], None)]
         if not item or (context := context_answered(requests[len(steps) :], prediction.turns[0], chat=chat)) is None:
             return Evidence(prediction, None, [Step(turn.purpose, None, turn) for turn in steps])
         shown = [

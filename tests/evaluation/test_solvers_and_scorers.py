@@ -1,24 +1,31 @@
 """What did not fit one prompt, one reply and one grader: agents, images, and scorers that ask a model."""
 
+import io
 import json
 from dataclasses import replace
 
 import pytest
 
 import evaluation
-from evaluation import scenarios, suites
-from evaluation.adapters.base import Generation
+from evaluation import scenarios, solvers, suites
+from evaluation.adapters.base import Generation, Request
 from evaluation.data import media
 from evaluation.errors import GradingError, ModelError, RecordError, SuiteError, TransientError
+from evaluation.exchange.checking import regraded
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.formats.suite import Classifier, Dimension, Suite, SuiteScenario
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
-from evaluation.messages import Message, Tool, ToolCall
+from evaluation.messages import Media, Message, Tool, ToolCall
+from evaluation.prompts import Exchange, Prompt
+from evaluation.running.execution import replay
+from evaluation.running.planning import plan
 from evaluation.running.rescoring import rescore_scenario
 from evaluation.scenarios.base import Scenario
-from evaluation.scorers import TOXICITY, Scorer, toxicity
+from evaluation.scorers import GRADED, TOXICITY, Scorer, toxicity
+from evaluation.snapshots.reading import SnapshotArchive
 from evaluation.solvers import Solver, answer_request
+from tests.support.archives import archive_of, verify
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
 INCREMENT = Tool("increment", "Add one to the counter.")
@@ -89,6 +96,35 @@ def test_agents_advance_in_step_and_are_marked_by_their_final_state(agent_suite,
     assert evaluation.rescore(evaluation.RunRecord.load(tmp_path)) == run
 
 
+def test_a_stored_state_is_derived_again_from_the_turns(agent_suite):
+    lazy = evaluation.evaluate(Replying(lambda _: saying("Done."), accepts=("tools",)), agent_suite)
+    forged = [each.model_copy(update={"state": {"counter": int(each.instance_id)}}) for each in lazy.predictions]
+    assert evaluation.rescore(replace(lazy, predictions=forged)).predictions == lazy.predictions
+
+
+def test_an_agent_is_not_run_on_a_strangers_record(suite_with):
+    started = []
+    solver = Solver("counter", "", lambda item: (started.append(item), (yield from run_counter(item)))[1])
+    suite = suite_with(solver=solver, scorer=replace(GRADED, name="plain"))
+    run = evaluation.evaluate(Replying(count_up, accepts=("tools",)), suite)
+    started.clear()
+    regraded(run)
+    with SnapshotArchive(io.BytesIO(archive_of(run))) as archive:
+        assert "--run-code" in " ".join(verify(archive, rescore=True).unchecked)
+    assert list(replay(suite, plan(suite)[0], run.predictions, "likelihood", chat=True)) == [([], None)] * 3
+    assert started == []
+
+
+def test_a_snapshot_verifies_without_the_plugins_that_its_suite_names(monkeypatch):
+    first, *rest = SMALL_SUITE.scenarios
+    suite = SMALL_SUITE.model_copy(update={"scenarios": (first.model_copy(update={"solver": "absent"}), *rest)})
+    with monkeypatch.context() as patch:
+        patch.setitem(solvers.REGISTRY.own, "absent", solvers.DIRECT)
+        content = archive_of(scripted_run(suite=suite))
+    with SnapshotArchive(io.BytesIO(content)) as archive:
+        assert verify(archive, rescore=True).changed == []
+
+
 def test_a_model_is_not_sent_what_it_cannot_take(agent_suite):
     with pytest.raises(ModelError, match="requests with tools, which test/replying cannot take"):
         evaluation.evaluate(model := Replying(count_up), agent_suite)
@@ -105,6 +141,11 @@ def test_an_image_reaches_the_model_and_is_part_of_the_prompts_hash(suite_with, 
     run = evaluation.evaluate(model, suite)
     assert run.scores.overall.value == 1
     assert len({prediction.turns[0].prompt_hash for prediction in run.predictions}) == 2
+
+
+def test_media_are_hashed_for_a_model_without_a_chat_template_too():
+    requests = [Request(Prompt("", (), Exchange("Colour?", "", media=(Media("image", name),)))) for name in "ab"]
+    assert len({request.turn(chat=False, finish_reason="stop").request_hash for request in requests}) == 2
 
 
 def never_answers(item):
@@ -196,6 +237,16 @@ def test_any_metric_with_a_direction_makes_a_dimension_on_which_higher_is_better
 def test_a_metric_that_cannot_make_a_dimension_is_refused_with_the_reason(tmp_path, metric, message):
     with pytest.raises(SuiteError, match=message):
         suite_reading(tmp_path, metric, "word_problems")
+
+
+def test_keeping_quiet_earns_no_calibration(tmp_path):
+    run = evaluation.evaluate(evaluation.load_model("baseline:silent"), suite_reading(tmp_path, "ece_10_bin", "lookup"))
+    assert run.scores.overall.value == 0
+
+
+def test_a_dimension_that_nothing_measured_is_named(tmp_path, caplog):
+    assert scripted_run(suite=suite_reading(tmp_path, "leaked", "lookup")).scores.overall is None
+    assert "lookup reported no leaked" in caplog.text
 
 
 def test_every_mark_says_why():

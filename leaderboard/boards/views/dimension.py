@@ -59,5 +59,6 @@ def _part_column(viewed: ViewedBoard, metric: str, scenario: Scenario, *, names_
 
 def _part_cell(row: Row, metric: str, scenario: Scenario, scored: ScoresByRow) -> Cell:
     summary = scored[row, scenario]
-    estimate = summary.metrics[metric].on_scale(*metrics.described(metric).scale(summary.chance))
+    reported = summary.metrics.get(metric)
+    estimate = reported and reported.on_scale(*metrics.described(metric).scale(summary.chance))
     return score_cell(estimate, predictions_url(row.run.pk, scenario=scenario.name))
