@@ -16,6 +16,7 @@ from evaluation.formats.schema import Origin, Prediction, Scores
 from evaluation.formats.usage import total_usage
 from evaluation.running import SCORING_VERSION
 from evaluation.running.aggregation import score_run, scored_fields
+from evaluation.running.execution import runs_outputs
 from evaluation.running.planning import plan_items
 from evaluation.running.rescoring import rescore_scenario
 
@@ -72,11 +73,11 @@ def _regrade(record: RunRecord, name: str) -> Sequence[Prediction]:
         turn, place = prediction.turns[0], f"{name} {prediction.instance_id[:100]}"
         if turn.finish_reason == "scored" and len(turn.logprobs) not in (0, prediction.option_count):
             raise RecordError(f"{place} does not have one log-probability for each option.")
-    if "sandbox" not in scenarios.of(header.suite.entry(name)).scorer.needs:
+    if not runs_outputs(header.suite.entry(name)):
         # No classifier is loaded for an import, so its verdicts stand.
         again = rescore_scenario(record, name, stored_calls_only=True)
     else:
-        # Its scorer runs the outputs as programs, which an import never does. Only the instances are checked.
+        # Rescoring it would run the outputs as programs, which an import never does. Only the instances are checked.
         items = plan_items(header.suite, name, header.limit)
         if len(items) != len(stored):
             raise RecordError(f"It has {len(stored)} predictions of {name}, not {len(items)}.")

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from evaluation.data.limits import UnreadableFileError, failing_as
 from evaluation.errors import RecordError
@@ -24,12 +24,14 @@ def is_own(fields: dict[str, Any]) -> bool:
 def read_own(files: Files, path: str, fields: Any) -> RunRecord:
     header, source = parse_header(fields, files.name(path)), beside(path, PREDICTIONS_FILE)
     require_few(len(header.suite.scenarios))
-    lines, predictions = bytearray(), []
+    hashed, lines, predictions = hashlib.sha256(), bytearray(), []
     for name, line in files.lines(source):
-        lines += line
+        hashed.update(line)
         with failing_as(UnreadableFileError, f"{name} is not a prediction", ValidationError):
             predictions.append(Prediction.model_validate_json(line))
-    if hashlib.sha256(lines).hexdigest() != header.predictions_sha256:
+        # Another tool may have spaced the same JSON differently, and that does not make it another run.
+        lines += to_json(from_json(line)) + b"\n"
+    if hashed.hexdigest() != header.predictions_sha256:
         raise UnreadableFileError(f"{files.name(source)} does not match the checksum in {HEADER_FILE}.")
     if len(predictions) != header.prediction_count:
         raise RecordError(f"It says that it has {header.prediction_count} predictions, and it has {len(predictions)}.")
@@ -38,4 +40,7 @@ def read_own(files: Files, path: str, fields: Any) -> RunRecord:
         raise RecordError(f"It has predictions of {min(unknown)[:100]!r}, which is not in its suite.")
     if not header.origin and len({name for marked in predictions for name in marked.scores}) > MARKS:
         raise RecordError(f"Its predictions are marked in more than the limit of {MARKS} ways.")
-    return RunRecord(header, predictions).written_as(to_json(fields), bytes(lines))
+    checksum = {"predictions_sha256": hashlib.sha256(lines).hexdigest()}
+    return RunRecord(header.model_copy(update=checksum), predictions).written_as(
+        to_json(fields | checksum), bytes(lines)
+    )

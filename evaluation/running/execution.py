@@ -76,7 +76,7 @@ def replay(
 def runs_outputs(entry: SuiteScenario) -> bool:
     """Whether rescoring the scenario may run what a model wrote, as a program or as an agent's tool calls."""
     scenario = scenarios.of(entry)
-    askers = scenario.solver, *map(copies.get, entry.perturbations)
+    askers = scenario.solver, *map(copies.get, set(entry.perturbations) & set(copies.names()))
     return "sandbox" in scenario.scorer.needs or not all(asker.inert for asker in askers if isinstance(asker, Solver))
 
 

@@ -30,7 +30,7 @@ def verify(archive: SnapshotArchive, *, rescore: bool = False, run_code: bool = 
         _check_descriptions(archive, files, verification)
         checker, runs = RunChecker(archive, verification), []
         can_rescore = _check_suite(archive, verification) and (rescore or run_code)
-        regrader = Regrader(checker.scenarios, verification, run_code=run_code) if can_rescore else None
+        regrader = Regrader(archive.suite, checker.scenarios, verification, run_code=run_code) if can_rescore else None
         for model_id in manifest.runs:
             with _noting_damage(verification):
                 runs.append(checker.check(model_id, regrader))

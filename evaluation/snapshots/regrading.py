@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from evaluation.errors import EvaluationError, RecordError
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Scores
+from evaluation.formats.suite import Suite, SuiteScenario
 from evaluation.running.aggregation import with_pooled_figures
+from evaluation.running.execution import runs_outputs
 from evaluation.running.rescoring import rescore_scenario
 from evaluation.scenarios.base import Scenario
 from evaluation.scorers.sandbox import require_sandbox
@@ -14,12 +16,14 @@ from evaluation.snapshots.verification import Verification, differences
 
 
 class Regrader:
-    def __init__(self, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool) -> None:
+    def __init__(
+        self, suite: Suite, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool
+    ) -> None:
         self._verification, self._names = verification, list[str]()
         for name, scenario in scenarios.items():
             if not scenario:
                 self._skip(name, "Its plugin is not installed.")
-            elif _may_run_outputs(scenario) and not run_code:
+            elif not run_code and _may_run_outputs(suite.entry(name), scenario):
                 self._skip(name, "Its grader may run them as programs, which --run-code allows.")
             else:
                 try:
@@ -62,8 +66,8 @@ class Regrader:
         self._verification.skip(f"The raw outputs of {name} were not rescored. {reason}")
 
 
-def _may_run_outputs(scenario: Scenario) -> bool:
-    """Sextant's scorers need the sandbox if they run outputs. There is no telling what a plugin's code does."""
+def _may_run_outputs(entry: SuiteScenario, scenario: Scenario) -> bool:
+    """Sextant's own code says whether it runs outputs. There is no telling what a plugin's grader or scorer does."""
     functions = [scenario.scorer.mark, *([] if scenario.has_only_choices else [scenario.grade])]
     modules = (getattr(getattr(function, "func", function), "__module__", "") for function in functions)
-    return "sandbox" in scenario.scorer.needs or not all(module.startswith("evaluation.") for module in modules)
+    return runs_outputs(entry) or not all(module.startswith("evaluation.") for module in modules)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation import scenarios
+from evaluation import metrics, scenarios
 from evaluation.analysis.summary import Spread
 from evaluation.errors import EvaluationError, SuiteError, first_line
 from evaluation.formats.record import RunRecord
@@ -39,7 +39,7 @@ class RunChecker:
         self._first: tuple[str, str] | None = None
         # A scenario is None if its plugin is not installed.
         self.scenarios = {entry.name: _installed(entry) for entry in suite.scenarios}
-        stand_in = {"embedded": Embedded(title="")}
+        stand_in = {"embedded": Embedded(title=""), "solver": None, "scorer": None}
         entries = [
             entry if self.scenarios[entry.name] else entry.model_copy(update=stand_in) for entry in suite.scenarios
         ]
@@ -52,6 +52,10 @@ class RunChecker:
         }
         for name in self._alike:
             verification.skip(f"The perturbation {name} is not installed, so its kind was taken from the archive.")
+        for name in sorted(
+            {name for part in suite.dimensions.values() for name in part.metrics} - set(metrics.names())
+        ):
+            verification.skip(f"The metric {name} is not installed, so it was taken to run from 0 up to 1.")
 
     def check(self, model_id: str, regrader: Regrader | None) -> tuple[Row, Spread | None]:
         """The row that the run should have, and its spread if it could be scored."""

@@ -57,7 +57,7 @@ def test_an_unknown_suite_lists_the_known_ones():
         ('"typos"', '"typoes"', "Did you mean 'typos'"),
         ('"grammar"', '"gramar"', "Did you mean 'grammar'"),
         ('name = "brackets"', 'name = "mmlu"', "uses brackets, which is not among the scenarios"),
-        ("brier_skill", "ece_10_bin", "no dimension metric named 'ece_10_bin'"),
+        ("brier_skill", "brier_skil", "Did you mean 'brier_skill'"),
         ('"grammar"', '"mmlu"', "gender could change the answers of mmlu"),
         (', "gender", "names"', "", "needs a fairness perturbation on grammar"),
     ],

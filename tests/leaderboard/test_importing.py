@@ -207,7 +207,7 @@ def test_code_in_an_imported_record_is_not_run(site, mirror, monkeypatch):
     except EvaluationError as error:
         pytest.skip(str(error))
     store_record(record).delete()
-    monkeypatch.setattr("evaluation.scenarios.humaneval._grade.__code__", (lambda instance, reply: 1 / 0).__code__)
+    monkeypatch.setattr("evaluation.scorers.unit_tests._verdict", lambda transcript: 1 / 0)
     files = own_files(record)
     assert imported(files).board.suite.name == "humaneval"
     files["predictions.jsonl.gz"][0]["instance_id"] = "made-up"
