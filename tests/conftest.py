@@ -16,6 +16,7 @@ hypothesis.settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every program that a test sends it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FOLDERS = ("tests/services/", "tests/browser/")
+BROWSER_SMOKE_TEST = "tests/browser/test_report.py"
 # These take longest. If they started last, the other cores would stand idle.
 FIRST_TO_START = (*SLOW_FOLDERS, "test_matrix", "test_engine_agreement", "test_worker", "test_storing_runs")
 
@@ -23,7 +24,8 @@ FIRST_TO_START = (*SLOW_FOLDERS, "test_matrix", "test_engine_agreement", "test_w
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.startswith(SLOW_FOLDERS) or "distilgpt2" in item.fixturenames:
+        in_slow_folder = item.nodeid.startswith(SLOW_FOLDERS) and not item.nodeid.startswith(BROWSER_SMOKE_TEST)
+        if in_slow_folder or "distilgpt2" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: not any(part in item.nodeid for part in FIRST_TO_START))
 

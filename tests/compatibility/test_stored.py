@@ -65,6 +65,8 @@ def test_its_database_is_migrated_and_answers_as_it_did(release, tmp_path):
         assert site.http.get("/snapshots/1/archive.zip").content == (release / "snapshot.zip").read_bytes()
         for page, text in {"/boards/kept/": MODEL, "/moderation/": "A flag to keep.", "/imported/": "quiz"}.items():
             assert text in site.http.get(page).text, page
+        query = "from leaderboard.moderation.models import Complaint; print(Complaint.objects.get().reason)"
+        assert "A report to keep." in sextant("shell", "--command", query, **site.environment).stdout
         assert site.http.get("/boards/own/").status_code == 200
         token = {"Authorization": f"Bearer {(release / TOKEN_FILE).read_text().strip()}"}
         assert site.http.get("/api/v1/submissions/?mine=true", headers=token).json()["count"] == 1
