@@ -1,0 +1,73 @@
+"""Grade a run's raw outputs again, where the data is at hand."""
+
+from collections.abc import Mapping
+
+from evaluation.errors import EvaluationError, RecordError
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Scores
+from evaluation.formats.suite import Suite, SuiteScenario
+from evaluation.running.aggregation import with_pooled_figures
+from evaluation.running.execution import runs_outputs
+from evaluation.running.rescoring import rescore_scenario
+from evaluation.scenarios.base import Scenario
+from evaluation.scorers.sandbox import require_sandbox
+from evaluation.snapshots.layout import predictions_path
+from evaluation.snapshots.verification import Verification, differences
+
+
+class Regrader:
+    def __init__(
+        self, suite: Suite, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool
+    ) -> None:
+        self._verification, self._names = verification, list[str]()
+        for name, scenario in scenarios.items():
+            if not scenario:
+                self._skip(name, "Its plugin is not installed.")
+            elif not run_code and _may_run_outputs(suite.entry(name), scenario):
+                self._skip(name, "Its grader may run them as programs, which --run-code allows.")
+            else:
+                try:
+                    if "sandbox" in scenario.scorer.needs:
+                        require_sandbox()
+                    self._names.append(name)
+                except EvaluationError as error:
+                    self._skip(name, str(error))
+
+    def check(self, record: RunRecord, scores: Scores, model_id: str) -> Scores:
+        """Note each prediction that is now graded differently, and add to `scores` the figures that need the data."""
+        path, graded = predictions_path(model_id), {}
+        for name in list(self._names):
+            stored = [prediction for prediction in record.predictions if prediction.scenario == name]
+            try:
+                again = rescore_scenario(record, name, stored_calls_only=True)
+                if any(prediction.scorer_calls for prediction in again):
+                    self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
+            except RecordError as error:
+                self._verification.changed.append(f"{path}: {error}")
+                continue
+            except EvaluationError as error:
+                # The scenario is dropped, so that later runs do not wait for the same download to fail.
+                self._names.remove(name)
+                self._skip(name, str(error))
+                continue
+            graded[name] = scores.scenarios[name]
+            self._verification.rescored += len(stored)
+            for prediction, regraded in zip(stored, again, strict=True):
+                if prediction != regraded:
+                    instance = " ".join(filter(None, [name, prediction.instance_id, prediction.perturbation]))
+                    mismatches = differences(prediction.model_dump(mode="json"), regraded.model_dump(mode="json"))
+                    self._verification.miscalculated.extend(f"{path}: {instance}: {text}" for text in mismatches)
+        pooled = with_pooled_figures(
+            scores.model_copy(update={"scenarios": graded}), record.header.suite, record.predictions
+        )
+        return scores.model_copy(update={"scenarios": scores.scenarios | pooled.scenarios})
+
+    def _skip(self, name: str, reason: str) -> None:
+        self._verification.skip(f"The raw outputs of {name} were not rescored. {reason}")
+
+
+def _may_run_outputs(entry: SuiteScenario, scenario: Scenario) -> bool:
+    """Sextant's own code says whether it runs outputs. There is no telling what a plugin's grader or scorer does."""
+    functions = [scenario.scorer.mark, *([] if scenario.has_only_choices else [scenario.grade])]
+    modules = (getattr(getattr(function, "func", function), "__module__", "") for function in functions)
+    return runs_outputs(entry) or not all(module.startswith("evaluation.") for module in modules)
