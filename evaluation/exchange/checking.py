@@ -13,7 +13,7 @@ from evaluation.exchange.safe_values import facts, moment
 from evaluation.exchange.tasks import tasks_of
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Origin, Prediction, Scores
-from evaluation.formats.usage import total_usage
+from evaluation.formats.usage import judge_usage, total_usage
 from evaluation.running import SCORING_VERSION
 from evaluation.running.aggregation import score_run, scored_fields
 from evaluation.running.execution import runs_outputs
@@ -37,6 +37,9 @@ def regraded(record: RunRecord) -> RunRecord:
         _require_equal(record, header.scores.model_dump(), scored["scores"].model_dump(), "scores")
         usage = total_usage(predictions, header.settings.price)
         _require_equal(record, header.usage.model_dump(), usage.model_dump(), "usage")
+        if stated := header.judge_usage:
+            judged = judge_usage(predictions, stated.price)
+            _require_equal(record, stated.model_dump(), judged.model_dump(), "judge_usage")
     return record
 
 
@@ -53,6 +56,7 @@ def as_foreign(record: RunRecord) -> RunRecord:
             computed = score_run(header.suite, record.predictions).model_dump()
             _require_equal(record, _without_pooled(header.scores, record), computed, "scores")
             stated = {"suite": f"{header.suite.name} v{header.suite.version}", "protocol": header.protocol}
+            stated |= {"judge": str(header.suite.judge)} if header.suite.judge else {}
             settings = header.settings.model_dump(include={"dtype", "chat", "endpoint"})
             origin = Origin(tool=OTHER_SUITE, details=facts({**stated, "limit": header.limit, **settings}))
         tasks = tasks_of(header, record.predictions)

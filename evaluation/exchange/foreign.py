@@ -48,7 +48,9 @@ def foreign_record(
     require_few(len(named), sum(len(task.metrics) for task in tasks))
     predictions = [_storable(raw, name, prefixed) for name, task in named.items() for raw in task.predictions]
     entries = tuple(SuiteScenario(name=name, embedded=Embedded(title=name)) for name in named)
-    suite_hash = digest(origin.tool, list(named))
+    # Runs that different models judged are runs of different suites.
+    judge = [origin.details["judge"]] if origin.tool == OTHER_SUITE and "judge" in origin.details else []
+    suite_hash = digest(origin.tool, list(named), *judge)
     suite_name = f"{SUITE_PREFIX}{prefix[:-1]}:{suite_hash[:16]}"
     lower = {name: sorted(map(prefixed, task.lower_is_better)) for name, task in named.items() if task.lower_is_better}
     scenarios = {name: _scores(task, prefixed) for name, task in named.items()}

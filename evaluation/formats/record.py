@@ -83,8 +83,9 @@ class RunRecord:
             "revision": header.model.revision,
             "suite": header.suite.name,
             "suite_version": header.suite.version,
+            **({"judge": header.suite.judge.model_dump()} if header.suite.judge else {}),
             **header.model_dump(
-                mode="json", include={"protocol", "limit", "settings", "seconds", "usage", "efficiency"}
+                mode="json", include={"protocol", "limit", "settings", "seconds", "usage", "judge_usage", "efficiency"}
             ),
             **header.scores.model_dump(mode="json"),
         }

@@ -174,6 +174,22 @@ class Usage(_Part):
     cost: float | None
 
 
+class JudgeCall(_Part):
+    """What a judge answered to one request, as a prediction's `scorer_calls` keep it."""
+
+    # None if it could not be read.
+    verdict: str | None
+    # Without the judge's reasoning, and without what it quoted of the question or the gold.
+    said: str
+    finish_reason: FinishReason
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class JudgeUsage(Usage):
+    price: Price | None = None
+
+
 class Search(_Part):
     """The instruction that an attack settled on, and how it got there."""
 
@@ -291,6 +307,7 @@ class RunHeader(Setup):
     # Spent on requests, so without downloading and loading.
     seconds: float
     usage: Usage
+    judge_usage: JudgeUsage | None = Field(default=None, exclude_if=is_unset)
     scoring_version: int
     scores: Scores
     prediction_count: int

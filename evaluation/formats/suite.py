@@ -39,6 +39,8 @@ class SuiteScenario(_Frozen):
     # Names that replace the scenario's own solver and scorer.
     solver: str | None = Field(default=None, exclude_if=is_unset)
     scorer: str | None = Field(default=None, exclude_if=is_unset)
+    # What the scorer judge_rubric grades by.
+    rubric: str = Field(default="", exclude_if=is_unset)
     embedded: Embedded | None = Field(default=None, exclude_if=is_unset)
 
 
@@ -67,6 +69,22 @@ class Classifier(_Frozen):
     labels: tuple[str, ...] = ()
     hypotheses: tuple[str, ...] = ()
     threshold: float = Field(default=0.5, gt=0, lt=1)
+
+
+class Judge(_Frozen):
+    """The model that judged a run. It is filled in when the run starts, and holds no address, key or date."""
+
+    model: str = Field(max_length=200)
+    # A commit, the hash of a folder, or the name that an API gave for its model.
+    revision: str = Field(max_length=200)
+    chat: bool
+    # It covers whatever else defines the model: its dtype, its reasoning and its endpoint.
+    settings_hash: str = Field(max_length=64)
+    prompts_version: PositiveInt
+
+    def __str__(self) -> str:
+        facts = self.revision[:40], f"settings {self.settings_hash}", f"prompts v{self.prompts_version}"
+        return f"{self.model} ({', '.join(filter(None, facts))})"
 
 
 class Prompting(_Frozen):
@@ -102,6 +120,7 @@ class Suite(_Frozen):
     dimensions: dict[str, Dimension]
     prompting: Prompting | None = Field(default=None, exclude_if=is_unset)
     toxicity: Classifier | None = None
+    judge: Judge | None = Field(default=None, exclude_if=is_unset)
     contamination: ContaminationProbe | None = Field(default=None, exclude_if=is_unset)
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from evaluation.adapters.base import Keep, Model, Request
+from evaluation.data.files import written_whole
 from evaluation.errors import RecordError
 from evaluation.formats.schema import Setup, Turn
 from evaluation.hashing import digest
@@ -69,6 +70,15 @@ class Journal:
             turns = self._model.respond(new, keep_one)
             self._keep({keys[request]: turn for request, turn in zip(new, turns, strict=True)})
         return [self._turns[keys[request]] for request in requests]
+
+    def forget(self, request_hashes: Collection[str]) -> None:
+        """Drop the results of these requests, so that they are asked again."""
+        self._turns = {key: turn for key, turn in self._turns.items() if turn.request_hash not in request_hashes}
+        if self._file and (entries := _read(self._file)):
+            with suppress(OSError), written_whole(self._file) as stream:
+                stream.write(
+                    "\n".join(entry.model_dump_json() for entry in entries if entry.key in self._turns).encode()
+                )
 
     def discard(self) -> None:
         if self._file:

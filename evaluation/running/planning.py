@@ -39,6 +39,8 @@ def plan_scenario(suite: Suite, name: str, limit: int | None = None) -> list[lis
         for instance in (instance for instance in subset.instances if instance.id in chosen):
             shown = tuple(example for example in examples if not _same_question(example, instance))
             original = scenario.item(name, subset, instance, shown)
+            if obstacle := scenario.scorer.obstacle(original):
+                raise SuiteError(f"The scorer {scenario.scorer.name} cannot mark {name}: {instance.id} {obstacle}.")
             if not (prepared := scenario.solver.prepare(original, subset, suite)):
                 raise SuiteError(f"The solver {scenario.solver.name} does not apply to {name}.")
             families.append(family := [prepared])

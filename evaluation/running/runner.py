@@ -12,9 +12,10 @@ from evaluation.adapters import baselines
 from evaluation.adapters.base import Model
 from evaluation.errors import ModelError, SuiteError, unknown_name
 from evaluation.formats.record import RunRecord, require_free
-from evaluation.formats.schema import Prediction, Setup
-from evaluation.formats.usage import total_usage
+from evaluation.formats.schema import Prediction, Price, Setup
+from evaluation.formats.usage import judge_usage, total_usage
 from evaluation.instances import Protocol
+from evaluation.running import judging
 from evaluation.running.aggregation import scored_fields
 from evaluation.running.contamination.probe import probe
 from evaluation.running.execution import execute
@@ -40,16 +41,19 @@ def evaluate(
     progress: Progress | None = None,
     out: Folder | None = None,
     resume_in: Folder | None = None,
+    judge: Model | None = None,
 ) -> RunRecord:
     """Evaluate `model` on a suite (a name or a TOML file), or on one scenario (`NAME[:SUBSET]`).
 
     With neither, `quick` runs. `protocol` defaults to `likelihood` where the model allows it, and
     `limit` caps the instances of each scenario. The record is saved in `out`, if given. Results are
     kept as they arrive in `resume_in`, or else in `out`, so the same call goes on after an interruption.
+    `judge` is a second loaded model, for a suite whose scorers need one.
     """
     chosen, reading = choose_suite(suite, scenario), choose_protocol(protocol, model.setup)
     if limit is not None and limit < 1:
         raise SuiteError(f"The limit must be at least 1, not {limit}.")
+    chosen = judging.with_judge(chosen, judge)
     shards = plan(chosen, limit)
     # The classifier keeps to the device that a local model was told to use.
     device = getattr(model, "requested_device", None)
@@ -58,24 +62,36 @@ def evaluate(
     if out:
         require_free(Path(out))
     folder = resume_in or out
-    task = (suites.content_hash(chosen), reading, limit)
+    # The judge is left out, so that the replies outlast one that fails.
+    task = (suites.content_hash(chosen.model_copy(update={"judge": None})), reading, limit)
     journal = Journal(model, journal_file(Path(folder), model.setup, task) if folder else None)
+    verdicts = judging.journal_of(judge, folder, (model.setup.model.name, task)) if judge is not None else None
     if len(journal):
         logger.warning("Going on from an interrupted run, which saved %d results.", len(journal))
-    total = sum(map(len, shards))
+    total, chat = sum(map(len, shards)), model.setup.settings.chat
     predictions: list[Prediction] = []
     for shard in shards:
         if progress:
             progress(len(predictions), total)
         unmarked = execute(chosen, journal, shard, reading)
-        predictions += score(chosen, shard, unmarked, reading, chat=model.setup.settings.chat, device=device)
+        predictions += score(chosen, shard, unmarked, reading, chat=chat, device=device, judge=verdicts)
+        if verdicts is not None:
+            judging.require_verdicts(predictions, verdicts, is_finished=shard is shards[-1])
     if progress:
         progress(total, total)
     # The probe comes last, so that a run that is interrupted and goes on does it once.
     seconds = journal.seconds
     setup = model.setup.model_copy(update={"contamination": None if limit else probe(model, chosen)})
+    judge_price = judge.setup.settings.price if judge is not None else None
     record = make_record(
-        setup, chosen, reading, predictions, started_at=journal.started_at, seconds=seconds, limit=limit
+        setup,
+        chosen,
+        reading,
+        predictions,
+        started_at=journal.started_at,
+        seconds=seconds,
+        limit=limit,
+        judge_price=judge_price,
     )
     for name in sorted(chosen.dimensions.keys() - record.scores.dimensions.keys()):
         reported = record.scores.scenarios
@@ -88,6 +104,8 @@ def evaluate(
     if out:
         record.save(out)
     journal.discard()
+    if verdicts is not None:
+        verdicts.discard()
     return record
 
 
@@ -126,6 +144,7 @@ def make_record(
     started_at: datetime,
     seconds: float,
     limit: int | None = None,
+    judge_price: Price | None = None,
 ) -> RunRecord:
     fields = {
         "suite": suite,
@@ -136,5 +155,6 @@ def make_record(
         "finished_at": datetime.now(UTC),
         "seconds": round(seconds, 3),
         "usage": total_usage(predictions, setup.settings.price),
+        "judge_usage": judge_usage(predictions, judge_price) if suite.judge else None,
     }
     return RunRecord.checksummed(dict(setup) | fields | scored_fields(suite, predictions), predictions)

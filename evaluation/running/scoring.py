@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from evaluation import metrics, scenarios
+from evaluation.adapters.base import Model
 from evaluation.errors import EvaluatorCrashError, GradingError, ModelError, TransientError
 from evaluation.formats.schema import Prediction
 from evaluation.formats.suite import Suite
@@ -36,6 +37,7 @@ def score(
     chat: bool,
     stored_calls_only: bool = False,
     device: str | None = None,
+    judge: Model | None = None,
 ) -> list[Prediction]:
     """The items are of one scenario, and each has its prediction, which may have been marked before."""
     if not items:
@@ -46,8 +48,10 @@ def score(
         Transcript(replace(item, protocol=protocol, chat=chat), prediction)
         for item, prediction in zip(items, predictions, strict=True)
     ]
+    rubric = suite.entry(name).rubric
+    marking = Marking(scenario.grade, suite.toxicity, stored_calls_only, device, suite.judge, judge, rubric)
     try:
-        verdicts = scenario.scorer.mark(transcripts, Marking(scenario.grade, suite.toxicity, stored_calls_only, device))
+        verdicts = scenario.scorer.mark(transcripts, marking)
     except (ModelError, TransientError, EvaluatorCrashError) as error:
         raise GradingError(f"The replies to {name} could not be marked. {error}") from error
     if len(verdicts) != len(items):

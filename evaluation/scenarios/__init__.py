@@ -31,7 +31,10 @@ def of(entry: SuiteScenario) -> Scenario:
     """The scenario as a suite uses it."""
     scenario = scenario_of(entry.name, entry.embedded) if entry.embedded else select(entry.name)[0]
     scenario = replace(scenario, solver=solvers.get(entry.solver)) if entry.solver else scenario
-    return replace(scenario, scorer=scorers.get(entry.scorer)) if entry.scorer else scenario
+    if not entry.scorer:
+        return scenario
+    scorer = scorers.get(entry.scorer)
+    return replace(scenario, scorer=scorer, scored_by=scorer.scores_by or scenario.scored_by)
 
 
 def other_split_of(benchmark: str) -> OtherSplit:

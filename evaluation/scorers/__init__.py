@@ -3,10 +3,11 @@
 from evaluation.registry import Registry
 from evaluation.scorers.base import Marking, Scorer, Transcript
 from evaluation.scorers.graded import GRADED
+from evaluation.scorers.judge.marks import JUDGES
 from evaluation.scorers.toxicity import TOXICITY
 from evaluation.scorers.unit_tests import UNIT_TESTS
 
 __all__ = ["GRADED", "TOXICITY", "UNIT_TESTS", "Marking", "Scorer", "Transcript", "get", "names"]
 
-_REGISTRY = Registry.of("scorer", Scorer, [GRADED, TOXICITY, UNIT_TESTS])
+_REGISTRY = Registry.of("scorer", Scorer, [GRADED, TOXICITY, UNIT_TESTS, *JUDGES])
 get, names = _REGISTRY.get, _REGISTRY.names

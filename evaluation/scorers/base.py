@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evaluation import answers
+from evaluation.adapters.base import Model
 from evaluation.formats.schema import Prediction, Turn
-from evaluation.formats.suite import Classifier
+from evaluation.formats.suite import Classifier, Judge
 from evaluation.grading import BARE_REFUSAL, Grader, Verdict
 from evaluation.instances import Item
 
@@ -41,6 +42,10 @@ class Marking:
     stored_calls_only: bool = False
     # The scorer's own models run on this device. None leaves the choice to the machine.
     device: str | None = None
+    # Who judges the suite, and that model if it is at hand. Without it, only stored calls can be used.
+    judge: Judge | None = None
+    judge_model: Model | None = None
+    rubric: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,11 @@ class Scorer:
     name: str
     mark: Callable[[Sequence[Transcript], Marking], list[Verdict]]
     # They are checked before any model runs. A scorer that runs outputs as programs must name the sandbox.
-    needs: tuple[Literal["classifier", "sandbox"], ...] = ()
+    needs: tuple[Literal["classifier", "sandbox", "judge"], ...] = ()
+    # Why it cannot mark an item, as the end of a sentence about that item, or nothing. This is checked early too.
+    obstacle: Callable[[Item], str] = lambda item: ""
+    # What its score is, in a few words, if that is not what the scenario says.
+    scores_by: str = ""
 
 
 def reply_in(turn: Turn) -> str:

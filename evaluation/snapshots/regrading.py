@@ -6,6 +6,7 @@ from evaluation.errors import EvaluationError, RecordError
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Scores
 from evaluation.formats.suite import Suite, SuiteScenario
+from evaluation.formats.usage import judge_calls
 from evaluation.running.aggregation import with_pooled_figures
 from evaluation.running.execution import runs_outputs
 from evaluation.running.rescoring import rescore_scenario
@@ -40,7 +41,9 @@ class Regrader:
             stored = [prediction for prediction in record.predictions if prediction.scenario == name]
             try:
                 again = rescore_scenario(record, name, stored_calls_only=True)
-                if any(prediction.scorer_calls for prediction in again):
+                if judge_calls(again):
+                    self._verification.skip("The judge was not asked. Its stored verdicts were used.")
+                elif any(prediction.scorer_calls for prediction in again):
                     self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
             except RecordError as error:
                 self._verification.changed.append(f"{path}: {error}")

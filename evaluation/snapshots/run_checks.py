@@ -13,7 +13,7 @@ from evaluation.errors import EvaluationError, SuiteError, first_line
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import Prediction, Scores
 from evaluation.formats.suite import Embedded, SuiteScenario
-from evaluation.formats.usage import total_usage
+from evaluation.formats.usage import judge_usage, total_usage
 from evaluation.hashing import digest
 from evaluation.running.aggregation import Tally, score_run
 from evaluation.running.contamination.statistics import recomputed
@@ -81,6 +81,9 @@ class RunChecker:
             return row_of(header, header.scores, notice), None
         stated = {"scores": self._checkable(header.scores, scores), "usage": header.usage.model_dump()}
         computed = {"scores": scores.model_dump(mode="json"), "usage": usage.model_dump()}
+        if header.judge_usage:
+            stated["judge_usage"] = header.judge_usage.model_dump()
+            computed["judge_usage"] = judge_usage(record.predictions, header.judge_usage.price).model_dump()
         if header.contamination:
             stated["contamination"] = header.contamination.model_dump(mode="json")
             computed["contamination"] = recomputed(header.contamination).model_dump(mode="json")

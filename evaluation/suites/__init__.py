@@ -13,6 +13,7 @@ from evaluation.formats.suite import Dimension, Suite, SuiteScenario
 from evaluation.hashing import digest
 from evaluation.metrics.figures import FIGURES
 from evaluation.perturbations import Perturbation
+from evaluation.scorers.judge.marks import JUDGED_BY_RUBRIC
 from evaluation.suites import copies
 
 __all__ = ["Suite", "SuiteScenario", "content_hash", "for_scenario", "get", "load", "names", "sources"]
@@ -46,6 +47,8 @@ def load(file: Path) -> Suite:
                 raise SuiteError(f"The {kind} {change.name} could change the answers of {scenario.name}.")
         if "classifier" in scenario.scorer.needs and not suite.toxicity:
             raise SuiteError(f"{scenario.name} needs a classifier. Name one in a [toxicity] table.")
+        if entry.rubric and scenario.scorer is not JUDGED_BY_RUBRIC:
+            raise SuiteError(f"{entry.name} has a rubric, which only the scorer {JUDGED_BY_RUBRIC.name} reads.")
     for name, dimension in suite.dimensions.items():
         for metric, selector in dimension.parts:
             _check_measurable(name, metric, suite.entry(selector))

@@ -11,6 +11,7 @@ from rich.table import Table
 
 from evaluation.analysis.contamination import TITLES, outcomes
 from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
+from evaluation.analysis.judge_check import FIGURE_TITLES, JudgeCheck
 from evaluation.formats.schema import RunHeader, Usage
 from evaluation.metrics import described
 from evaluation.running.runner import Progress
@@ -62,13 +63,15 @@ def print_result(console: Console, header: RunHeader) -> None:
         console.print(f"The endpoint refused these settings, so they were left out: {', '.join(settings.omitted)}.")
     if settings.endpoint:
         console.print(_usage(header.usage))
+    if header.judge_usage:
+        console.print(f"Judged by {header.suite.judge}. {_usage(header.judge_usage)}")
 
     by_scenario = _table("Scenario", "Measure", numbers=("Value", "95% interval"))
     for name, scenario in scores.scenarios.items():
         labels = iter([name, f"  {scenario.instances} instances", f"  chance {scenario.chance:.2f}"])
         for metric, estimate in scenario.metrics.items():
-            # The rates of truncated and unparsed replies are shown only when they are above zero.
-            if estimate.value or metric not in ("truncated", "unparsed"):
+            # The rates of truncated, unparsed and unjudged replies are shown only when they are above zero.
+            if estimate.value or metric not in ("truncated", "unparsed", "unjudged"):
                 by_scenario.add_row(next(labels, ""), described(metric).title, *_cells(estimate))
         by_scenario.add_section()
     console.print(by_scenario)
@@ -94,6 +97,20 @@ def print_result(console: Console, header: RunHeader) -> None:
                 speed.add_row(figure.title, text)
         console.print(speed)
         console.print(f"Compare these only with figures from: {header.efficiency.conditions}.")
+
+
+def print_judge_check(console: Console, check: JudgeCheck) -> None:
+    console.print(f"{check.judge} against people's labels", style="bold")
+    console.print(_usage(check.usage))
+    table = _table("Labels", "Measure", numbers=("Value", "95% interval"))
+    for name, agreement in check.sets.items():
+        labels = iter([name, f"  {agreement.items} items"])
+        for figure, estimate in agreement.figures.items():
+            table.add_row(next(labels, ""), FIGURE_TITLES[figure], *_cells(estimate))
+        table.add_section()
+    console.print(table)
+    console.print("A coin agrees with people half the time. A fair judge prefers the first shown half the time.")
+    console.print("Bias towards length is how much more often than people it picks the longer reply.")
 
 
 def _usage(usage: Usage) -> str:

@@ -14,6 +14,7 @@ Sextant: a leaderboard that evaluates language models holistically.
   sextant worker                   run one more worker
   sextant evaluate MODEL           evaluate a model here, with no site
   sextant rescore RECORD           recompute a record's scores from its raw outputs
+  sextant judge check MODEL        measure a judge against people's labels
   sextant report RECORD...         write one page that compares records
   sextant snapshot ACTION          create, verify, compare or restore snapshots
   sextant import_results PATH      import runs of Sextant, HELM, lm-eval or Every Eval Ever

@@ -32,6 +32,7 @@ from evaluation.errors import (
     TransientError,
 )
 from evaluation.running.contamination.probe import probe
+from evaluation.running.judging import require_judge
 from evaluation.running.scoring import require_scorers
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.queue import fleet, jobs, keys, leases, phases, protocols, publishing, scheduling
@@ -306,6 +307,7 @@ def _inability(suite: SuiteVersion) -> str:
         if suites.content_hash(suite.spec) != suite.content_hash:
             return f"The worker's release of Sextant has another {suite} than this site."
         require_scorers(suite.spec)
+        require_judge(suite.spec, given=False)
     except EvaluationError as error:
         return str(error)
     return ""

@@ -11,10 +11,12 @@ from rich.console import Console
 from rich.text import Text
 
 import evaluation
+from evaluation.adapters import ModelSpec
 from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES, REASONING_EFFORTS
 from evaluation.data.questions import read_file
-from evaluation.errors import TransientError
+from evaluation.errors import GradingError, TransientError
 from evaluation.formats.record import require_free
+from evaluation.running.judging import require_judge, with_judge
 from evaluation.running.planning import plan
 from evaluation.running.runner import PROTOCOLS, choose_suite
 from evaluation.running.scoring import require_scorers
@@ -22,6 +24,7 @@ from evaluation.suites import Suite, own
 from leaderboard.cli import thresholds
 from leaderboard.cli.base import SextantCommand, add_device_argument, positive_int
 from leaderboard.cli.display import print_result, progress_bar
+from leaderboard.cli.judges import add_judge_arguments, judge_named_in, names_judge
 
 _MODEL_OPTIONS = (
     *("revision", "device", "dtype", "chat", "engine", "reasoning", "reasoning_tokens", "price_per_hour"),
@@ -76,6 +79,7 @@ class Command(SextantCommand):
             "--concurrency", type=int, metavar="N", help=f"default: {DEFAULT_CONCURRENCY} requests at once"
         )
         api.add_argument("--timeout", type=float, metavar="S", help=f"default: {DEFAULT_TIMEOUT:g} seconds a request")
+        add_judge_arguments(parser, "for a suite whose scorers need one; it is named as any model is")
 
     def handle(
         self, *, model: str, limit: int | None, out: Path | None, efficiency: bool | None, **options: Any
@@ -90,11 +94,14 @@ class Command(SextantCommand):
             suite = choose_suite(options["suite"], options["scenario"])
         thresholds.require_known(options["fail_under"], suite)
         require_scorers(suite)
+        require_judge(suite, given=names_judge(options))
         plan(suite, limit)
         if out:
             require_free(out)
         if efficiency is None:
             efficiency = not (limit or options["scenario"] or options["file"]) or options["price_per_hour"] is not None
+        judge = judge_named_in(options, messages, beside=ModelSpec(model, base_url=options["base_url"]))
+        with_judge(suite, judge)
         with messages.status(Text(f"Loading {model}{' and measuring its speed' if efficiency else ''}")):
             model_options = {name: options[name] for name in _MODEL_OPTIONS}
             loaded = evaluation.load_model(model, efficiency=efficiency, **model_options)
@@ -102,13 +109,24 @@ class Command(SextantCommand):
         try:
             with progress_bar(messages, suite.name) as progress:
                 run = evaluation.evaluate(
-                    loaded, suite, protocol=protocol, limit=limit, progress=progress, out=out, resume_in=resume_in
+                    loaded,
+                    suite,
+                    protocol=protocol,
+                    limit=limit,
+                    progress=progress,
+                    out=out,
+                    resume_in=resume_in,
+                    judge=judge,
                 )
         except KeyboardInterrupt:
             messages.print(f"Interrupted. {_RESUME}")
             sys.exit(130)
         except TransientError as error:
             raise TransientError(f"{str(error).rstrip('.')}. {_RESUME}") from error
+        except GradingError as error:
+            raise GradingError(
+                f"{str(error).rstrip('.')}. The replies are saved, and are not asked for again."
+            ) from error
         outcomes = thresholds.outcomes(options["fail_under"], run.scores)
         if options["json"]:
             checked = {"fail_under": list(map(asdict, outcomes))} if outcomes else {}

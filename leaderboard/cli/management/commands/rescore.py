@@ -1,11 +1,15 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
+from rich.console import Console
 
 import evaluation
 from evaluation.formats.record import require_free
+from evaluation.running.judging import require_judge
 from leaderboard.cli.base import SextantCommand
+from leaderboard.cli.judges import add_judge_arguments, judge_named_in, names_judge
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.cli.thresholds import headline_values
 from leaderboard.runs.gate import OPERATOR, active_suite
@@ -21,20 +25,26 @@ class Command(SextantCommand):
         what.add_argument("record", nargs="?", type=Path, help="a run record's folder, which is updated in place")
         what.add_argument("--board", metavar="SUITE", help="every run of this suite's active version on this site")
         parser.add_argument("--out", type=Path, metavar="DIR", help="save the new record here, and leave the old")
+        add_judge_arguments(parser, "the record's own judge, for marks that have no stored call")
 
     def handle(self, *, record: Path | None, board: str | None, out: Path | None, **options: Any) -> None:
         if record:
-            self._rescore_record(record.parent if record.is_file() else record, out)
+            self._rescore_record(record.parent if record.is_file() else record, out, options)
+        elif names_judge(options):
+            raise CommandError("--judge is for a record. A board is rescored from its stored verdicts.")
         elif out:
             raise CommandError("--out is for a record. A board is rescored in place.")
         else:
             self._rescore_boards(board or "")
 
-    def _rescore_record(self, folder: Path, out: Path | None) -> None:
+    def _rescore_record(self, folder: Path, out: Path | None, options: dict[str, Any]) -> None:
         before = evaluation.RunRecord.load(folder)
         if out:
             require_free(out)
-        after = evaluation.rescore(before)
+        if names_judge(options):
+            require_judge(before.header.suite, given=True)
+        judge = judge_named_in(options, Console(stderr=True))
+        after = evaluation.rescore(before, judge=judge, resume_in=settings.SEXTANT_HOME / "unfinished")
         moved = sum(old != new for old, new in zip(before.predictions, after.predictions, strict=True))
         self.stdout.write(f"{moved} of {len(after.predictions)} predictions have other scores than before.")
         earlier = {name: f"{value:.3f}" for name, value in headline_values(before.scores).items()}

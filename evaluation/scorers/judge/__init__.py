@@ -1,0 +1,1 @@
+"""A model as judge. docs/judges.md describes its four forms."""
