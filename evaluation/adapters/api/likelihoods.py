@@ -162,7 +162,9 @@ def _text_echo(reply: Reply) -> Echo:
 
 def _chat_echo(positions: Sequence[Any]) -> Echo:
     """Each position but the first lists the prompt's own token, and the likeliest if that is another."""
-    own = [max(listed.values(), key=lambda token: token["rank"]) if listed else {} for listed in positions]
+    own: list[dict[str, Any]] = [
+        max(listed.values(), key=lambda token: token["rank"]) if listed else {} for listed in positions
+    ]
     return Echo(
         [token.get("decoded_token") or "" for token in own],
         [float(token["logprob"]) if token else None for token in own],
