@@ -32,7 +32,7 @@ MODEL = Column(
     "model",
     "Model",
     "One revision of a model, with one set of settings.",
-    extras=("model_id", "revision", "endpoint", "notice"),
+    extras=("model_id", "revision", "endpoint", "notice", "reasoning_effort", "reasoning_tokens"),
     css="kept",
 )
 _SHOWN_BY = {"robustness_drop": "flipped", "fairness_drop": "flipped", "attack_drop": "flipped", "unparsed": "unparsed"}
@@ -83,15 +83,16 @@ def model_cell(row: Row) -> Cell:
     return Cell(row.model.name, row.label, url=row.url, extras=model_extras(row.run), flag=row.run.notice)
 
 
-def model_extras(run: Run) -> tuple[str, ...]:
-    return run.model_id, run.model.revision, run.model.endpoint, run.notice
+def model_extras(run: Run) -> tuple[str | int, ...]:
+    model = run.model
+    return model.id, model.revision, model.endpoint, run.notice, model.reasoning, model.reasoning_tokens
 
 
 def pickable_model_cell(row: Row) -> Cell:
     model = row.model
     kind = "chat template" if model.chat else "plain prompts"
     note = "for reference" if model.is_baseline else _CLAIMED if model.is_behind_api else kind
-    return replace(model_cell(row), note=note, pick=model.id)
+    return replace(model_cell(row), note="; ".join(filter(None, [model.reasoning_label, note])), pick=model.id)
 
 
 def score_cell(estimate: Estimate | None, url: str = "", **options: Any) -> Cell:

@@ -50,6 +50,8 @@ class BoardRowSerializer(serializers.Serializer):
         source="model.endpoint",
         help_text="Empty unless it is behind an API. Its identity is then the submitter's claim.",
     )
+    reasoning = serializers.CharField(source="model.reasoning", help_text="How hard it was asked to think.")
+    reasoning_tokens = serializers.IntegerField(source="model.reasoning_tokens", help_text="Its fixed room, or 0.")
     notice = serializers.CharField(source="run.notice", help_text="Why a moderator flagged it. Otherwise empty.")
     parameters = serializers.IntegerField(source="model.parameters", allow_null=True)
     run_id = serializers.IntegerField(source="run.pk")

@@ -4,12 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from evaluation.adapters import baselines
-
-
-def describe_reasoning(effort: str, tokens: int) -> str:
-    """The reasoning settings in a few words. It is empty if both were left to the model."""
-    parts = [effort != "auto" and f"reasoning {effort}", tokens and f"{tokens:,} tokens to reason"]
-    return ", ".join(str(part) for part in parts if part)
+from leaderboard.catalog.reasoning import describe_reasoning
 
 
 class LanguageModel(models.Model):

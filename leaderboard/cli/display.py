@@ -11,10 +11,13 @@ from rich.table import Table
 
 from evaluation.analysis.contamination import TITLES, outcomes
 from evaluation.analysis.efficiency import EFFICIENCY_FIGURES
-from evaluation.formats.schema import RunHeader, Usage
+from evaluation.formats.record import RunRecord
+from evaluation.formats.schema import Usage
 from evaluation.metrics import described
 from evaluation.running.runner import Progress
 from evaluation.statistics.intervals import Estimate
+from leaderboard.catalog.reasoning import describe_reasoning
+from leaderboard.runs.usage import count_reasoning_tokens
 
 # Where no bar can be redrawn, as in a log file, progress is written this often.
 _LINE_SECONDS = 10
@@ -49,19 +52,28 @@ def progress_bar(console: Console, title: str) -> Iterator[Progress]:
         yield update
 
 
-def print_result(console: Console, header: RunHeader) -> None:
+def print_result(console: Console, record: RunRecord) -> None:
+    header = record.header
     scores, settings = header.scores, header.settings
     title = f"{header.model.name} on {header.suite.name} v{header.suite.version}, {header.protocol} protocol"
     console.print(title, style="bold")
     chat = "chat template" if settings.chat else None
-    conditions = ", ".join(filter(None, [settings.dtype, settings.device, chat, f"{settings.engine} engine"]))
+    reasoning = describe_reasoning(settings.reasoning, settings.reasoning_tokens)
+    conditions = ", ".join(
+        filter(None, [settings.dtype, settings.device, chat, reasoning, f"{settings.engine} engine"])
+    )
     console.print(f"{header.prediction_count} predictions in {header.seconds:.1f} s ({conditions})")
     if settings.engine_note:
         console.print(settings.engine_note)
     if settings.omitted:
-        console.print(f"The endpoint refused these settings, so they were left out: {', '.join(settings.omitted)}.")
+        refuser = "The endpoint" if settings.endpoint else "Its chat template"
+        console.print(f"{refuser} refused these settings, so they were left out: {', '.join(settings.omitted)}.")
     if settings.endpoint:
         console.print(_usage(header.usage))
+    if reasoning_tokens := count_reasoning_tokens(record.predictions):
+        console.print(f"It thinks before it answers: {reasoning_tokens:,} of the tokens that it wrote were reasoning.")
+    elif settings.thinks:
+        console.print("It thinks before it answers.")
 
     by_scenario = _table("Scenario", "Measure", numbers=("Value", "95% interval"))
     for name, scenario in scores.scenarios.items():

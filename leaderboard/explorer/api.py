@@ -35,6 +35,8 @@ class PredictionSerializer(serializers.Serializer):
     options = serializers.SerializerMethodField(help_text="Null where `prompt` is.")
     gold = serializers.ListField(source="asked.gold", child=serializers.CharField(), allow_null=True)
     turns = serializers.ListField(source="prediction.turns", child=record_part(schema.Turn))
+    reasoning = serializers.CharField(source="reply.reasoning", help_text="Of the first turn, without any markup.")
+    reply = serializers.CharField(source="reply.text", help_text="What the first turn says after its reasoning.")
     answer = serializers.CharField(source="prediction.answer", allow_null=True)
     scores = serializers.DictField(source="prediction.scores", child=serializers.FloatField())
 

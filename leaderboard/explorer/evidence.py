@@ -20,6 +20,7 @@ from evaluation.solvers import answer_request
 from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.cells import mark_cell
+from leaderboard.explorer.replies import Reply, reply_of
 from leaderboard.runs.gate import Part, Viewer, may_see
 from leaderboard.runs.models import Board
 from leaderboard.web.tables import Cell, Column
@@ -73,6 +74,10 @@ class Step:
     asked: Asked | None
     turn: schema.Turn
 
+    @property
+    def reply(self) -> Reply:
+        return reply_of(self.turn)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -85,9 +90,14 @@ class Evidence:
     def turn(self) -> schema.Turn:
         return self.prediction.turns[0]
 
+    @cached_property
+    def reply(self) -> Reply:
+        return reply_of(self.turn)
+
     @property
-    def confidence_turn(self) -> schema.Turn | None:
-        return self.prediction.turn_for(schema.CONFIDENCE)
+    def confidence_reply(self) -> Reply | None:
+        turn = self.prediction.turn_for(schema.CONFIDENCE)
+        return turn and reply_of(turn)
 
     @cached_property
     def verdict(self) -> Cell:

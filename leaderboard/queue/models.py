@@ -16,7 +16,7 @@ from evaluation.adapters.backend import SubmittableBackend
 from evaluation.formats.schema import ReasoningEffort
 from evaluation.hashing import digest
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.catalog.models import describe_reasoning
+from leaderboard.catalog.reasoning import describe_reasoning
 from leaderboard.queue.failures import Failure
 from leaderboard.runs.models import Protocol, Run
 

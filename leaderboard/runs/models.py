@@ -6,6 +6,7 @@ from django.urls import reverse
 from evaluation.formats.schema import RunHeader
 from leaderboard.benchmarks.models import Instance, Scenario, SuiteVersion
 from leaderboard.catalog.models import LanguageModel
+from leaderboard.runs.usage import RunUsage
 
 # A prediction with more than this mark counts as right.
 PASS_MARK = 0.5
@@ -95,6 +96,10 @@ class Run(models.Model):
     @cached_property
     def header(self) -> RunHeader:
         return RunHeader.model_validate_json(self.record)
+
+    @property
+    def usage(self) -> RunUsage:
+        return RunUsage(**dict(self.header.usage), reasoning_tokens=self.headline.get("reasoning_tokens"))
 
 
 class ScenarioScore(models.Model):

@@ -21,7 +21,8 @@ def significant_drop(run: Run) -> str:
 
 
 def _previous_revision(run: Run) -> Run | None:
-    alike = {f"model__{name}": getattr(run.model, name) for name in ("name", "dtype", "chat", "endpoint")}
+    settings = ("name", "dtype", "chat", "reasoning", "reasoning_tokens", "endpoint")
+    alike = {f"model__{name}": getattr(run.model, name) for name in settings}
     earlier = ranked_runs().filter(board=run.board, finished_at__lt=run.finished_at, **alike)
     others = earlier.exclude(model__revision=run.model.revision)
     return others.select_related("model").defer("record", "findings").order_by("finished_at", "id").last()

@@ -8,6 +8,7 @@ from evaluation.analysis.summary import SUMMARY_VERSION, Derived, derive
 from evaluation.formats.record import RunRecord
 from leaderboard.benchmarks.services import register_instances
 from leaderboard.runs.models import Prediction, Run, ScenarioScore
+from leaderboard.runs.usage import count_reasoning_tokens
 
 # bulk_create would compile each value of each row, and the first start waits for 100,000 rows.
 _INSERT_PREDICTION = f"""
@@ -28,6 +29,8 @@ def summarise(run: Run, record: RunRecord) -> None:
         derived = derive(record, suite.spec, {name: scenario.category for name, scenario in scenarios.items()})
         run.findings = examine(header.suite, record.predictions).model_dump(mode="json")
     run.headline, run.draws, run.summary_version = derived.headline, derived.draws, SUMMARY_VERSION
+    if reasoning_tokens := count_reasoning_tokens(record.predictions):
+        run.headline = run.headline | {"reasoning_tokens": reasoning_tokens}
     run.save()
     run.scenario_scores.all().delete()
     ScenarioScore.objects.bulk_create(

@@ -19,7 +19,7 @@ RATE_LIMIT = error(429, "Slow down", Retry_After="900")
 
 
 class Provider:
-    """Answers "A" under the name `served`. Once it has answered `allowance` of the suite's prompts, it gives `fault`."""
+    """Answers under the name `served`. After `allowance` of the suite's prompts, it gives `fault` instead."""
 
     def __init__(self):
         self.served, self.fingerprint, self.text = "first-model", None, "A"

@@ -18,7 +18,16 @@ class LanguageModelSerializer(serializers.ModelSerializer):
         model = LanguageModel
         fields = [
             *("id", "name", "revision", "organisation", "source", "endpoint", "dtype", "chat", "has_chat_template"),
-            *("architecture", "parameters", "licence", "released", "is_baseline", "runs_url"),
+            *(
+                "reasoning",
+                "reasoning_tokens",
+                "architecture",
+                "parameters",
+                "licence",
+                "released",
+                "is_baseline",
+                "runs_url",
+            ),
         ]
         read_only_fields = fields
 

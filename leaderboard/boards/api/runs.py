@@ -9,6 +9,7 @@ from leaderboard.boards.api import DetailView, GatedView
 from leaderboard.boards.serializers import EfficiencySerializer, ScoreSerializer, record_part
 from leaderboard.runs.gate import Part, may_see
 from leaderboard.runs.models import BULKY, Protocol, Run
+from leaderboard.runs.usage import RunUsage
 from leaderboard.web.filters import ChoiceFilter, FlagFilter, IntegerFilter
 
 
@@ -18,6 +19,7 @@ class RunSerializer(serializers.Serializer):
     model_id = serializers.CharField()
     revision = serializers.CharField(source="model.revision")
     endpoint = serializers.CharField(source="model.endpoint")
+    reasoning = serializers.CharField(source="model.reasoning")
     suite = serializers.CharField(source="board.suite.name")
     version = serializers.IntegerField(source="board.suite.version")
     protocol = serializers.CharField(source="board.protocol")
@@ -51,7 +53,7 @@ class RunDetailSerializer(RunSerializer):
     settings = record_part(schema.Settings, source="header.settings")
     hardware = record_part(schema.Hardware, source="header.hardware", allow_null=True)
     libraries = serializers.DictField(source="header.libraries", child=serializers.CharField())
-    usage = record_part(schema.Usage, source="header.usage")
+    usage = record_part(RunUsage)
     origin = record_part(schema.Origin, source="header.origin", allow_null=True)
     contamination = record_part(Contamination, source="header.contamination", allow_null=True)
     limit = serializers.IntegerField(source="header.limit", allow_null=True)

@@ -14,7 +14,7 @@ from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import QUESTION, Questions
-from leaderboard.explorer.outcomes import answer_cell
+from leaderboard.explorer.outcomes import answer_cell, reasoning_cell, without_empty_reasoning
 from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import Prediction
 from leaderboard.web.pages import choice, paged, respond
@@ -55,9 +55,10 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
     columns = [
         Column("instance", "Instance", extras=("scenario", "perturbation")),
         *QUESTION,
-        *(Column(row.model.id, row.label, extras=(f"{row.model.id}_credit",), css="prose") for row in rows),
+        *(column for row in rows for column in _columns_of(row)),
     ]
     lines = [_line(viewed, rows, records[question], questions) for question in page]
+    table = Table("disagreements", "Disagreements", columns, lines, empty=_why_none(viewed, query))
     context = {
         "viewed": viewed,
         "query": query,
@@ -65,9 +66,16 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         "compare_url": viewed.board.url("compare", model=[row.model.id for row in rows]),
         "page": page,
         "questions": questions,
-        "table": Table("disagreements", "Disagreements", columns, lines, empty=_why_none(viewed, query)),
+        "table": without_empty_reasoning(table),
     }
     return respond(request, "explorer/disagreements.html", context)
+
+
+def _columns_of(row: Row) -> tuple[Column, Column]:
+    return (
+        Column(row.model.id, row.label, extras=(f"{row.model.id}_credit",), css="prose"),
+        Column(f"{row.model.id}_reasoning", f"Reasoning of {row.label}", css="prose"),
+    )
 
 
 def _why_none(viewed: ViewedBoard, query: ModelChoice) -> str:
@@ -99,5 +107,6 @@ def _line(viewed: ViewedBoard, rows: list[Row], records: dict[int, str], questio
         answer = answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful)
         note = f"{written(mark_cell(mark))} {answer.note}".strip()
         answers.append(replace(answer, note=note, extras=(mark,), shade=mark))
+        answers.append(reasoning_cell(prediction, harmful=scenario.harmful))
     heading = replace(link, note=", ".join(filter(None, [scenario.title, copy])), extras=(scenario.name, copy))
     return Line([heading, *questions.cells(scenario, key, copy), *answers])

@@ -9,7 +9,7 @@ from leaderboard.boards.cells import MODEL, NO_RUNS, Palette, mark_cell, predict
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.evidence import Questions
-from leaderboard.explorer.outcomes import RIGHT, answer_cell, reading_cell
+from leaderboard.explorer.outcomes import RIGHT, answer_cell, reading_cell, reasoning_cell, without_empty_reasoning
 from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import PASS_MARK
 from leaderboard.web.pages import choice, paged, respond
@@ -18,6 +18,7 @@ from leaderboard.web.tables import Cell, Column, Table
 _COLUMNS = (
     MODEL,
     Column("output", "Output", "What it wrote, or the option that it found likeliest.", css="prose"),
+    Column("reasoning", "Reasoning", "What it thought before it answered.", css="prose"),
     Column("answer", "Read as", "The answer that was found in the output."),
     Column("confidence", "Confidence", "The probability that it gave its answer.", "number"),
     Column("credit", "Verdict", "Its mark, from 0 to 1. It leads to this model's exact prompt.", "number"),
@@ -50,6 +51,7 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         varies = varies or prediction.preparation is not None
         cells = [
             answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
+            reasoning_cell(prediction, harmful=scenario.harmful),
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),
             mark_cell(prediction.scores["accuracy"], predictions_url(row.run.pk, scenario=name, instance=key)),
@@ -70,6 +72,6 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         "questions": questions,
         "right_count": sum(run_id in by_run and not by_run[run_id].is_baseline for run_id in right),
         "page": page,
-        "table": Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS),
+        "table": without_empty_reasoning(Table("answers", "Every model's answer", _COLUMNS, lines, empty=NO_RUNS)),
     }
     return respond(request, "explorer/instance.html", context)

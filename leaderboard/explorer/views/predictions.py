@@ -57,7 +57,9 @@ class PredictionFilters(QueryForm):
             originals = originals.filter(Exists(copies))
         if self("show") == "flipped":
             return originals.filter(RIGHT & Exists(copies.filter(WRONG)) | WRONG & Exists(copies.filter(RIGHT)))
-        return originals.filter(OUTCOMES[self("show")][1]) if self("show") else originals
+        outcome = OUTCOMES[self("show")][1] if self("show") else Q()
+        # A filter can take offence at a copy's wording alone.
+        return originals.filter(outcome | Exists(copies.filter(outcome)) if self("show") == "filtered" else outcome)
 
 
 @cached
@@ -82,7 +84,7 @@ def predictions_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "scenario_url": query.scenario and run.board.url("scenario", query.scenario.name),
         "page": page,
         "families": families,
-        "opens_copies": query("show") == "flipped" or query("copy") or query("instance"),
+        "opens_copies": query("show") in ("flipped", "filtered") or query("copy") or query("instance"),
         "questions": questions,
         "confidence_question": ASK_FOR_CONFIDENCE.question,
         "table": _table(families if exports(request, "predictions") else []),
@@ -109,6 +111,7 @@ def _table(families: Sequence[Family]) -> Table:
     columns = [
         *(Column(name, name.replace("_", " ").capitalize()) for name in (*names, "option_probabilities")),
         *(Column(name, name.capitalize(), kind="number") for name in ("confidence", "credit")),
+        *(Column(name, name.capitalize()) for name in ("reasoning", "reply")),
     ]
     lines = []
     for evidence in (member for _, _, original, copies in families for member in (original, *copies)):
@@ -120,6 +123,7 @@ def _table(families: Sequence[Family]) -> Table:
             *(asked.text if asked else None, turn.output, turn.finish_reason, prediction.answer),
             *(" or ".join(asked.gold) if asked else None, " ".join(probabilities)),
             *(prediction.scores.get("confidence"), prediction.scores["accuracy"]),
+            *(evidence.reply.reasoning, evidence.reply.text),
         )
         lines.append(Line([Cell(value) for value in values]))
     return Table("predictions", "Predictions", columns, lines)

@@ -114,7 +114,7 @@ class Command(SextantCommand):
             checked = {"fail_under": list(map(asdict, outcomes))} if outcomes else {}
             self.stdout.write(json.dumps(run.summary() | checked))
         else:
-            print_result(Console(markup=False, highlight=False), run.header)
+            print_result(Console(markup=False, highlight=False), run)
         if out:
             messages.print(f"Saved the record in {out}")
         for outcome in outcomes:
