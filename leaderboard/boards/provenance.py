@@ -27,7 +27,9 @@ def command(header: RunHeader) -> str:
         "--limit": header.limit,
     }
     words = [word for option, value in options.items() if value for word in (option, str(value))]
-    if model.has_chat_template or model.source == "api":
+    # An endpoint that is told to chat does not fall back on running text for its log-probabilities.
+    finds_own_format = model.source == "api" and settings.chat and header.protocol == "likelihood"
+    if (model.has_chat_template or model.source == "api") and not finds_own_format:
         words.append("--chat" if settings.chat else "--no-chat")
     # Left to itself, a router may choose another provider.
     name = f"{model.name}@{settings.upstream}" if settings.upstream and "@" not in model.name else model.name

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from evaluation.formats.contamination import Contamination
@@ -18,6 +18,7 @@ from leaderboard.queue.models import ACTIVE, Job, LogLine, Status, Submission, W
 logger = logging.getLogger(__name__)
 GIVE_UP_AFTER = timedelta(hours=24)
 _LONGEST_TEXT = 2000
+_UNANSWERED = {"predictions": None, "score_so_far": None, "seconds": 0}
 
 
 def active(job_id: int) -> QuerySet[Job]:
@@ -85,7 +86,22 @@ def change_of_model(pinned: dict[str, Any] | None, now: Settings) -> str:
 
 def forget_replies(job_id: int, row_ids: Sequence[int]) -> None:
     rows = WorkRow.objects.filter(job__in=active(job_id), pk__in=row_ids).exclude(state=WorkRow.State.LEASED)
-    rows.update(state=WorkRow.State.PENDING, predictions=None, score_so_far=None, seconds=0)
+    rows.update(state=WorkRow.State.PENDING, **_UNANSWERED)
+
+
+@transaction.atomic
+def start_over_if_outdated(held_row: WorkRow, now: Settings) -> None:
+    """Drop the replies that 1.0 got in a way that is now known to be wrong, such as with no room to think."""
+    job = active(held_row.job_id).select_for_update(no_key=True).first()
+    # Only 1.0 left an endpoint's job without a listing. Later probes may differ harmlessly on whether it thinks.
+    if not (job and job.setup) or (job.endpoint and job.listing):
+        return
+    before = Setup.model_validate(job.setup).settings
+    if before.chat == now.chat and (before.thinks or before.reasoning_tokens or not now.thinks):
+        return
+    active(job.pk).update(setup=job.setup | {"settings": now.model_dump(mode="json")})
+    job.rows.exclude(pk=held_row.pk).update(state=WorkRow.State.PENDING, attempt=F("attempt") + 1, **_UNANSWERED)
+    log(job.pk, "The model is now asked in another way than when the run began, so the run starts again.")
 
 
 def unanswered_rows(job_id: int | OuterRef) -> QuerySet[WorkRow]:

@@ -290,6 +290,7 @@ def _admit(model: Model, lease: Lease) -> bool:
         # The servers behind one name can differ for a while, so the next connection may reach the first model again.
         lease.fail(Failure.ENDPOINT, change, pause=fleet.lease_time())
     else:
+        jobs.start_over_if_outdated(lease.row, used)
         return True
     return False
 

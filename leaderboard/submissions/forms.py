@@ -109,9 +109,9 @@ class SubmissionForm(forms.Form):
             self.fields["base_url"].required = True
             self.fields["protocol"].help_text = "Each has a board of its own. Automatic is generated."
             self.fields["model"].widget.attrs["placeholder"] = ""
-            kinds = " ".join(f"{kind}:" for kind in PROVIDERS if kind != "openai")
+            kinds = ", ".join(kind for kind in PROVIDERS if kind != "openai")
             self.fields["model"].help_text = (
-                f"As the endpoint calls it. Start it with the kind of endpoint, if that is one of these: {kinds} "
+                f"As the endpoint calls it. Write KIND:MODEL if the endpoint is one of these kinds: {kinds}. "
                 "Any other must speak OpenAI's format."
             )
             self.fields["suite"].help_text = "Quick and Core each make about 4,000 requests."

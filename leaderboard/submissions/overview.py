@@ -50,7 +50,7 @@ class Overview:
         if not (self.is_open and self.submission.job):
             return ""
         if until := self.submission.job.paused_until:
-            return f"Paused until {until:%H:%M} UTC, as the endpoint asks"
+            return f"Paused until {until:%H:%M} UTC"
         return self.submission.job.stage if self.status == Status.RUNNING else "Waiting for a worker"
 
     @property

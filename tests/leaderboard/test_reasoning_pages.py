@@ -8,14 +8,16 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.template.loader import render_to_string
 from rich.console import Console
 
 from evaluation import evaluate, load_model
-from evaluation.formats.schema import Turn
+from evaluation.formats.schema import Prediction, Turn
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.boards import provenance
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.cli.display import print_result
+from leaderboard.explorer.evidence import Evidence, Step
 from leaderboard.explorer.replies import reply_of
 from leaderboard.runs.models import Run
 from leaderboard.runs.storage import record_of, store_record
@@ -82,6 +84,14 @@ def test_reasoning_is_folded_beside_the_answer_on_every_page_that_shows_a_reply(
     assert {(row["reasoning"], row["reply"]) for row in rows(client, predictions_url)} == {(THOUGHT, "A")}
     assert {(row["reasoning"], row["output"]) for row in rows(client, instance_url)} == {(THOUGHT, "A"), ("", "B")}
     assert "reasoning" not in rows(client, instance_url, model=rival.model_id)[0]
+
+
+def test_the_reasoning_of_a_step_is_folded_too():
+    turn = Turn(prompt_hash="", request_hash="", examples=0, finish_reason="stop", output=f"<think>{THOUGHT}</think>So")
+    prediction = Prediction(scenario="", instance_id="", cluster_id="", group="", turns=[turn], answer=None, scores={})
+    evidence = Evidence(prediction, None, [Step("Plan", None, turn)])
+    page = render_to_string("explorer/evidence.html", {"evidence": evidence})
+    assert (is_folded(page), page.count("<pre>So</pre>")) == (True, 2)
 
 
 def test_a_report_folds_reasoning_too(thinker, tmp_path):

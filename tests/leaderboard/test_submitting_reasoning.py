@@ -6,14 +6,16 @@ from evaluation import evaluate, suites
 from evaluation.hashing import digest
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
-from leaderboard.queue import worker
+from leaderboard.boards import provenance
+from leaderboard.queue import leases, worker
 from leaderboard.queue.models import Job, Submission, Watch
 from leaderboard.runs.storage import store_record
 from leaderboard.submissions import backfill, services, watches
 from leaderboard.submissions.validation import validate
 from tests.support.fake_api import KEY, thinking_reply
 from tests.support.fake_hub import COMMIT
-from tests.support.scripted import SMALL_SUITE, ScriptedModel
+from tests.support.queue import complete
+from tests.support.scripted import FEW_QUESTIONS, SMALL_SUITE, ScriptedModel, TalkingModel
 from tests.support.tiny_models import save_reciting_model
 
 PLAIN = "{% for m in messages %}{{ m.role }}: {{ m.content }}</s>{% endfor %}<model>"
@@ -143,6 +145,7 @@ def test_a_chat_endpoint_keeps_its_chat_format_under_the_likelihood_protocol(
     overview = submit_api("vllm:house", suite="few", protocol="likelihood")
     worker.Worker("cpu").drain()
     assert (overview().run.board.protocol, overview().run.model.chat) == ("likelihood", True)
+    assert "--chat" not in provenance.command(overview().run.header)
 
 
 def test_each_setting_is_a_request_of_its_own_and_the_default_keeps_the_hash_of_1_0(submit_with, submit_api, user):
@@ -158,6 +161,17 @@ def test_each_setting_is_a_request_of_its_own_and_the_default_keeps_the_hash_of_
     assert jobs[0].request_hash == digest(request_of_1_0(jobs[0]))
     remote = submit_api(reasoning_tokens=9)().submission.job
     assert remote.request_hash == digest(request_of_1_0(remote), remote.endpoint, 9, user.pk)
+
+
+def test_replies_that_1_0_got_with_no_room_to_think_are_asked_again(submit_api, api, few_questions):
+    api.respond = lambda body: thinking_reply(body, "A", 50)
+    overview = submit_api(suite="few")
+    Job.objects.update(listing=None)
+    silent = TalkingModel(FEW_QUESTIONS, lambda item: "", "")
+    complete(leases.claim("a worker of 1.0"), silent)
+    worker.Worker("cpu").drain()
+    run = overview().run
+    assert (run.header.settings.thinks, run.predictions.filter(record__contains='"output":"A"').count()) == (True, 16)
 
 
 def test_only_a_run_with_the_same_setting_stands_in(submit):
