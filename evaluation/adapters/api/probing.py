@@ -10,7 +10,7 @@ from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.api.likelihoods import LikelihoodReader
 from evaluation.adapters.api.transport import ATTEMPTS
 from evaluation.adapters.base import Generation
-from evaluation.adapters.options import ModelSpec
+from evaluation.adapters.options import DEFAULT_TIMEOUT, ModelSpec
 from evaluation.answers import split_reasoning
 from evaluation.errors import ModelError, RateLimitedError, TransientError
 from evaluation.formats.schema import Price, Settings
@@ -19,6 +19,7 @@ from evaluation.messages import Context, Message
 # A mistyped address should be reported in seconds.
 _FIRST_CONTACT_ATTEMPTS = 3
 _PROBE_TOKENS = 64
+_SLOW_TOKENS_A_SECOND = 8
 _GREETING = "Reply with the word ready."
 # Some models think only when there is something to work out.
 _PUZZLE = (
@@ -141,11 +142,15 @@ def _converse(client: Client, spec: ModelSpec) -> _Manner:
     asked = Settings(reasoning=spec.reasoning, reasoning_tokens=spec.reasoning_tokens, thinks=True)
     budget = _PROBE_TOKENS + (0 if spec.reasoning in ("auto", "off") else reasoning.first_allowance(asked))
     first = _first_reply(client, greeting, budget)
-    # Its reasoning may have been opened by its template, so that only the end of that is marked.
-    may_be_reasoning = first.finish_reason == "length" and not _thinks(first) and _DELIBERATION.search(first.text)
     was_spent = client.last_response is None
-    if was_spent or may_be_reasoning:
-        first = _first_reply(client, greeting, reasoning.FIRST_ALLOWANCE)
+    # Its template may have opened the reasoning, so that only the end of that is marked.
+    if was_spent or (first.finish_reason == "length" and not _thinks(first)):
+        # A base model would write on to the end of any budget, so it gets no more than it has time for.
+        in_time = int((spec.timeout or DEFAULT_TIMEOUT) * _SLOW_TOKENS_A_SECOND)
+        longer = reasoning.FIRST_ALLOWANCE
+        if not (was_spent or _DELIBERATION.search(first.text)):
+            longer = max(_PROBE_TOKENS, min(longer, in_time))
+        first = _first_reply(client, greeting, longer)
     if client.endpoint.kind == "openrouter":
         _pin_upstream(client)
     fingerprint, second = _fingerprint(client), _reply_to_system_message(client, budget)

@@ -29,6 +29,16 @@ def test_a_model_that_thinks_only_about_hard_questions_gets_room_for_those(api, 
     assert (model.generate(["Hard"], max_tokens=8)[0].text, budgets(api)) == ("5", [8, 4104])
 
 
+def test_reasoning_that_the_template_opened_is_found_whatever_its_words(api, connect):
+    def respond(body):
+        status, headers, reply = thinking_reply(body, "5", 2000, ("", "</think>"))
+        return status, headers, reply.replace(b"Hmm", b"Also")
+
+    api.respond = respond
+    model = connect()
+    assert (model.setup.settings.thinks, model.generate(["2+3"], max_tokens=8)[0].text) == (True, "5")
+
+
 def test_an_answer_that_reasoning_cut_short_is_asked_again(api, connect):
     api.respond = lambda body: thinking_reply(body, "The answer is 5", 4102)
     assert connect().respond([REQUEST])[0].output == "The answer is 5"
