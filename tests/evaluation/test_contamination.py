@@ -116,7 +116,7 @@ def test_a_record_keeps_the_evidence_and_none_of_the_text(tiny_llama, tmp_path, 
 
 def test_a_benchmark_without_a_second_split_is_refused_with_those_that_suit():
     with pytest.raises(SuiteError, match=r"piqa cannot be probed.*Choose from: gsm8k, mmlu"):
-        samples.other_split_of("piqa")
+        scenarios.other_split_of("piqa")
 
 
 @pytest.mark.parametrize("benchmark", ["mmlu", "gsm8k"])
