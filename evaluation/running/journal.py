@@ -74,7 +74,9 @@ class Journal:
     def forget(self, request_hashes: Collection[str]) -> None:
         """Drop the results of these requests, so that they are asked again."""
         self._turns = {key: turn for key, turn in self._turns.items() if turn.request_hash not in request_hashes}
-        if self._file and (entries := _read(self._file)):
+        if not self._turns:
+            self.discard()
+        elif self._file and (entries := _read(self._file)):
             with suppress(OSError), written_whole(self._file) as stream:
                 stream.write(
                     "\n".join(entry.model_dump_json() for entry in entries if entry.key in self._turns).encode()

@@ -79,7 +79,7 @@ def with_judge(suite: Suite, judge: Model | None) -> Suite:
         return suite
     identity = identity_of(judge.setup)
     if suite.judge not in (None, identity):
-        raise SuiteError(f"This {suite.name} is judged by {suite.judge}, so it cannot be judged by {identity}.")
+        raise SuiteError(f"The suite {suite.name} has the judge {suite.judge}, so it cannot be judged by {identity}.")
     return suite.model_copy(update={"judge": identity})
 
 

@@ -183,3 +183,18 @@ def test_a_rubric_that_nothing_reads_is_refused(tmp_path):
 def test_it_is_known_whether_a_judges_prompts_leave_the_machine():
     assert leaves_machine(ModelSpec("openai:gpt"))
     assert not leaves_machine(ModelSpec("org/model"))
+
+
+def test_a_judge_that_never_gave_a_verdict_leaves_no_file(tmp_path):
+    model = pupil()
+    with pytest.raises(GradingError, match="no verdict on 6 of 6"):
+        evaluate(model, SUITE, judge=Speaker(lambda prompt: "Hmm.", name="test/mute"), out=tmp_path)
+    evaluate(model, SUITE, judge=Speaker(compare), out=tmp_path)
+    assert (len(model.asked), list(tmp_path.glob("unfinished*"))) == (6, [])
+
+
+def test_an_import_checks_the_judges_usage():
+    run = evaluate(pupil(), SUITE, judge=Speaker(compare))
+    understated = run.header.judge_usage.model_copy(update={"requests": 1})
+    with pytest.raises(RecordError, match=r"judge_usage\.requests"):
+        regraded(RunRecord.checksummed(dict(run.header) | {"judge_usage": understated}, run.predictions))

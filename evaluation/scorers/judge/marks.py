@@ -62,7 +62,7 @@ def _verdict(outcome: Outcome, transcript: Transcript, rulings: Sequence[Ruling]
     calls = {key: call.model_dump() for ruling in rulings for key, call in ruling.calls.items()}
     if unread := [ruling.last for ruling in rulings if ruling.verdict is None]:
         [plain] = GRADED.mark([transcript], marking)
-        why = _WHY_UNREAD.get(unread[0].finish_reason, "The judge gave no verdict that could be read.")
+        why = _WHY_UNREAD.get(unread[0].finish_reason, "What the judge wrote could not be read as a verdict.")
         explanation = f"{why} This mark is from the scenario's own grader."
         return Verdict(plain.answer, plain.credit, _common_figures(outcome, item, plain.credit, 1), explanation, calls)
     if not rulings:
