@@ -198,3 +198,9 @@ def test_an_import_checks_the_judges_usage():
     understated = run.header.judge_usage.model_copy(update={"requests": 1})
     with pytest.raises(RecordError, match=r"judge_usage\.requests"):
         regraded(RunRecord.checksummed(dict(run.header) | {"judge_usage": understated}, run.predictions))
+
+
+@pytest.mark.slow
+def test_a_local_model_that_babbles_is_found_out(tiny_llama):
+    with pytest.raises(GradingError, match="no verdict on 1 of 1"):
+        evaluate(pupil(), SUITE, judge=load_model(tiny_llama, device="cpu"), limit=1)
