@@ -97,7 +97,7 @@ class Evidence:
     @property
     def confidence_reply(self) -> Reply | None:
         turn = self.prediction.turn_for(schema.CONFIDENCE)
-        return turn and reply_of(turn)
+        return reply_of(turn) if turn else None
 
     @cached_property
     def verdict(self) -> Cell:
