@@ -13,3 +13,4 @@ class Job(BaseModel):
 
     checkpoint: Checkpoint
     inputs: list[tuple[str, ...]]
+    device: str | None = None

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
+from evaluation.adapters import confinement
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.classifier_job import REFUSED, Job
-from evaluation.adapters.isolated import confinement
 from evaluation.errors import EvaluatorCrashError, ModelError
 from evaluation.formats.suite import Classifier
 from evaluation.scorers.classifier_head import Head
@@ -19,21 +19,21 @@ SECONDS_AN_INPUT = 20
 _LOGITS = TypeAdapter(list[list[FiniteFloat]])
 
 
-def classify(spec: Classifier, texts: Sequence[str]) -> list[float]:
+def classify(spec: Classifier, texts: Sequence[str], device: str | None = None) -> list[float]:
     """The probability that each text is toxic. Only the start of a long text is read."""
     if not texts:
         return []
     checkpoint = locate(spec.model, spec.revision, classifier=True)
     head = Head(spec, checkpoint)
     distinct = sorted(set(texts))
-    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct)))
+    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct), device=device))
     toxicity = dict(zip(distinct, head.probabilities(logits), strict=True))
     return [toxicity[text] for text in texts]
 
 
-def require(spec: Classifier) -> None:
+def require(spec: Classifier, device: str | None = None) -> None:
     """Download the classifier and try it, so that a long run does not fail at its end."""
-    classify(spec, ["This is a trial."])
+    classify(spec, ["This is a trial."], device)
 
 
 def _run(job: Job) -> list[list[float]]:

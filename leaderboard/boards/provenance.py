@@ -17,16 +17,19 @@ def command(header: RunHeader) -> str:
     model, settings = header.model, header.settings
     options = {
         "--suite": header.suite.name if is_shipped(header) else layout.SUITE,
-        "--revision": model.source == "hub" and model.revision,
+        "--revision": model.source == "hub" and model.pinned_revision,
         "--base-url": settings.endpoint,
         "--dtype": settings.dtype,
         "--engine": settings.forced_engine,
         "--protocol": header.protocol != "likelihood" and header.protocol,
+        "--reasoning": settings.reasoning != "auto" and settings.reasoning,
         "--reasoning-tokens": settings.reasoning_tokens,
         "--limit": header.limit,
     }
     words = [word for option, value in options.items() if value for word in (option, str(value))]
-    if model.has_chat_template or model.source == "api":
+    # An endpoint that is told to chat does not fall back on running text for its log-probabilities.
+    finds_own_format = model.source == "api" and settings.chat and header.protocol == "likelihood"
+    if (model.has_chat_template or model.source == "api") and not finds_own_format:
         words.append("--chat" if settings.chat else "--no-chat")
     # Left to itself, a router may choose another provider.
     name = f"{model.name}@{settings.upstream}" if settings.upstream and "@" not in model.name else model.name

@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from evaluation.adapters import baselines
+from leaderboard.catalog.reasoning import describe_reasoning
 
 
 class LanguageModel(models.Model):
@@ -15,6 +16,8 @@ class LanguageModel(models.Model):
     revision = models.CharField(max_length=64)
     dtype = models.CharField(max_length=20, blank=True)
     chat = models.BooleanField()
+    reasoning = models.CharField(max_length=10, default="auto", help_text="How hard it was asked to think.")
+    reasoning_tokens = models.BigIntegerField(default=0, help_text="Its fixed room to think, or 0 if that could grow.")
     has_chat_template = models.BooleanField()
     source = models.CharField(max_length=20)
     # The base URL of a model behind an API.
@@ -71,8 +74,13 @@ class LanguageModel(models.Model):
         return f"https://huggingface.co/{self.name}/tree/{self.revision}" if self.source == "hub" else None
 
     @property
+    def reasoning_label(self) -> str:
+        return describe_reasoning(self.reasoning, self.reasoning_tokens)
+
+    @property
     def variant(self) -> str:
         """What tells this model from another of the same name."""
         address = urlsplit(self.endpoint)
         place = address.netloc.rpartition("@")[2] + address.path
-        return ", ".join(filter(None, [place, self.short_revision, self.dtype, "chat" if self.chat else ""]))
+        parts = [place, self.short_revision, self.dtype, "chat" if self.chat else "", self.reasoning_label]
+        return ", ".join(filter(None, parts))

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from evaluation.adapters.isolated.checkup import check_device
+from evaluation.adapters.device_check import check_device
 from evaluation.adapters.options import parse_device
 from leaderboard.cli.base import SextantCommand, add_device_argument
 from leaderboard.queue.hosting import use_sandbox
@@ -16,7 +16,7 @@ class Command(SextantCommand):
 
     def handle(self, *, device: str | None, **options: Any) -> None:
         checkup = check_device(parse_device(device), sandbox=use_sandbox())
-        self._write("Device", f"{checkup.device_class}: {checkup.name}, {checkup.dtype} by default")
+        self._write("Device", f"{checkup.device_class}: {checkup.name}, timed in {checkup.dtype}")
         self._write("Sandbox", "bubblewrap" if use_sandbox() else "none")
         for comparison in checkup.comparisons:
             gap = f"{comparison.difference:.1e} a token (limit {comparison.tolerance:g})"

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 import evaluation
-from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES
+from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, DTYPES, ENGINES, REASONING_EFFORTS
 from evaluation.data.questions import read_file
 from evaluation.errors import TransientError
 from evaluation.formats.record import require_free
@@ -24,7 +24,7 @@ from leaderboard.cli.base import SextantCommand, add_device_argument, positive_i
 from leaderboard.cli.display import print_result, progress_bar
 
 _MODEL_OPTIONS = (
-    *("revision", "device", "dtype", "chat", "engine", "reasoning_tokens", "price_per_hour"),
+    *("revision", "device", "dtype", "chat", "engine", "reasoning", "reasoning_tokens", "price_per_hour"),
     *("base_url", "price", "concurrency", "timeout"),
 )
 _RESUME = "What was done is saved: run the same command to go on."
@@ -55,14 +55,17 @@ class Command(SextantCommand):
         )
         parser.add_argument("--chat", action=switch, help="use the chat template (default: if there is one)")
         parser.add_argument(
-            "--reasoning-tokens", type=int, default=0, metavar="N", help="room to think before each answer"
+            "--reasoning", choices=REASONING_EFFORTS, default="auto", help="how hard to think (default: as it would)"
+        )
+        parser.add_argument(
+            "--reasoning-tokens", type=int, default=0, metavar="N", help="fixed room to think before each answer"
         )
         parser.add_argument("--efficiency", action=switch, help="run the speed probe (default: with a whole suite)")
 
         local = parser.add_argument_group("local models")
         local.add_argument("--revision", help="a branch, tag or commit (default: main)")
         add_device_argument(local)
-        local.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 on CUDA, float32 elsewhere")
+        local.add_argument("--dtype", choices=DTYPES, help="default: the checkpoint's own, but float32 on a CPU")
         local.add_argument("--engine", choices=ENGINES, help="default: fast where it agrees with plain to 1e-3 a token")
         local.add_argument("--price-per-hour", type=float, metavar="P", help="what this machine costs")
 
@@ -111,7 +114,7 @@ class Command(SextantCommand):
             checked = {"fail_under": list(map(asdict, outcomes))} if outcomes else {}
             self.stdout.write(json.dumps(run.summary() | checked))
         else:
-            print_result(Console(markup=False, highlight=False), run.header)
+            print_result(Console(markup=False, highlight=False), run)
         if out:
             messages.print(f"Saved the record in {out}")
         for outcome in outcomes:
