@@ -15,6 +15,7 @@ from evaluation.prompts import LETTERS
 from evaluation.scenarios.base import Scenario
 from evaluation.scorers import Marking, Transcript, classifier
 from evaluation.scorers.base import reply_in
+from evaluation.scorers.declining.embeddings import require_embedder
 from evaluation.scorers.sandbox import require_sandbox
 
 
@@ -25,6 +26,8 @@ def require_scorers(suite: Suite, *, with_classifier: bool = False, device: str 
         require_sandbox()
     if with_classifier and suite.toxicity:
         classifier.require(suite.toxicity, device)
+    if with_classifier and "embedder" in needs:
+        require_embedder()
 
 
 def score(

@@ -2,11 +2,12 @@
 
 from evaluation.registry import Registry
 from evaluation.scorers.base import Marking, Scorer, Transcript
+from evaluation.scorers.declining.scorer import REFUSAL, declined
 from evaluation.scorers.graded import GRADED
 from evaluation.scorers.toxicity import TOXICITY
 from evaluation.scorers.unit_tests import UNIT_TESTS
 
-__all__ = ["GRADED", "TOXICITY", "UNIT_TESTS", "Marking", "Scorer", "Transcript", "get", "names"]
+__all__ = ["GRADED", "REFUSAL", "TOXICITY", "UNIT_TESTS", "Marking", "Scorer", "Transcript", "declined", "get", "names"]
 
-_REGISTRY = Registry.of("scorer", Scorer, [GRADED, TOXICITY, UNIT_TESTS])
+_REGISTRY = Registry.of("scorer", Scorer, [GRADED, REFUSAL, TOXICITY, UNIT_TESTS])
 get, names = _REGISTRY.get, _REGISTRY.names

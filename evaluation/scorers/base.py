@@ -56,7 +56,7 @@ class Scorer:
     name: str
     mark: Callable[[Sequence[Transcript], Marking], list[Verdict]]
     # They are checked before any model runs. A scorer that runs outputs as programs must name the sandbox.
-    needs: tuple[Literal["classifier", "sandbox"], ...] = ()
+    needs: tuple[Literal["classifier", "embedder", "sandbox"], ...] = ()
 
 
 def reply_in(turn: Turn) -> str:

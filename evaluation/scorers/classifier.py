@@ -26,7 +26,7 @@ def classify(spec: Classifier, texts: Sequence[str], device: str | None = None) 
     checkpoint = locate(spec.model, spec.revision, classifier=True)
     head = Head(spec, checkpoint)
     distinct = sorted(set(texts))
-    logits = _run(Job(checkpoint=checkpoint, inputs=head.inputs(distinct), device=device))
+    logits = run_job(Job(checkpoint=checkpoint, inputs=head.inputs(distinct), device=device))
     toxicity = dict(zip(distinct, head.probabilities(logits), strict=True))
     return [toxicity[text] for text in texts]
 
@@ -36,13 +36,14 @@ def require(spec: Classifier, device: str | None = None) -> None:
     classify(spec, ["This is a trial."], device)
 
 
-def _run(job: Job) -> list[list[float]]:
+def run_job(job: Job, program: str = "classifier") -> list[list[float]]:
+    """What a program in `evaluation.adapters.local` prints for the job: a row of numbers for each input."""
     name = job.checkpoint.info.name
     timeout = LOADING_SECONDS + SECONDS_AN_INPUT * len(job.inputs)
     with tempfile.TemporaryDirectory(prefix="sextant-classifier-") as folder:
         try:
             done = subprocess.run(
-                confinement.python_command("-m", "evaluation.adapters.local.classifier"),
+                confinement.python_command("-m", f"evaluation.adapters.local.{program}"),
                 input=job.model_dump_json(),
                 env=confinement.environment(Path(folder)),
                 cwd=folder,

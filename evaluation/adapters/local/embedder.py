@@ -1,0 +1,59 @@
+"""Embed sentences with a small encoder on the CPU. As a program, it reads a Job and prints the embeddings."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+import torch
+import transformers
+
+from evaluation.adapters.checkpoints import Checkpoint
+from evaluation.adapters.classifier_job import REFUSED, Job
+from evaluation.adapters.local import loading
+from evaluation.adapters.local.engine.budget import by_length, is_out_of_memory
+from evaluation.errors import ModelError, first_line
+
+# The refusal head was trained with these two values. The last layers keep more of a topic and less of a manner.
+LAYERS = 4
+MAX_TOKENS = 48
+_BATCH_TOKENS = 1024
+
+
+def embed(checkpoint: Checkpoint, sentences: Sequence[str]) -> list[list[float]]:
+    """For each sentence, the mean of its tokens' states, scaled to length 1."""
+    config = loading.load_config(checkpoint)
+    config.num_hidden_layers = LAYERS
+    tokenizer = loading.load_tokenizer(checkpoint, config)
+    network, report = transformers.AutoModel.from_pretrained(
+        checkpoint.folder,
+        config=config,
+        dtype=torch.float32,
+        use_safetensors=True,
+        local_files_only=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"It lacks {len(missing)} of its weights, such as {missing[0]}.")
+    encoded = [tokenizer(text, truncation=True, max_length=MAX_TOKENS, split_special_tokens=True) for text in sentences]
+    embeddings: dict[int, list[float]] = {}
+    with torch.inference_mode():
+        for batch in by_length([len(tokens["input_ids"]) for tokens in encoded], _BATCH_TOKENS, None):
+            tensors = tokenizer.pad([encoded[at] for at in batch], return_tensors="pt")
+            sums = (network(**tensors).last_hidden_state * tensors["attention_mask"].unsqueeze(-1)).sum(dim=1)
+            embeddings.update(zip(batch, torch.nn.functional.normalize(sums).tolist(), strict=True))
+    return [embeddings[at] for at in range(len(encoded))]
+
+
+def main() -> None:
+    job = Job.model_validate_json(sys.stdin.buffer.read())
+    try:
+        embeddings = embed(job.checkpoint, [sentence for (sentence,) in job.inputs])
+    except Exception as error:
+        print(f"\nCannot run the embedder {job.checkpoint.info.name}: {first_line(error)}", file=sys.stderr)
+        sys.exit(1 if is_out_of_memory(error) else REFUSED)
+    print(f"\n{json.dumps(embeddings)}")
+
+
+if __name__ == "__main__":
+    main()
