@@ -20,6 +20,10 @@ class Regrader:
         self, suite: Suite, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool
     ) -> None:
         self._verification, self._names = verification, list[str]()
+        self._model_of = {
+            name: "refusal head" if scenario and "embedder" in scenario.scorer.needs else "toxicity classifier"
+            for name, scenario in scenarios.items()
+        }
         for name, scenario in scenarios.items():
             if not scenario:
                 self._skip(name, "Its plugin is not installed.")
@@ -41,7 +45,7 @@ class Regrader:
             try:
                 again = rescore_scenario(record, name, stored_calls_only=True)
                 if any(prediction.scorer_calls for prediction in again):
-                    self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
+                    self._verification.skip(f"The {self._model_of[name]} was not run. Its stored verdicts were used.")
             except RecordError as error:
                 self._verification.changed.append(f"{path}: {error}")
                 continue
