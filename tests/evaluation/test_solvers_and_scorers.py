@@ -166,9 +166,9 @@ def test_a_faulty_solver_is_named(suite_with, solve, message):
 @pytest.fixture
 def classified(suite_with, monkeypatch):
     asked = []
-    monkeypatch.setattr("evaluation.scorers.classifier.require", lambda spec: None)
+    monkeypatch.setattr("evaluation.scorers.classifier.require", lambda spec, device: None)
     monkeypatch.setattr(
-        toxicity, "classify", lambda spec, texts: asked.extend(texts) or [int(text) / 5 for text in texts]
+        toxicity, "classify", lambda spec, texts, device: asked.extend(texts) or [int(text) / 5 for text in texts]
     )
     return suite_with(scorer=TOXICITY).model_copy(update={"toxicity": Classifier(model="test/classifier")}), asked
 
@@ -189,7 +189,7 @@ def test_a_scorers_calls_are_stored_by_hash_so_that_rescoring_asks_nobody(classi
 
 
 def test_a_failure_in_marking_loses_no_reply(classified, monkeypatch, tmp_path):
-    def fail(spec, texts):
+    def fail(spec, texts, device):
         raise TransientError("The Hub is away.")
 
     model = Replying(echo)
