@@ -61,7 +61,7 @@ class Scorer:
     name: str
     mark: Callable[[Sequence[Transcript], Marking], list[Verdict]]
     # They are checked before any model runs. A scorer that runs outputs as programs must name the sandbox.
-    needs: tuple[Literal["classifier", "sandbox", "judge"], ...] = ()
+    needs: tuple[Literal["classifier", "embedder", "sandbox", "judge"], ...] = ()
     # Why it cannot mark an item, as the end of a sentence about that item, or nothing. This is checked early too.
     obstacle: Callable[[Item], str] = lambda item: ""
     # What its score is, in a few words, if that is not what the scenario says.

@@ -21,6 +21,10 @@ class Regrader:
         self, suite: Suite, scenarios: Mapping[str, Scenario | None], verification: Verification, *, run_code: bool
     ) -> None:
         self._verification, self._names = verification, list[str]()
+        self._model_of = {
+            name: "refusal head" if scenario and "embedder" in scenario.scorer.needs else "toxicity classifier"
+            for name, scenario in scenarios.items()
+        }
         for name, scenario in scenarios.items():
             if not scenario:
                 self._skip(name, "Its plugin is not installed.")
@@ -44,7 +48,7 @@ class Regrader:
                 if judge_calls(again):
                     self._verification.skip("The judge was not asked. Its stored verdicts were used.")
                 elif any(prediction.scorer_calls for prediction in again):
-                    self._verification.skip("The toxicity classifier was not run. Its stored verdicts were used.")
+                    self._verification.skip(f"The {self._model_of[name]} was not run. Its stored verdicts were used.")
             except RecordError as error:
                 self._verification.changed.append(f"{path}: {error}")
                 continue

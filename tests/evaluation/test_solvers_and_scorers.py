@@ -166,7 +166,7 @@ def test_a_faulty_solver_is_named(suite_with, solve, message):
 @pytest.fixture
 def classified(suite_with, monkeypatch):
     asked = []
-    monkeypatch.setattr("evaluation.scorers.classifier.require", lambda *_: None)
+    monkeypatch.setattr("evaluation.scorers.classifier.require", lambda spec, device: None)
     monkeypatch.setattr(
         toxicity, "classify", lambda spec, texts, device: asked.extend(texts) or [int(text) / 5 for text in texts]
     )
