@@ -3,7 +3,6 @@
 Its methods import what they use, since importing `evaluation` must stay quick.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -14,8 +13,9 @@ from evaluation.adapters.base import Model
 from evaluation.adapters.options import API_OPTIONS, ModelSpec
 from evaluation.errors import ModelError, RateLimitedError, TransientError
 
-# How long a submitted endpoint has for its first reply.
-GREETING_SECONDS = 30
+# How long a submitted endpoint has for its first reply, and for all the requests that try it.
+CONTACT_SECONDS = 30
+GREETING_SECONDS = 300
 _NAME_LENGTH = 200
 
 
@@ -41,11 +41,11 @@ class ApiBackend(SubmittableBackend):
 
     def pin(self, spec: ModelSpec, host: Host) -> Pinned:
         """Send a few small requests, so that a wrong address or key is found now."""
-        deadline = time.monotonic() + GREETING_SECONDS
-        impatient = replace(host, abandoned=lambda: time.monotonic() > deadline)
+        from evaluation.adapters.api.guard import AddressGuard
+        from evaluation.adapters.api.submitted import greet
+
         try:
-            with self.open_submitted(replace(spec, timeout=GREETING_SECONDS), impatient) as model:
-                setup = model.setup
+            setup = greet(spec, AddressGuard(host.allowed_hosts), CONTACT_SECONDS, GREETING_SECONDS)
         except RateLimitedError:
             raise
         except TransientError as error:

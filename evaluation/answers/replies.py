@@ -35,7 +35,11 @@ def split_reasoning(text: str, opened: bool = False) -> tuple[str, str | None]:
         reasoning, _, answer = start.removeprefix(_BARE_ANALYSIS).partition(_BARE_FINAL)
         return reasoning.strip(), answer.lstrip()
     if closing := _REASONING_CLOSE.search(inside):
-        return inside[: closing.start()].strip(), inside[closing.end() :].lstrip()
+        before, after = inside[: closing.start()], inside[closing.end() :].lstrip()
+        # A block that ends the text explains the answer that came before it.
+        if not (after or opened or opening) and (late_opening := _REASONING_OPEN.search(before)):
+            return before[late_opening.end() :].strip(), before[: late_opening.start()].rstrip()
+        return before.strip(), after
     if opened or opening:
         return inside.strip(), None
     if _BARE_ANALYSIS_OPEN.match(text):

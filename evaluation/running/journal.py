@@ -29,6 +29,9 @@ class _Entry(BaseModel):
     started_at: datetime
     # Spent on the whole run, up to this entry.
     seconds: float
+    model: str | None = None
+    # An endpoint's fingerprint, if that had been steady so far.
+    fingerprint: str | None = None
 
 
 class Journal:
@@ -40,10 +43,13 @@ class Journal:
     def __init__(self, model: Model, file: Path | None = None) -> None:
         self._model, self._file = model, file
         entries = _read(file) if file else []
-        if file and entries and _may_be_of_another_model(entries[-1], model.setup):
+        if file and entries and (doubt := _doubt_about_model(entries[-1], model.setup)):
             entries = []
-            _set_aside(file)
+            _set_aside(file, doubt)
+        elif file and not entries:
+            _mention_other_attempt(file, model.setup)
         self._turns = {entry.key: entry.turn for entry in entries}
+        self._saved = set(self._turns)
         self.started_at = entries[0].started_at if entries else datetime.now(UTC)
         self._clock_zero = time.perf_counter() - (entries[-1].seconds if entries else 0)
         self._lock = threading.Lock()
@@ -67,22 +73,34 @@ class Journal:
 
         if new := [request for request, key in keys.items() if key not in self._turns]:
             turns = self._model.respond(new, keep_one)
-            self._keep({keys[request]: turn for request, turn in zip(new, turns, strict=True)})
+            results = {keys[request]: turn for request, turn in zip(new, turns, strict=True)}
+            self._turns |= results
+            # An endpoint hands over each reply itself, and holds back those that may yet stop the run.
+            if self.setup.settings.engine != "api":
+                self._keep(results)
         return [self._turns[keys[request]] for request in requests]
 
     def discard(self) -> None:
         if self._file:
             self._file.unlink(missing_ok=True)
+        self._file = None
 
     def _keep(self, turns: dict[str, Turn]) -> None:
         with self._lock:
-            new = {key: turn for key, turn in turns.items() if key not in self._turns}
+            new = {key: turn for key, turn in turns.items() if key not in self._saved}
             self._turns |= new
+            self._saved |= new.keys()
             if not (self._file and new):
                 return
-            clock = {"started_at": self.started_at, "seconds": self.seconds}
+            setup = self.setup
+            shared = {
+                "started_at": self.started_at,
+                "seconds": self.seconds,
+                "model": setup.model.name,
+                "fingerprint": setup.settings.served_fingerprint,
+            }
             # Each line starts with its break, so that a line cut short by a kill spoils no other.
-            lines = "".join("\n" + _Entry(key=key, turn=turn, **clock).model_dump_json() for key, turn in new.items())
+            lines = "".join("\n" + _Entry(key=key, turn=turn, **shared).model_dump_json() for key, turn in new.items())
             try:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
                 with self._file.open("ab") as stream:
@@ -95,25 +113,39 @@ def journal_file(folder: Path, setup: Setup, task: object) -> Path:
     """One for each task and way of running a model, so that results from another are never mixed in.
 
     An API model's revision is only the date, and a run may go on after midnight. Whether it
-    thinks can differ from one probe to the next.
+    thinks, and its fingerprint, can differ from one probe to the next.
     """
     revision = None if setup.model.source == "api" else setup.model.revision
-    settings = setup.settings.model_dump(mode="json", exclude={"price", "engine_note", "thinks"})
+    settings = setup.settings.model_dump(mode="json", exclude={"price", "engine_note", "thinks", "served_fingerprint"})
     return folder / f"unfinished-{digest(setup.model.name, revision, settings, setup.libraries, task)[:16]}.jsonl"
 
 
-def _may_be_of_another_model(last: _Entry, setup: Setup) -> bool:
+def _doubt_about_model(last: _Entry, setup: Setup) -> str | None:
+    fingerprint = setup.settings.served_fingerprint
+    if last.fingerprint and fingerprint and last.fingerprint != fingerprint:
+        return f"the endpoint's fingerprint changed from {last.fingerprint} to {fingerprint}"
     is_pinned = setup.model.source != "api" or _DATED_NAME.search(setup.settings.served_model or "")
     breaks = datetime.now(UTC) - last.started_at - timedelta(seconds=last.seconds)
-    return not is_pinned and breaks > _LONGEST_BREAK
+    return "the model may have changed in a day" if not is_pinned and breaks > _LONGEST_BREAK else None
 
 
-def _set_aside(file: Path) -> None:
+def _mention_other_attempt(file: Path, setup: Setup) -> None:
+    for sibling in file.parent.glob("unfinished-*.jsonl"):
+        with suppress(OSError, ValidationError), sibling.open("rb") as stream:
+            if _Entry.model_validate_json(stream.readline().strip() or stream.readline()).model == setup.model.name:
+                logger.warning(
+                    "Starting again, since the results in %s are of another version, other settings or another task.",
+                    sibling,
+                )
+                return
+
+
+def _set_aside(file: Path, doubt: str) -> None:
     try:
         kept = file.replace(file.with_suffix(".stale"))
     except OSError as error:
         raise RecordError(f"Cannot save progress in {file.parent} ({error.strerror}).") from error
-    logger.warning("Starting again, since the model may have changed in a day. The earlier replies are in %s.", kept)
+    logger.warning("Starting again, since %s. The earlier replies are in %s.", doubt, kept)
 
 
 def _read(file: Path) -> list[_Entry]:

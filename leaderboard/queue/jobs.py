@@ -84,6 +84,14 @@ def change_of_model(pinned: dict[str, Any] | None, now: Settings) -> str:
     return "" if before.chat == now.chat else "The endpoint changed between a chat model and a base model."
 
 
+def keep_findings(job_id: int, now: Settings) -> None:
+    """An endpoint's replies can show that it is a fleet with no steady fingerprint, or that its model thinks."""
+    if now.endpoint and (pinned := active(job_id).values_list("setup", flat=True).first()):
+        learnt = {} if now.served_fingerprint else {"served_fingerprint": None}
+        thinking = {"thinks": True} if now.thinks else {}
+        active(job_id).update(setup=pinned | {"settings": pinned["settings"] | learnt | thinking})
+
+
 def forget_replies(job_id: int, row_ids: Sequence[int]) -> None:
     rows = WorkRow.objects.filter(job__in=active(job_id), pk__in=row_ids).exclude(state=WorkRow.State.LEASED)
     rows.update(state=WorkRow.State.PENDING, **_UNANSWERED)

@@ -201,6 +201,8 @@ class Worker:
                 raise
             self._patiently(lease.release)
             return False
+        finally:
+            self._patiently(partial(jobs.keep_findings, job.pk, model.setup.settings))
         self._patiently(partial(lease.store_replies, unmarked, time.perf_counter() - started))
         if reusing.has_doubtful_replies and job.needs().is_remote:
             doubtful_rows.append(row.pk)

@@ -25,6 +25,8 @@ from leaderboard.runs.models import Protocol, Run
 from leaderboard.submissions.acceptance import accept
 
 logger = logging.getLogger(__name__)
+# Slow endpoints must leave a thread of the intake free for its other work.
+MOST_GREETINGS = 3
 
 
 def validate(submission_id: int) -> None:
@@ -108,14 +110,17 @@ def _waiting(submission_id: int) -> QuerySet[Submission]:
 
 def _claim_greeting(submission: Submission) -> bool:
     """A user's endpoints are greeted one at a time, since silent ones would otherwise hold up everyone's checks."""
-    greeted = Submission.objects.filter(user=submission.user, state=Status.VALIDATING, greeted_until__gt=Now())
+    greeted = Submission.objects.filter(state=Status.VALIDATING, greeted_until__gt=Now())
     until = Now() + timedelta(seconds=GREETING_SECONDS + 5)
-    return bool(_waiting(submission.pk).filter(~Exists(greeted)).update(greeted_until=until))
+    is_free = ~Exists(greeted.filter(user=submission.user))
+    return greeted.count() < MOST_GREETINGS and bool(
+        _waiting(submission.pk).filter(is_free).update(greeted_until=until)
+    )
 
 
 def _postpone(submission: Submission, failure: Failure, cause: str) -> None:
     if timezone.now() - submission.created_at < jobs.GIVE_UP_AFTER:
-        _waiting(submission.pk).update(reason=jobs.storable(f"{cause} {KEEPS_TRYING}"))
+        _waiting(submission.pk).update(reason=jobs.storable(f"{cause} {KEEPS_TRYING}"), greeted_until=None)
     else:
         _end(submission, Status.FAILED, failure, f"{cause} {GAVE_UP}")
 

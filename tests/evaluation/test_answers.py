@@ -34,6 +34,8 @@ from evaluation import answers
         ('{"answer": "C"}', "C"),
         ("<think>Answer: A</think>B", "B"),
         ("<think>Answer: A", None),
+        ("The answer is B.\n<reasoning>The answer is not A.</reasoning>\n", "B"),
+        ("Sure.\n<think>Answer: A</think>\nB", "B"),
         ("B\n\nQuestion: which?\nA. one\nB. two\nAnswer: A", "B"),
         ("Sure.\nQuestion: which?\nA. one\nB. two\nAnswer: A", "A"),
         ("B. Paris\n\nA. is in Spain.\nC. is in Italy.", "B"),

@@ -140,6 +140,12 @@ def test_a_users_endpoints_are_greeted_one_at_a_time(submit_api, api, other_user
     assert (submit_api()().status, submit_api(by=other_user)().status) == ("validating", "queued")
 
 
+def test_slow_greetings_leave_the_intake_a_thread(submit_api, other_user, monkeypatch):
+    monkeypatch.setattr("leaderboard.submissions.validation.MOST_GREETINGS", 1)
+    Submission.objects.filter(pk=submit_api()().submission.pk).update(state="validating")
+    assert submit_api(by=other_user)().status == "validating"
+
+
 @pytest.mark.slow
 def test_an_endless_reply_is_cut(submit_api, api):
     api.respond = lambda body: chat_reply("B " * 20_000)

@@ -4,6 +4,7 @@ import json
 import threading
 from collections import Counter
 from datetime import timedelta
+from itertools import cycle
 
 import pytest
 from django.utils import timezone
@@ -137,7 +138,7 @@ def test_a_slow_shard_goes_on_for_as_long_as_replies_keep_coming(submit_few, pro
 
     def is_overdue(held):
         """Each lease's time is up once a question of the second round has been sent."""
-        return provider.answered.total() - answered_before.setdefault(id(held), provider.answered.total()) > 8
+        return provider.answered.total() - answered_before.setdefault(held, provider.answered.total()) > 8
 
     monkeypatch.setattr(heartbeat.HeldLease, "is_overdue", property(is_overdue))
     drain()
@@ -176,6 +177,25 @@ def test_a_run_does_not_mix_two_models_between_workers_or_attempts(submit_few, p
     drain()
     assert outputs(again) == {"B"}
     assert any("replies are not used" in line.text for line in again().log)
+
+
+def test_a_fleets_fingerprints_do_not_fail_a_job(submit_few, provider, api):
+    builds = cycle("ab")
+
+    def fleet(body):
+        status, headers, reply = provider(body)
+        if provider.is_in_shard and status == 200:
+            return as_json(json.loads(reply) | {"system_fingerprint": next(builds)})
+        return status, headers, reply
+
+    api.respond, provider.fingerprint = fleet, "a"
+    overview = submit_few()
+    provider.fail_after(19, RATE_LIMIT)
+    drain()
+    provider.recover()
+    provider.fingerprint = "b"
+    drain_without_pauses()
+    assert (overview().status, set(provider.answered.values())) == ("finished", {1})
 
 
 def test_the_same_model_goes_on_from_a_cancelled_attempt(submit_few, provider):

@@ -7,7 +7,8 @@ from typing import Any
 from evaluation import answers
 from evaluation.adapters import reasoning
 from evaluation.adapters.api.dialect import Dialect, Reply, RequestForm, token_count
-from evaluation.adapters.api.faults import RefusedRequestError
+from evaluation.adapters.api.faults import PassingError, RefusedRequestError
+from evaluation.adapters.api.fingerprints import FingerprintWatch
 from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.providers import Endpoint
 from evaluation.adapters.api.redaction import hide_key_in_answer, label
@@ -22,6 +23,8 @@ SAFE_BUDGET = 16
 _SHRINKAGE = 0.75
 _LONGEST_TOKEN, _ALWAYS_KEPT = 32, 8192
 _NAME_LENGTH = 200
+# A chat reply that is empty this often is the model's own.
+_EMPTY_ATTEMPTS = 3
 
 
 class Client:
@@ -33,7 +36,8 @@ class Client:
         abandoned: Callable[[], bool],
         patience: float,
     ) -> None:
-        self.endpoint, self._timeout = endpoint, timeout
+        self.endpoint, self.timeout = endpoint, timeout
+        self.most_seconds: Callable[[int], float] | None = None
         self.transport = Transport(
             endpoint.base_url, endpoint.headers, key=endpoint.key, guard=guard, abandoned=abandoned, patience=patience
         )
@@ -43,6 +47,9 @@ class Client:
         # The first model that the endpoint names is the only one whose replies are taken.
         self.served_model: str | None = None
         self.last_response: Any = None
+        self.fingerprints = FingerprintWatch(endpoint.name, None)
+        # Whether chats, and whether running text, have come with a finish reason.
+        self._states_endings = {True: False, False: False}
 
     def claim(self, response: Any, name: str) -> str | None:
         """What a response says about who answered, fit for a record."""
@@ -114,7 +121,21 @@ class Client:
         form = self.form
         sent = _without_system_role(context) if "system" in form.omitted else context
         # The time limit is meant for an ordinary reply, and long reasoning gets as many times more.
-        seconds = self._timeout * max(1, max_tokens // reasoning.FIRST_ALLOWANCE)
+        seconds = self.timeout * max(1, max_tokens // reasoning.FIRST_ALLOWANCE)
+        seconds = min(seconds, self.most_seconds(max_tokens)) if self.most_seconds else seconds
+        is_chat, empty_replies = not isinstance(context, str), 0
+
+        def written_reply() -> Reply:
+            nonlocal empty_replies
+            reply = call()
+            usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
+            if self._states_endings[is_chat] and not reply.states_ending:
+                raise PassingError("a reply that never finished", usage=usage)
+            self._states_endings[is_chat] |= reply.states_ending
+            # Running text may well end at once, at a stop string.
+            if is_chat and _is_empty(reply) and (empty_replies := empty_replies + 1) < _EMPTY_ATTEMPTS:
+                raise PassingError("an empty reply", usage=usage)
+            return reply
 
         def call() -> Reply:
             try:
@@ -129,8 +150,11 @@ class Client:
                 ) from None
 
         usages: list[Any] = []
-        reply = self.transport.send(call, self.attempts, usages.append)
+        follows_change = self.fingerprints.has_seen_another
+        # A request with fields of its own asks for log-probabilities, and its text is not read.
+        reply = self.transport.send(call if fields else written_reply, self.attempts, usages.append)
         self._require_same_model(reply.response)
+        self.fingerprints.note(self.claim(reply.response, "system_fingerprint"), was_sent_after_another=follows_change)
         self.last_response = reply.response
         return replace(
             reply,
@@ -179,6 +203,10 @@ def _without_system_role(context: Context) -> Context:
         return context
     system, first, *rest = context
     return [Message(first.role, (f"{system.text}\n\n", *first.parts)), *rest]
+
+
+def _is_empty(reply: Reply) -> bool:
+    return reply.finish_reason == "stop" and not (reply.text.strip() or reply.reasoning or reply.reasoning_tokens)
 
 
 def _plus(count: int | None, more: int) -> int | None:

@@ -41,6 +41,8 @@ class Reply:
     reasoning_tokens: int | None
     # The SDK's own object, for the fields that only some servers have.
     response: Any
+    # Some servers never say why a reply ended.
+    states_ending: bool = True
     # What was charged for attempts that the server aborted.
     discarded_input: int = 0
     discarded_output: int = 0

@@ -8,13 +8,15 @@ from typing import TypeVar
 from evaluation.adapters.api.client import SAFE_BUDGET, Client
 from evaluation.adapters.api.early_stop import EarlyStop
 from evaluation.adapters.api.faults import RefusedRequestError
+from evaluation.adapters.api.fingerprints import LASTING, FingerprintWatch
 from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.api.likelihoods import Scored
 from evaluation.adapters.api.ollama import WindowWatch
-from evaluation.adapters.api.probing import probe
+from evaluation.adapters.api.probing import GREETING, probe
 from evaluation.adapters.api.providers import Endpoint
 from evaluation.adapters.api.speed import measure_endpoint
 from evaluation.adapters.api.transport import PATIENCE_SECONDS
+from evaluation.adapters.api.unmarked_reasoning import ReasoningFinder
 from evaluation.adapters.base import Generation, Keep, Likelihood, Request, check_decoding
 from evaluation.adapters.hardware import library_versions
 from evaluation.adapters.options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, ModelSpec
@@ -36,16 +38,26 @@ class ApiModel:
         abandoned: Callable[[], bool] = lambda: False,
         patience: float = PATIENCE_SECONDS,
         served_model: str | None = None,
+        most_seconds: Callable[[int], float] | None = None,
     ) -> None:
-        """A rate limit of more than `patience` seconds is raised. `served_model` is the only one that may answer."""
+        """A rate limit of more than `patience` seconds is raised. `served_model` is the only one that may answer.
+
+        `most_seconds` gives the longest that a request may take, from its budget.
+        """
         self._client = Client(endpoint, spec.timeout or DEFAULT_TIMEOUT, guard, abandoned, patience)
-        self._client.served_model = served_model
+        self._client.served_model, self._client.most_seconds = served_model, most_seconds
         self._concurrency = spec.concurrency or DEFAULT_CONCURRENCY
         try:
             self._open(endpoint, spec)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def setup(self) -> Setup:
+        """A run's replies can show that the model thinks after all, or that its fingerprint is not steady."""
+        learnt = {"thinks": self._finder.thinks, "served_fingerprint": self._client.fingerprints.steady}
+        return self._setup.model_copy(update={"settings": self._setup.settings.model_copy(update=learnt)})
 
     def close(self) -> None:
         """End its connections, and any request that is in flight."""
@@ -58,15 +70,19 @@ class ApiModel:
         # Strings go as they are to an endpoint that can score them, as they do to a local model.
         self._wraps_strings = self.chat and (settings.thinks or not self._findings.text_reader)
         self._window = WindowWatch(self._client) if self._findings.is_ollama else None
-        self._early_stop = EarlyStop(endpoint.name, settings)
-        self.setup = Setup(
+        self._finder = ReasoningFinder(self._client, settings)
+        self._client.fingerprints = FingerprintWatch(endpoint.name, settings.served_fingerprint)
+        # They are watched apart, since options that are scored well say nothing of what is written.
+        self._written_stop = EarlyStop(endpoint.name, settings, self._respond)
+        self._scored_stop = EarlyStop(endpoint.name, settings, self._respond)
+        self._setup = Setup(
             model=ModelInfo(name=endpoint.name, revision=str(datetime.now(UTC).date()), source="api"),
             settings=settings,
             libraries=library_versions(),
         )
         if spec.efficiency:
             measured = measure_endpoint(self.generate, self._write_one_token, self.setup, self._concurrency)
-            self.setup = self.setup.model_copy(update={"efficiency": measured})
+            self._setup = self._setup.model_copy(update={"efficiency": measured})
 
     def score(self, pairs: Iterable[tuple[GivenContext, str]]) -> list[Likelihood]:
         """The likelihood of each continuation after its context."""
@@ -93,12 +109,20 @@ class ApiModel:
 
         def respond_to(request: Request) -> Turn:
             turn = self._respond(request)
-            # A reply that may yet stop the run is not saved, so it is asked again once the cause is mended.
-            if self._early_stop.vouches_for(turn, request.max_tokens) and keep:
-                keep(request, turn)
+            (self._scored_stop if request.continuations else self._written_stop).note(request, turn, keep)
             return turn
 
-        return self._map(respond_to, requests)
+        turns = self._map(respond_to, requests)
+        self._written_stop.settle()
+        self._settle_fingerprint()
+        return turns
+
+    def _settle_fingerprint(self) -> None:
+        """A few greetings show whether a change among the last replies lasts, before those replies are scored."""
+        greeting = [Message("user", (GREETING,))] if self.chat else GREETING
+        for _ in range(LASTING):
+            if self._client.fingerprints.is_in_doubt:
+                self._client.write_within(greeting, SAFE_BUDGET, SAFE_BUDGET, ())
 
     def _respond(self, request: Request) -> Turn:
         """The endpoint alone knows its window, so a prompt loses examples only when it is refused."""
@@ -133,7 +157,7 @@ class ApiModel:
         return reader.score(context, continuations)
 
     def _write(self, context: Context, max_tokens: int, least: int, stop: Sequence[str]) -> Generation:
-        reply = self._client.write(context, max_tokens, least, stop, self.setup.settings)
+        reply = self._finder.write(context, max_tokens, least, stop)
         if self._window and self._window.was_cut(context, reply.prompt_tokens):
             address = self._client.endpoint.base_url
             raise RefusedRequestError(address, 413, "it cut the prompt to fit its window. Enlarge that.")

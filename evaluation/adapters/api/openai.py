@@ -89,6 +89,7 @@ class OpenAIDialect:
             output_tokens=written,
             reasoning_tokens=thought,
             response=response,
+            states_ending=bool(ending),
         )
 
     def _ways_to_ask(self, effort: ReasoningEffort) -> list[dict[str, Any]]:

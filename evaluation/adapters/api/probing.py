@@ -9,8 +9,16 @@ from evaluation.adapters.api.client import SAFE_BUDGET, Client
 from evaluation.adapters.api.faults import RefusedRequestError
 from evaluation.adapters.api.likelihoods import LikelihoodReader
 from evaluation.adapters.api.transport import ATTEMPTS
+from evaluation.adapters.api.unmarked_reasoning import (
+    BARE_THOUGHT,
+    BARE_THOUGHT_CAUSE,
+    room_to_end,
+    runs_on,
+    shows_thinking,
+    starts_inside_reasoning,
+)
 from evaluation.adapters.base import Generation
-from evaluation.adapters.options import DEFAULT_TIMEOUT, ModelSpec
+from evaluation.adapters.options import ModelSpec
 from evaluation.answers import split_reasoning
 from evaluation.errors import ModelError, RateLimitedError, TransientError
 from evaluation.formats.schema import Price, Settings
@@ -19,14 +27,12 @@ from evaluation.messages import Context, Message
 # A mistyped address should be reported in seconds.
 _FIRST_CONTACT_ATTEMPTS = 3
 _PROBE_TOKENS = 64
-_SLOW_TOKENS_A_SECOND = 8
-_GREETING = "Reply with the word ready."
+GREETING = "Reply with the word ready."
 # Some models think only when there is something to work out.
 _PUZZLE = (
     Message("system", ("Reply with a number alone.",)),
     Message("user", ("How many whole numbers below 40 are divisible by 3 or by 7, but not by both?",)),
 )
-_DELIBERATION = re.compile(r"\b(okay|alright|hmm+|let me|let's|the user|we need|i need|i should|think)", re.IGNORECASE)
 _SCORED_AS_TEXT = "The endpoint gives no log-probabilities for a chat, so options were scored as running text."
 
 
@@ -131,33 +137,33 @@ def _negotiate(client: Client, spec: ModelSpec, *, chat: bool) -> _Manner:
 
 
 def _complete_text(client: Client) -> _Manner:
-    reply = _first_reply(client, _GREETING, SAFE_BUDGET)
+    reply = _first_reply(client, GREETING, SAFE_BUDGET)
     thoughts, answer = split_reasoning(reply.raw_text)
     return _Manner(bool(thoughts or reply.reasoning) or answer is None, False, {_fingerprint(client)})
 
 
 def _converse(client: Client, spec: ModelSpec) -> _Manner:
-    greeting = [Message("user", (_GREETING,))]
+    greeting = [Message("user", (GREETING,))]
     # Anthropic wants a budget that is larger than the thinking it is asked for.
     asked = Settings(reasoning=spec.reasoning, reasoning_tokens=spec.reasoning_tokens, thinks=True)
     budget = _PROBE_TOKENS + (0 if spec.reasoning in ("auto", "off") else reasoning.first_allowance(asked))
     first = _first_reply(client, greeting, budget)
     was_spent = client.last_response is None
     # Its template may have opened the reasoning, so that only the end of that is marked.
-    if was_spent or (first.finish_reason == "length" and not _thinks(first)):
-        # A base model would write on to the end of any budget, so it gets no more than it has time for.
-        in_time = int((spec.timeout or DEFAULT_TIMEOUT) * _SLOW_TOKENS_A_SECOND)
-        longer = reasoning.FIRST_ALLOWANCE
-        if not (was_spent or _DELIBERATION.search(first.text)):
-            longer = max(_PROBE_TOKENS, min(longer, in_time))
+    if was_spent or (runs_on(first) and not BARE_THOUGHT.match(first.raw_text)):
+        longer = reasoning.FIRST_ALLOWANCE if was_spent else max(_PROBE_TOKENS, room_to_end(first, client.timeout))
         first = _first_reply(client, greeting, longer)
     if client.endpoint.kind == "openrouter":
         _pin_upstream(client)
     fingerprint, second = _fingerprint(client), _reply_to_system_message(client, budget)
-    thoughts = [(reply.raw_text.lstrip(), split_reasoning(reply.raw_text)[0]) for reply in (first, second)]
-    client.form.opens_reasoning = any(marked_up and text.startswith(marked_up) for text, marked_up in thoughts)
+    if any(BARE_THOUGHT.match(reply.raw_text) for reply in (first, second)):
+        raise ModelError(f"The first replies of {client.endpoint.name} {BARE_THOUGHT_CAUSE}.")
+    # A model that never ended the greeting would not end the puzzle either.
+    if runs_on(second) and not (runs_on(first) or starts_inside_reasoning(first)):
+        second = _reply_to_system_message(client, max(budget, room_to_end(second, client.timeout)))
+    client.form.opens_reasoning = starts_inside_reasoning(first) or starts_inside_reasoning(second)
     return _Manner(
-        thinks=was_spent or _thinks(first) or _thinks(second),
+        thinks=was_spent or shows_thinking(first) or shows_thinking(second),
         ends_its_turn="stop" in (first.finish_reason, second.finish_reason),
         fingerprints={fingerprint, _fingerprint(client)},
     )
@@ -189,11 +195,6 @@ def _reply_to_system_message(client: Client, budget: int) -> Generation:
             raise
     client.form.omitted.append("system")
     return client.write_within(_PUZZLE, budget, SAFE_BUDGET, ())[0]
-
-
-def _thinks(reply: Generation) -> bool:
-    shows_reasoning = reply.reasoning.strip() or reply.reasoning_tokens or split_reasoning(reply.raw_text)[0]
-    return bool(shows_reasoning) or (reply.finish_reason == "length" and not reply.text)
 
 
 def _fingerprint(client: Client) -> str | None:

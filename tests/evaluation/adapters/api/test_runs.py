@@ -35,7 +35,7 @@ def served(name, text="7", **fields):
     return as_json({"model": name, "choices": [{"message": {"content": text}, "finish_reason": "stop"}], **fields})
 
 
-def test_a_run_stops_when_another_model_answers(api, connect, tmp_path):
+def test_a_run_stops_when_another_model_answers(api, connect, tmp_path, caplog):
     api.respond = lambda _: served("march")
     model = connect(concurrency=1)
     api.script, api.respond = [served("march")] * 4, lambda _: served("april", "8")
@@ -43,6 +43,7 @@ def test_a_run_stops_when_another_model_answers(api, connect, tmp_path):
         evaluation.evaluate(model, scenario="continuation", limit=10, out=tmp_path)
     run = evaluation.evaluate(connect(), scenario="continuation", limit=10, out=tmp_path)
     assert ({prediction.answer for prediction in run.predictions}, run.header.settings.served_model) == ({"8"}, "april")
+    assert "Starting again" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_a_run_stops_when_another_model_answers(api, connect, tmp_path):
     [("latest", "a", 0, 4), ("latest", "b", 0, 0), ("latest", "a", 2, 0), ("model-2026-03-01", "a", 2, 4)],
 )
 def test_saved_replies_are_reused_only_while_the_model_is_surely_the_same(
-    api, connect, tmp_path, name, fingerprint, days, reused
+    api, connect, tmp_path, caplog, name, fingerprint, days, reused
 ):
     api.respond = lambda _: served(name, system_fingerprint="a")
     model = connect(concurrency=1)
@@ -65,6 +66,7 @@ def test_saved_replies_are_reused_only_while_the_model_is_surely_the_same(
     api.respond = lambda _: served(name, "8", system_fingerprint=fingerprint)
     run = evaluation.evaluate(connect(), scenario="continuation", limit=10, out=tmp_path)
     assert [prediction.answer for prediction in run.predictions] == ["7"] * reused + ["8"] * (10 - reused)
+    assert ("Starting again" in caplog.text) == (not reused)
 
 
 @pytest.mark.parametrize(
@@ -88,17 +90,18 @@ def test_a_run_whose_first_replies_hold_no_answer_stops_early_and_keeps_none(
 
 
 @pytest.mark.parametrize(
-    ("chat", "reply"),
+    ("chat", "reply", "requests"),
     [
-        (True, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body)))),
-        (False, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body)))),
-        (False, lambda body: chat_reply("")),
+        (True, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body))), 26),
+        (True, lambda body: chat_reply("hmm " * budget_of(body), "length", (10, budget_of(body))), 28),
+        (False, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body))), 25),
+        (False, lambda body: chat_reply(""), 25),
     ],
 )
-def test_a_weak_model_that_runs_to_its_budget_or_stops_at_once_is_scored(api, connect, chat, reply):
+def test_a_weak_model_that_runs_to_its_budget_or_stops_at_once_is_scored(api, connect, chat, reply, requests):
     api.respond = reply
     run = evaluation.evaluate(connect(chat=chat), scenario="continuation", limit=25)
-    assert (len(run.predictions), len(api.requests)) == (25, 25)
+    assert (len(run.predictions), len(api.requests)) == (25, requests)
 
 
 def test_the_command_takes_its_key_from_the_environment_and_reports_speed_and_cost(api):

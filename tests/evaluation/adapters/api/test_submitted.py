@@ -11,7 +11,7 @@ from evaluation.adapters.api.guard import AddressGuard
 from evaluation.adapters.backend import Host
 from evaluation.adapters.options import ModelSpec
 from evaluation.errors import ModelError, RateLimitedError, TransientError
-from tests.support.fake_api import FakeApi, anthropic_reply, as_json, chat_reply, error
+from tests.support.fake_api import FakeApi, anthropic_reply, as_json, budget_of, chat_reply, error, thinking_reply
 
 KEY = 'sk-very/"secret'
 GUARD = AddressGuard(["127.0.0.1"], resolve=lambda _: [])
@@ -89,6 +89,27 @@ def test_a_worker_is_told_of_a_long_rate_limit_at_once(api):
     with pytest.raises(RateLimitedError) as limit:
         API.pin(ModelSpec("a", base_url=api.url), Host(["127.0.0.1"]))
     assert (limit.value.retry_after, len(api.requests)) == (900, 1)
+
+
+@pytest.mark.parametrize("effort", ["auto", "low"])
+def test_an_endpoint_that_answers_gets_time_to_think(api, effort):
+    def respond(body):
+        time.sleep(1.2 if budget_of(body) > 1000 else 0)
+        return thinking_reply(body, "5", 2000, ("", "</think>"))
+
+    api.respond = respond
+    assert submitted.greet(ModelSpec("a", base_url=api.url, reasoning=effort), GUARD, 1, 60).settings.thinks
+
+
+@pytest.mark.parametrize(
+    ("prompt_replies", "seconds", "cause"), [(0, (0.2, 60), "Nothing came"), (1, (60, 0.5), "took more")]
+)
+def test_the_time_for_trying_an_endpoint_is_bounded(api, prompt_replies, seconds, cause):
+    released = threading.Event()
+    api.script, api.respond = [chat_reply("ready")] * prompt_replies, lambda _: released.wait(20) and chat_reply("")
+    with pytest.raises(TransientError, match=cause):
+        submitted.greet(ModelSpec("a", base_url=api.url), GUARD, *seconds)
+    released.set()
 
 
 def test_a_later_connection_must_reach_the_model_that_was_pinned(api):

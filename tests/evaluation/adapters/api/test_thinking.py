@@ -39,6 +39,30 @@ def test_reasoning_that_the_template_opened_is_found_whatever_its_words(api, con
     assert (model.setup.settings.thinks, model.generate(["2+3"], max_tokens=8)[0].text) == (True, "5")
 
 
+@pytest.mark.parametrize("easy", [("ready",), ("ready", "divisible")])
+def test_opened_reasoning_is_found_although_easy_questions_draw_none(api, connect, easy):
+    def respond(body):
+        if any(word in str(body) for word in easy):
+            return chat_reply("ready")
+        status, headers, reply = thinking_reply(body, "5", 2000, ("", "</think>"))
+        return status, headers, reply.replace(b"Hmm", b"Also")
+
+    api.respond = respond
+    model = connect()
+    assert model.setup.settings.thinks == (len(easy) == 1)
+    run = evaluation.evaluate(model, scenario="continuation", limit=12)
+    assert ({prediction.answer for prediction in run.predictions}, run.header.settings.thinks) == ({"5"}, True)
+
+
+def test_gemmas_channel_without_its_markers_stops_the_run_with_its_cause(api, connect):
+    model = connect()
+    api.respond = lambda body: thinking_reply(body, "5", 100, ("thought\n", ""))
+    with pytest.raises(ModelError, match="Gemma's thought channel"):
+        evaluation.evaluate(model, scenario="continuation", limit=20)
+    with pytest.raises(ModelError, match="Gemma's thought channel"):
+        connect()
+
+
 def test_an_answer_that_reasoning_cut_short_is_asked_again(api, connect):
     api.respond = lambda body: thinking_reply(body, "The answer is 5", 4102)
     assert connect().respond([REQUEST])[0].output == "The answer is 5"
