@@ -35,6 +35,11 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+# Some tests work in another folder, where a relative path would lead nowhere.
+if os.environ.get("SEXTANT_DATA_MIRROR"):
+    os.environ["SEXTANT_DATA_MIRROR"] = str(Path(os.environ["SEXTANT_DATA_MIRROR"]).expanduser().resolve())
+
+
 @pytest.fixture
 def mirror():
     folder = os.environ.get("SEXTANT_DATA_MIRROR")

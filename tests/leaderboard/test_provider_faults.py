@@ -9,6 +9,7 @@ from itertools import cycle
 import pytest
 from django.utils import timezone
 
+from evaluation.adapters.api.probing import GREETING
 from leaderboard.queue import heartbeat, worker
 from leaderboard.queue.models import Job, Submission, WorkRow
 from leaderboard.submissions import services
@@ -31,7 +32,7 @@ class Provider:
     def __call__(self, body):
         text = self.text
         # The greeting and the measurement of speed leave the allowance alone.
-        if self.is_in_shard:
+        if self.is_in_shard and body["messages"][0]["content"] != GREETING:
             with self._lock:
                 if self.allowance is not None and self.answered.total() >= self.allowance:
                     return self.fault

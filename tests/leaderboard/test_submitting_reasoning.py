@@ -109,7 +109,8 @@ def test_the_api_takes_the_reasoning_settings_and_an_endpoint_is_asked_with_them
     status = client.get(url).json()
     assert (status["status"], status["protocol"], status["reasoning"]) == ("finished", "generated", "low")
     assert status["protocol_note"].startswith("It thinks")
-    assert {body["reasoning_effort"] for body in api.bodies} == {"low"}
+    # The first request only finds out whether anything answers at that address.
+    assert {body["reasoning_effort"] for body in api.bodies[1:]} == {"low"}
     assert client.get(f"/api/v1/models/{status['model_id']}/").json()["reasoning"] == "low"
 
 
