@@ -69,5 +69,5 @@ def read_reply(text: str, read: Callable[[str], Found | None]) -> Found | None:
     """
     reply = (strip_reasoning(text) or "").strip()
     question = _NEXT_QUESTION.search(reply)
-    found = read(reply[: question.start()].rstrip()) if question else None
-    return read(reply) if found is None else found
+    answer = read(reply[: question.start()].rstrip()) if question else None
+    return read(reply) if answer is None else answer

@@ -43,6 +43,7 @@ THINKING_TEMPLATE = """{%- for message in messages %}
 @pytest.fixture(autouse=True)
 def short_replies(monkeypatch):
     """So small a model rambles to the end of any budget, and a server writes a few tokens a second."""
+    monkeypatch.setattr("evaluation.adapters.api.unmarked_reasoning.TRIAL_ROOMS", (8,))
     for chat in True, False:
         monkeypatch.setitem(direct.LETTER_TOKENS, chat, 8)
         monkeypatch.setitem(direct.CONFIDENCE_TOKENS, chat, 4)

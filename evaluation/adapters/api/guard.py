@@ -25,7 +25,7 @@ class ForbiddenAddressError(ModelError):
 
 
 def system_resolver(host: str) -> list[str]:
-    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    return [str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
 class AddressGuard:
@@ -50,10 +50,10 @@ class AddressGuard:
     def checked_addresses(self, host: str, port: int) -> list[str]:
         """Resolve once. Connect to these and never to the name, whose next answer may differ."""
         spelt = literal(_plain(host))
-        found = [spelt] if spelt else [literal(answer) for answer in self._resolve(host)]
-        if not self._allows(_plain(host), port) and not all(address and is_public(address) for address in found):
+        addresses = [spelt] if spelt else [literal(answer) for answer in self._resolve(host)]
+        if not self._allows(_plain(host), port) and not all(address and is_public(address) for address in addresses):
             raise ForbiddenAddressError(_NOT_PUBLIC)
-        return list(dict.fromkeys(str(address) for address in found if address))
+        return list(dict.fromkeys(str(address) for address in addresses if address))
 
     def _allows(self, host: str, port: int) -> bool:
         return not self._allowed.isdisjoint({(host, None), (host, port)})

@@ -12,7 +12,7 @@ from evaluation.adapters.api.transport import ATTEMPTS
 from evaluation.adapters.api.unmarked_reasoning import (
     BARE_THOUGHT,
     BARE_THOUGHT_CAUSE,
-    room_to_end,
+    given_room,
     runs_on,
     shows_thinking,
     starts_inside_reasoning,
@@ -150,17 +150,18 @@ def _converse(client: Client, spec: ModelSpec) -> _Manner:
     first = _first_reply(client, greeting, budget)
     was_spent = client.last_response is None
     # Its template may have opened the reasoning, so that only the end of that is marked.
-    if was_spent or (runs_on(first) and not BARE_THOUGHT.match(first.raw_text)):
-        longer = reasoning.FIRST_ALLOWANCE if was_spent else max(_PROBE_TOKENS, room_to_end(first, client.timeout))
-        first = _first_reply(client, greeting, longer)
+    if was_spent:
+        first = _first_reply(client, greeting, reasoning.FIRST_ALLOWANCE)
+    elif not BARE_THOUGHT.match(first.raw_text):
+        first = given_room(first, lambda room: _first_reply(client, greeting, budget + room), client.timeout)
     if client.endpoint.kind == "openrouter":
         _pin_upstream(client)
     fingerprint, second = _fingerprint(client), _reply_to_system_message(client, budget)
     if any(BARE_THOUGHT.match(reply.raw_text) for reply in (first, second)):
         raise ModelError(f"The first replies of {client.endpoint.name} {BARE_THOUGHT_CAUSE}.")
     # A model that never ended the greeting would not end the puzzle either.
-    if runs_on(second) and not (runs_on(first) or starts_inside_reasoning(first)):
-        second = _reply_to_system_message(client, max(budget, room_to_end(second, client.timeout)))
+    if not (runs_on(first) or starts_inside_reasoning(first)):
+        second = given_room(second, lambda room: _reply_to_system_message(client, budget + room), client.timeout)
     client.form.opens_reasoning = starts_inside_reasoning(first) or starts_inside_reasoning(second)
     return _Manner(
         thinks=was_spent or shows_thinking(first) or shows_thinking(second),

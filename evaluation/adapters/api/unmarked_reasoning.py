@@ -2,8 +2,11 @@
 
 import re
 import threading
-from collections.abc import Sequence
+import time
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from evaluation.adapters import reasoning
 from evaluation.adapters.api.client import Client
@@ -21,7 +24,9 @@ BARE_THOUGHT_CAUSE = (
     "reasoning. Turn on the server's reasoning parser, or have it keep special tokens"
 )
 _DELIBERATION = re.compile(r"\b(okay|alright|hmm+|let me|let's|the user|we need|i need|i should|think)", re.IGNORECASE)
-_SLOW_TOKENS_A_SECOND = 8
+# A reply that runs on is asked again with each of these budgets in turn, for as long as that seems worth the wait.
+TRIAL_ROOMS = (256, 1024, reasoning.FIRST_ALLOWANCE)
+_SHORT_WAIT_SECONDS = 60
 _MOST_TRIALS = 3
 
 
@@ -39,11 +44,31 @@ def starts_inside_reasoning(reply: Generation) -> bool:
     return bool(marked_up) and reply.raw_text.lstrip().startswith(marked_up)
 
 
-def room_to_end(reply: Generation, timeout: float) -> int:
-    """A base model would write on to the end of any budget, so it gets no more than it has time for."""
-    if _DELIBERATION.search(reply.text):
-        return reasoning.FIRST_ALLOWANCE
-    return min(reasoning.FIRST_ALLOWANCE, int(timeout * _SLOW_TOKENS_A_SECOND))
+def given_room(reply: Generation, ask: Callable[[int], Generation], timeout: float) -> Generation:
+    """The last of a few ever longer attempts at a reply that ran on, with the cost of them all.
+
+    A small model writes to the end of any budget, so no attempt is larger than the endpoint has time for.
+    """
+    given, seconds_a_token = 0, 0.0
+    for room in TRIAL_ROOMS:
+        is_quick = room * seconds_a_token < _SHORT_WAIT_SECONDS
+        if room * seconds_a_token > timeout / 2:
+            room = int(timeout / 2 / seconds_a_token)
+        if not runs_on(reply) or room <= given or not (is_quick or _deliberates(reply.text)):
+            break
+        started = time.monotonic()
+        reply = reasoning.with_cost_of(reply, attempt := ask(room))
+        # The server's own limit ended it, so more room would change nothing.
+        if 2 * (attempt.output_tokens or room) < room:
+            break
+        given, seconds_a_token = room, (time.monotonic() - started) / room
+    return reply
+
+
+def _deliberates(text: str) -> bool:
+    """A text that is going round in a loop compresses to a small part of its length."""
+    ending = text[-600:].encode()
+    return bool(_DELIBERATION.search(text)) and len(zlib.compress(ending)) > 0.3 * len(ending)
 
 
 class ReasoningFinder:
@@ -84,8 +109,12 @@ class ReasoningFinder:
         client = self._client
         self._trials += 1
         with suppress(RefusedRequestError):
-            trial, _ = client.write_within(context, max_tokens + room_to_end(reply, client.timeout), max_tokens + 1, ())
-            reply = reasoning.with_cost_of(trial, reply)
+            trial = given_room(
+                reply,
+                lambda room: client.write_within(context, max_tokens + room, max_tokens + 1, ())[0],
+                client.timeout,
+            )
+            reply = replace(reply, input_tokens=trial.input_tokens, output_tokens=trial.output_tokens)
             if starts_inside_reasoning(trial):
                 if self._settings.reasoning == "off":
                     raise ModelError(f"{client.endpoint.name} still thinks, so its reasoning cannot be off.")

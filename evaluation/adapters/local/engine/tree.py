@@ -60,7 +60,7 @@ def build_tree(sequences: Sequence[list[int]], tail_lengths: Sequence[int]) -> P
     return PrefixTree(np.concatenate(tokens), np.concatenate(depths), ends, [tails[i] for i in range(len(tails))])
 
 
-def common_length(one: Sequence[int] | Indices, other: Sequence[int] | Indices) -> int:
-    length = min(len(one), len(other))
-    differs = np.flatnonzero(np.not_equal(one[:length], other[:length]))
+def common_length(first: Sequence[int] | Indices, second: Sequence[int] | Indices) -> int:
+    length = min(len(first), len(second))
+    differs = np.flatnonzero(np.not_equal(first[:length], second[:length]))
     return int(differs[0]) if len(differs) else length

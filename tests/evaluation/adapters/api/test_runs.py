@@ -92,8 +92,9 @@ def test_a_run_whose_first_replies_hold_no_answer_stops_early_and_keeps_none(
 @pytest.mark.parametrize(
     ("chat", "reply", "requests"),
     [
-        (True, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body))), 26),
-        (True, lambda body: chat_reply("hmm " * budget_of(body), "length", (10, budget_of(body))), 28),
+        # A trial for unmarked reasoning takes three requests. Babble gets one trial, and deliberation three.
+        (True, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body))), 25 + 3),
+        (True, lambda body: chat_reply("hmm " * budget_of(body), "length", (10, budget_of(body))), 25 + 9),
         (False, lambda body: chat_reply("on " * budget_of(body), "length", (10, budget_of(body))), 25),
         (False, lambda body: chat_reply(""), 25),
     ],
