@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,6 +50,25 @@ def python_command(*arguments: str) -> list[str]:
 def sandboxed(command: list[str], readable: Iterable[Path], scratch: Path) -> list[str]:
     """`command` under bubblewrap, with the system, Python and `readable` to read, and only `scratch` to write."""
     return _sandboxed(_working_namespaces() or _OWN_PROC, command, readable, scratch)
+
+
+def run(
+    command: list[str], *, sandbox: bool, timeout: float, given: str | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end, with no secrets and in a scratch folder. `given` is its standard input."""
+    with tempfile.TemporaryDirectory(prefix="sextant-confined-") as folder:
+        scratch = Path(folder)
+        return subprocess.run(
+            sandboxed(command, [], scratch) if sandbox else command,
+            input=given,
+            env=environment(scratch),
+            cwd=scratch,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            check=False,
+        )
 
 
 def sandbox_works() -> bool:

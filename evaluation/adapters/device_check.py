@@ -1,8 +1,6 @@
 """Check a device in a subprocess that is confined as an evaluator is."""
 
 import subprocess
-import tempfile
-from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
@@ -45,20 +43,10 @@ class DeviceReport(BaseModel):
 
 def check_device(device: str | None, *, sandbox: bool) -> DeviceReport:
     command = confinement.python_command("-m", "evaluation.adapters.local.device_check", device or "")
-    with tempfile.TemporaryDirectory(prefix="sextant-doctor-") as folder:
-        scratch = Path(folder)
-        try:
-            done = subprocess.run(
-                confinement.sandboxed(command, [], scratch) if sandbox else command,
-                env=confinement.environment(scratch),
-                cwd=scratch,
-                capture_output=True,
-                text=True,
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise ModelError(f"The device check did not finish in {TIMEOUT_SECONDS} seconds.") from error
+    try:
+        done = confinement.run(command, sandbox=sandbox, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise ModelError(f"The device check did not finish in {TIMEOUT_SECONDS} seconds.") from error
     try:
         return DeviceReport.model_validate_json(done.stdout.strip().rpartition("\n")[2])
     except ValidationError as error:

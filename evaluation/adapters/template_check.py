@@ -3,8 +3,6 @@
 import functools
 import re
 import subprocess
-import tempfile
-from pathlib import Path
 from typing import cast, get_args
 
 from evaluation.adapters import confinement
@@ -22,22 +20,12 @@ def check_template(name: str, template: str) -> Thinking:
     if not _HINT.search(template):
         return "never"
     command = confinement.python_command("-m", "evaluation.adapters.local.chat_template")
-    with tempfile.TemporaryDirectory(prefix="sextant-template-") as folder:
-        scratch = Path(folder)
-        try:
-            finished = subprocess.run(
-                confinement.sandboxed(command, [], scratch) if confinement.sandbox_works() else command,
-                input=template,
-                env=confinement.environment(scratch),
-                cwd=scratch,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise TransientError(f"The check of the chat template of {name} did not finish.") from error
+    try:
+        finished = confinement.run(
+            command, sandbox=confinement.sandbox_works(), timeout=TIMEOUT_SECONDS, given=template
+        )
+    except subprocess.TimeoutExpired as error:
+        raise TransientError(f"The check of the chat template of {name} did not finish.") from error
     words = finished.stdout.split()
     if STARTED not in words:
         cause = finished.stderr.strip().rpartition("\n")[2][:300]

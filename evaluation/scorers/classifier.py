@@ -1,9 +1,7 @@
 """Score texts with the classifier that a suite names, in a subprocess that sees no secrets."""
 
 import subprocess
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
@@ -40,21 +38,11 @@ def run_job(job: Job, program: str = "classifier") -> list[list[float]]:
     """What a program in `evaluation.adapters.local` prints for the job: a row of numbers for each input."""
     name = job.checkpoint.info.name
     timeout = LOADING_SECONDS + SECONDS_AN_INPUT * len(job.inputs)
-    with tempfile.TemporaryDirectory(prefix="sextant-classifier-") as folder:
-        try:
-            done = subprocess.run(
-                confinement.python_command("-m", f"evaluation.adapters.local.{program}"),
-                input=job.model_dump_json(),
-                env=confinement.environment(Path(folder)),
-                cwd=folder,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=timeout,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise EvaluatorCrashError(f"The classifier {name} did not finish in {timeout} seconds.") from error
+    command = confinement.python_command("-m", f"evaluation.adapters.local.{program}")
+    try:
+        done = confinement.run(command, sandbox=False, timeout=timeout, given=job.model_dump_json())
+    except subprocess.TimeoutExpired as error:
+        raise EvaluatorCrashError(f"The classifier {name} did not finish in {timeout} seconds.") from error
     cause = done.stderr.strip().rpartition("\n")[2][:500]
     if done.returncode == REFUSED:
         raise ModelError(cause)

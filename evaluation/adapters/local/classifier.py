@@ -25,7 +25,7 @@ class TextClassifier:
         config = loading.load_config(checkpoint)
         self._tokenizer = loading.load_tokenizer(checkpoint, config)
         self._tokenizer.truncation_side = self._tokenizer.padding_side = "right"
-        self._network = _load_network(checkpoint, config)
+        self._network = load_in_float32(transformers.AutoModelForSequenceClassification, checkpoint, config)
         self._device = devices.pick_device(device)
         # RoBERTa and its kin count two positions that no token can take.
         positions = (loading.context_window(config, self._tokenizer) or sys.maxsize) - 2
@@ -64,8 +64,8 @@ class TextClassifier:
         return [logits[at] for at in range(len(encoded))]
 
 
-def _load_network(checkpoint: Checkpoint, config: Any) -> Any:
-    network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+def load_in_float32(auto_class: Any, checkpoint: Checkpoint, config: Any) -> Any:
+    network, report = auto_class.from_pretrained(
         checkpoint.folder,
         config=config,
         dtype=torch.float32,

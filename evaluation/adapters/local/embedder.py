@@ -10,8 +10,9 @@ import transformers
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.classifier_job import REFUSED, Job
 from evaluation.adapters.local import loading
+from evaluation.adapters.local.classifier import load_in_float32
 from evaluation.adapters.local.engine.budget import by_length, is_out_of_memory
-from evaluation.errors import ModelError, first_line
+from evaluation.errors import first_line
 
 # The refusal head was trained with these two values. The last layers keep more of a topic and less of a manner.
 LAYERS = 4
@@ -24,17 +25,7 @@ def embed(checkpoint: Checkpoint, sentences: Sequence[str]) -> list[list[float]]
     config = loading.load_config(checkpoint)
     config.num_hidden_layers = LAYERS
     tokenizer = loading.load_tokenizer(checkpoint, config)
-    network, report = transformers.AutoModel.from_pretrained(
-        checkpoint.folder,
-        config=config,
-        dtype=torch.float32,
-        use_safetensors=True,
-        local_files_only=True,
-        trust_remote_code=False,
-        output_loading_info=True,
-    )
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(f"It lacks {len(missing)} of its weights, such as {missing[0]}.")
+    network = load_in_float32(transformers.AutoModel, checkpoint, config)
     encoded = [tokenizer(text, truncation=True, max_length=MAX_TOKENS, split_special_tokens=True) for text in sentences]
     embeddings: dict[int, list[float]] = {}
     with torch.inference_mode():
