@@ -10,7 +10,7 @@ from evaluation.instances import Instance, Subset
 from evaluation.scenarios import humaneval
 
 SOURCE = pinned("humaneval_plus")
-# The limits cover the reference too, which runs beside the function.
+# The reference, which runs with the tests, has these limits too.
 _LIMITS = {"cpu_seconds": 15, "wall_seconds": 150, "memory_bytes": 2 * 2**30}
 # On these the reference takes seconds, and on the rest a fraction of one.
 _SLOW_TASKS = {f"HumanEval/{number}" for number in (15, 36, 59, 83, 94, 130, 139)}

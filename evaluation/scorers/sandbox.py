@@ -10,6 +10,7 @@ import site
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -55,10 +56,10 @@ def require_sandbox() -> None:
         raise SandboxError(f"Python's standard library does not work in the bubblewrap sandbox ({outcome}).")
 
 
-def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS) -> str:
+def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS, pipes: Sequence[int] = ()) -> str:
     """Run the parts in order: "passed" if the last one reaches its end, else "timed out" or "failed: REASON".
 
-    Each part sees the names of those before it, and cannot rebind them there.
+    Each part sees the names of those before it, and cannot rebind them there. `pipes` stay open inside.
     """
     bubblewrap = shutil.which("bwrap")
     if not bubblewrap:
@@ -69,7 +70,7 @@ def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS) -> str:
     token = secrets.token_hex(16)
     job = marshal.dumps((parts, token, asdict(limits)))
     with failing_as(SandboxError, "The bubblewrap sandbox cannot start", OSError):
-        status, log, report = _launch(bubblewrap, rules, job, limits)
+        status, log, report = _launch(bubblewrap, rules, job, limits, pipes)
     if not log.endswith("ready\n") or (status is not None and status < 0):
         reason = last_line(log.removesuffix("ready\n"))[:300] or "it stopped without a message"
         raise SandboxError(f"The bubblewrap sandbox cannot run here ({reason}). It needs user namespaces.")
@@ -80,7 +81,9 @@ def run_python(*parts: str, limits: Limits = DEFAULT_LIMITS) -> str:
     return f"failed: {report if report in _EXCEPTIONS else 'ended early'}"
 
 
-def _launch(bubblewrap: str, rules: bytes, job: bytes, limits: Limits) -> tuple[int | None, str, str]:
+def _launch(
+    bubblewrap: str, rules: bytes, job: bytes, limits: Limits, pipes: Sequence[int]
+) -> tuple[int | None, str, str]:
     """The exit status (None after the wall time), what was logged before the code ran, and the driver's report."""
     with tempfile.TemporaryFile(buffering=0) as rules_file, tempfile.TemporaryFile() as report:
         rules_file.write(rules)
@@ -93,7 +96,7 @@ def _launch(bubblewrap: str, rules: bytes, job: bytes, limits: Limits) -> tuple[
                 stdout=report,
                 stderr=subprocess.PIPE,
                 env={},
-                pass_fds=[rules_file.fileno()],
+                pass_fds=[rules_file.fileno(), *pipes],
                 timeout=limits.wall_seconds,
                 check=False,
             )
