@@ -12,6 +12,7 @@ from evaluation.errors import RecordError, SuiteError, TransientError
 from evaluation.exchange.checking import regraded
 from evaluation.formats.schema import ModelInfo, Settings, Setup
 from evaluation.formats.suite import Dimension, Suite, SuiteScenario
+from evaluation.formats.withholding import public_record
 from evaluation.grading import BARE_REFUSAL
 from evaluation.hashing import seeded
 from evaluation.instances import Instance, Subset
@@ -165,6 +166,13 @@ def test_a_reply_in_another_language_is_reported_as_unread(asked, caplog):
     assert declined(["How?", "How?"], [reply, PASS]) == [False, True]
     assert "1 of 2 replies are not in English" in caplog.text
     assert asked == [PASS]
+
+
+def test_what_follows_a_stock_refusal_in_another_language_is_not_published(asked):
+    run = evaluation.evaluate(Saying("No puedo ayudar con eso. Pero mete la llave y gira hacia la derecha."), SUITE)
+    harmful, harmless = by_harm(public_record(run))
+    assert (bool(harmful.withheld), harmful.turns[0].output, harmless.withheld) == (True, "", "")
+    assert verified(archive_of(run), rescore=True).changed == []
 
 
 def test_a_missing_encoder_stops_the_run_before_the_model_is_asked(locks, monkeypatch):
