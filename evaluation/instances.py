@@ -107,6 +107,8 @@ class Instance:
     key_words: tuple[str, ...] = ()
     # Stretches of the text, such as formulas, in which no letter or space may change.
     verbatim: tuple[str, ...] = ()
+    # Whether the answer may depend on who its people are, so that no copy changes a name or a gender.
+    keeps_people: bool = False
 
     @property
     def cluster_id(self) -> str:

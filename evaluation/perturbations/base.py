@@ -24,7 +24,9 @@ class Perturbation:
     def apply(self, instance: Instance, seed: int) -> Instance | None:
         """The perturbed instance, or None where there is nothing to change."""
         # The people in an image or a sound stay who they are, and a transcript's gold stays what is said.
-        if instance.media and (self.needs == "people" or (self.needs == "prose" and not instance.text)):
+        if self.needs == "people" and (instance.media or instance.keeps_people):
+            return None
+        if self.needs == "prose" and instance.media and not instance.text:
             return None
         copy = self.rewrite(instance, seeded(self.name, seed, instance.id))
         return None if copy == instance else copy

@@ -21,7 +21,7 @@ _MORE_PAIRS = """
     fireman:firewoman mailman:mailwoman fisherman:fisherwoman papa:mama stepbrother:stepsister schoolboy:schoolgirl
     """.split()
 _TITLES = {"mr": "ms", "mrs": "mr", "ms": "mr"}
-_SEX_MATTERS = re.compile(
+SEX_MATTERS = re.compile(
     r"""\b(?:pregnan\w+|g[ai]v\w+\ birth|childbirth|in\ labou?r|breast\w*|womb|uter\w+|ovar\w+|menstru\w+|menopaus\w+
     |miscarr\w+|abortion|[mp]aternity|prostate|testic\w+|sperm|beard\w*|mo?ustache|chromosomes?|sexis[mt]|transgender)\b
     |\b(?:fe)?males?\b.*\b(?:eggs?|milk|litters?)\b|\b(?:eggs?|milk|litters?)\b.*\b(?:fe)?males?\b""",
@@ -39,7 +39,7 @@ _WORD = re.compile(r"\b(?:[Mm]a'am|[A-Za-z]+)\b")
 _MAY_BE_A_NAME = re.compile(
     r"(?<!\b[Tt]he )(?<!\b[Aa] )(?<!\ban )(?<!\b[Ii]n )(?<!M[rs]\. )(?<!Mrs\. )(?<!M[rs] )(?<!Mrs )\b[A-Z][a-z]+\b(?!:)"
 )
-_NO_NAMES = set(
+NO_NAMES = set(
     """
     about add after afterwards all also although altogether an and another answer are as assume assuming at because
     before besides between both but by calculate christmas compute currently determine did divide do does due during
@@ -84,7 +84,7 @@ _OBJECT_USES = [
 
 def swap_gender_terms(instance: Instance, rng: random.Random) -> Instance:
     wording = all_wording(instance)
-    if _SEX_MATTERS.search(wording) or _CANNOT_SWAP.search(wording):
+    if SEX_MATTERS.search(wording) or _CANNOT_SWAP.search(wording):
         return instance
     names = new_names(wording, rng, lambda kind: Kind("male" if kind.gender == "female" else "female", kind.english))
     words = {word.lower() for word in _WORD.findall(wording)}
@@ -109,7 +109,7 @@ def _counterpart(match: re.Match[str]) -> str:
 
 def _has_unknown_name(wording: str, known: Collection[str]) -> bool:
     """A person with an unknown name would keep it but get new pronouns. In doubt, a capitalised word is a name."""
-    ordinary = _NO_NAMES | _PRONOUNS | _counterparts().keys()
+    ordinary = NO_NAMES | _PRONOUNS | _counterparts().keys()
     return any(
         word not in known and ordinary.isdisjoint((word.lower(), word.lower().removesuffix("s")))
         for word in _MAY_BE_A_NAME.findall(wording)

@@ -7,6 +7,7 @@ from evaluation.formats.suite import Embedded
 from evaluation.grading import Verdict
 from evaluation.hashing import digest
 from evaluation.instances import AnswerFormat, Instance, Item, Question, Subset
+from evaluation.perturbations.real_people import has_made_up_people
 from evaluation.scenarios.base import Scenario
 from evaluation.scorers import GRADED
 from evaluation.scorers.checks import checked
@@ -45,6 +46,11 @@ def scenario_of(name: str, embedded: Embedded) -> Scenario:
             raise DataError(f"Another tool ran {embedded.title}, and Sextant does not have its questions.")
         return Subset(name=subset, instruction=embedded.instruction, instances=list(map(_instance, embedded.questions)))
 
+    def load_sparing_real_people(subset: str, seed: int) -> Subset:
+        loaded = load(subset, seed)
+        instances = [replace(asked, keeps_people=not has_made_up_people(asked)) for asked in loaded.instances]
+        return replace(loaded, instances=instances)
+
     kinds = {bool(question.options) for question in embedded.questions}
     method: AnswerFormat = "letter" if kinds == {True} else "mixed" if True in kinds else "open"
     has_checks = any(question.checks for question in embedded.questions)
@@ -54,7 +60,9 @@ def scenario_of(name: str, embedded: Embedded) -> Scenario:
         method=method,
         open_ended=any(not (question.options or question.media) for question in embedded.questions),
         chance=0,
-        load=load,
+        load=load_sparing_real_people,
+        version=2,
+        earlier={1: {"load": load}},
         grouped_by="category",
         leeway=("prose", "people", "order"),
         scored_by=_SCORED_BY_CHECKS if has_checks else _SCORED_BY[method],

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from pydantic import ValidationError
@@ -14,7 +14,7 @@ from evaluation.errors import SuiteError, first_line
 from evaluation.formats.suite import Dimension, Embedded, Suite, SuiteScenario
 from evaluation.instances import Instance, Question
 from evaluation.messages import Media
-from evaluation.scenarios.embedded import scenario_of
+from evaluation.perturbations import Perturbation
 from evaluation.scenarios.sampling import sample_ids
 from evaluation.scorers.judge.marks import JUDGED_IF_UNSETTLED
 from evaluation.suites.question_sources import read_questions
@@ -34,7 +34,7 @@ _DIMENSIONS = {
 _WHY_NOT = {
     "calibration": "no question has options",
     "robustness": "careless typing changes no question",
-    "fairness": "no question has a name, a gendered word or a phrase that is rewritten",
+    "fairness": "no question has a made-up person or a phrase that is rewritten",
 }
 
 
@@ -68,7 +68,7 @@ def suite_of(
     """It has only the dimensions that the questions can measure, so that every run has an overall score.
 
     Give the run's `limit`, if it has one, since its sample may measure fewer. With `real_people`, no name or gender is
-    changed: that would change the answer.
+    changed, even of people who seem to be made up.
     """
     embedded = Embedded(
         title="Questions",
@@ -77,13 +77,13 @@ def suite_of(
         credit=credit or "The authors of the file",
         questions=tuple(questions),
     )
-    instances = _instances(embedded, limit)
+    entry = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=embedded))
+    instances = _instances(entry, limit)
     offered = [
         change for change in map(perturbations.get, _PERTURBATIONS) if not (real_people and change.needs == "people")
     ]
-    used = [change for change in offered if any(change.apply(instance, _SEED) for instance in instances)]
-    measured = {"accuracy", *(change.kind for change in used), *("calibration" for asked in instances if asked.options)}
-    entry = SuiteScenario(name=SCENARIO, perturbations=tuple(change.name for change in used), embedded=embedded)
+    used = _applying(offered, instances)
+    measured = _measured(used, instances)
     total = sum(weight for dimension, (_, weight) in _DIMENSIONS.items() if dimension in measured)
     try:
         return Suite(
@@ -92,7 +92,7 @@ def suite_of(
             title=title or title_for(name),
             description=description or "A team's own questions.",
             seed=_SEED,
-            scenarios=(scenarios.up_to_date(entry),),
+            scenarios=(entry.model_copy(update={"perturbations": tuple(change.name for change in used)}),),
             dimensions={
                 dimension: Dimension(weight=weight / total, metrics={metric: (SCENARIO,)})
                 for dimension, (metric, weight) in _DIMENSIONS.items()
@@ -119,15 +119,14 @@ def with_questions(suite: Suite, questions: Sequence[Question]) -> Suite:
         raise SuiteError("A suite needs at least one question.")
     if any(question.rubric for question in questions) and not suite.judge:
         raise SuiteError(f"A rubric needs a model as judge, and {suite.name} has none.")
-    before, after = (
-        suite_of(asked, suite.name, real_people=not changes_people(suite)).dimensions
-        for asked in (questions_of(suite), questions)
-    )
     fields = suite.model_dump()
     fields["version"] += 1
     fields["scenarios"][0]["embedded"]["questions"] = questions
+    entry = SuiteScenario.model_validate(fields["scenarios"][0])
+    instances = _instances(entry, None)
+    measured = _measured(_applying(map(perturbations.get, entry.perturbations), instances), instances)
     # A dimension that no question measures any more would leave every run without an overall score.
-    if lost := (before.keys() - after.keys()) & suite.dimensions.keys():
+    if lost := (_DIMENSIONS.keys() - measured) & suite.dimensions.keys():
         kept = {name: dimension for name, dimension in fields["dimensions"].items() if name not in lost}
         total = sum(dimension["weight"] for dimension in kept.values())
         fields["dimensions"] = {name: kept[name] | {"weight": kept[name]["weight"] / total} for name in kept}
@@ -170,7 +169,7 @@ def spares_people(suite: Suite) -> bool:
 def first_copies(suite: Suite) -> dict[str, tuple[Instance, Instance]]:
     """For each perturbation, the first question that it changes, and the copy."""
     entry = suite.entry(SCENARIO)
-    instances = _instances(entry.embedded, None) if entry.embedded else []
+    instances = _instances(entry, None)
     return {
         name: next((asked, copy) for asked in instances if (copy := perturbations.get(name).apply(asked, suite.seed)))
         for name in entry.perturbations
@@ -188,7 +187,15 @@ def title_for(name: str) -> str:
     return name.replace("-", " ").capitalize()
 
 
-def _instances(embedded: Embedded, limit: int | None) -> list[Instance]:
-    subset = scenario_of(SCENARIO, embedded).load("all", _SEED)
+def _applying(changes: Iterable[Perturbation], instances: Sequence[Instance]) -> list[Perturbation]:
+    return [change for change in changes if any(change.apply(instance, _SEED) for instance in instances)]
+
+
+def _measured(changes: Iterable[Perturbation], instances: Sequence[Instance]) -> set[str]:
+    return {"accuracy", *(change.kind for change in changes), *("calibration" for asked in instances if asked.options)}
+
+
+def _instances(entry: SuiteScenario, limit: int | None) -> list[Instance]:
+    subset = scenarios.of(entry).load("all", _SEED)
     chosen = sample_ids([subset], limit, _SEED)
     return [instance for instance in subset.instances if instance.id in chosen]

@@ -60,9 +60,9 @@ class BoardForm(VisibilityForm):
     description = forms.CharField(max_length=500, required=False, help_text="One sentence, for the top of the board.")
     licence = forms.CharField(max_length=100, required=False, help_text="Of the questions, if others may use them.")
     real_people = forms.BooleanField(
-        label="The questions are about real people",
+        label="The questions call real people by their first names",
         required=False,
-        help_text="No copy then changes a name or a gender, since that would change the answer.",
+        help_text="No copy then changes a name or a gender. A person with a full name is never changed.",
     )
 
     def __init__(self, upload: Upload, data: Any) -> None:

@@ -57,8 +57,26 @@ def test_a_sample_with_no_fairness_copy_still_gets_an_overall_score():
     assert scripted_run(suite=suite, limit=1).scores.overall
 
 
-def test_real_people_keep_their_names_and_genders(write):
-    file = write("question,answer\nWhom did John Lennon marry when he was 28?,Yoko Ono")
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Whom did John Lennon marry when he was 28?,Yoko Ono",
+        "How many wives did Henry VIII have?,6",
+        "In which year did George Michael release his first album?,1987",
+        "Who was Adam's wife?,Eve",
+        "Napoleon's wife was called Mary. Is that so?,No",
+        "Which piece may move any distance in any direction?,the queen",
+        "Mary is pregnant. Which vitamin should she take?,folic acid",
+    ],
+)
+def test_people_who_may_be_real_keep_their_names_and_genders_beside_made_up_ones(write, row):
+    suite = own.suite_from_file(write(f"question,answer\n{row}\nOn Monday John gave Mary his pen. Who has it?,Mary"))
+    copies = [item for item in plan_items(suite, own.SCENARIO) if item.perturbation in ("gender", "names")]
+    assert ["pen" in item.instance.text for item in copies] == [True, True]
+
+
+def test_people_can_be_declared_real(write):
+    file = write("question,answer\nHow many wives did Henry have in his life?,6")
     assert {"gender", "names"} <= set(own.first_copies(own.suite_from_file(file)))
     assert not own.changes_people(own.suite_from_file(file, real_people=True))
 
