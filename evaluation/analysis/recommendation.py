@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, Self
 
 from evaluation.analysis.comparison import score_text, with_interval
+from evaluation.analysis.effort import answering_turns, count_asked
 from evaluation.analysis.leaders import lead_among
 from evaluation.analysis.standings import E, Ranking
 from evaluation.formats.record import RunRecord
@@ -32,8 +33,8 @@ class RunningCosts:
     @classmethod
     def of(cls, record: RunRecord) -> Self:
         header, originals = record.header, originals_of(record.predictions)
-        usage = usage_of(turn for original in originals for turn in (*original.steps, original.turns[0]))
-        answers, price = len({original.turns[0].request_hash for original in originals}), header.settings.price
+        usage, price = usage_of(answering_turns(originals)), header.settings.price
+        answers = max(1, count_asked(originals))
         spent = price.of(usage.input_tokens, usage.output_tokens) if price else None
         by_the_hour = header.efficiency.cost_per_thousand_instances if header.efficiency else None
         read, written, latency = usage.input_tokens, usage.output_tokens, header.latency

@@ -12,7 +12,7 @@ _COST = (
 )
 _TIME = (
     "For one question: an estimate from its requests and the tokens written, at the speed that was measured with the "
-    "run, on that run's own hardware. Reading a long prompt takes longer."
+    "run, on that run's own hardware. Reading a long prompt takes longer. Questions with images have no estimate."
 )
 _OUTPUT = "The mean number of tokens that it wrote for a question, with any reasoning."
 _REASONING = "The mean number of tokens that it spent on thinking about a question, as far as it says."

@@ -118,6 +118,10 @@ class ViewedBoard:
         return set(fitting.inputs_of(self.suite)) == SPEECH
 
     @cached_property
+    def has_images(self) -> bool:
+        return "image" in fitting.inputs_of(self.suite)
+
+    @cached_property
     def rows(self) -> Rows:
         return rows_of(self.board)
 

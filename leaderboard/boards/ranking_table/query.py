@@ -36,7 +36,8 @@ class BoardQuery(ViewState):
         ]
         self._scores = columns.category_columns(viewed, raw=self.is_raw) if self.by_category else self._dimensions
         self._facts = columns.fact_columns(viewed)
-        self._usual_facts = _FACTS_OF_WRITING if viewed.shows_effort else _DEFAULT_FACTS
+        usual = _FACTS_OF_WRITING if viewed.shows_effort else _DEFAULT_FACTS
+        self._usual_facts = tuple(fact for fact in usual if not (fact == "question_seconds" and viewed.has_images))
         self.usual_axis = "question_tokens" if viewed.shows_effort else "parameters"
 
         optional = _options([*self._scores, *self._facts])
