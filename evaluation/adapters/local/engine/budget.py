@@ -21,7 +21,7 @@ _OUT_OF_MEMORY = ("out of memory", "t allocate memory")
 _CPU_CACHE_BYTES = 256 * 2**20
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 # Pages that were handed back cost time when they are used again, so the heap may grow by this much first.
-_SLACK_BYTES = 96 * 2**20
+_SLACK_BYTES = 48 * 2**20
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Budget:
     block_tokens: int = 128
     # The logits of this many positions are held at once.
     logit_rows: int = 128
-    # This many replies are written at once.
-    reply_rows: int = 48
+    # This many replies are written at once. With their drafts they keep a CPU busy, so more would only take memory.
+    reply_rows: int = 32
     # The keys and values of this many tokens are held for the replies that are being written.
     cache_tokens: int = 8192
     # Long replies may reserve this many, since most go unused and a CPU pays only for memory that is written to.
