@@ -15,6 +15,7 @@ class _PlainUnpickler(pickle.Unpickler):
 
 def serve(function: Callable[..., object], incoming: int, outgoing: int) -> None:
     sys.set_int_max_str_digits(0)
+    result: tuple[str | None, object]
     with open(incoming, "rb") as calls, open(outgoing, "wb") as results:
         while calls.peek(1):
             positional, named = pickle.load(calls)

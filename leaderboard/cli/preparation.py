@@ -8,9 +8,10 @@ from filelock import FileLock
 
 from leaderboard.benchmarks.shipped import activate_shipped_suites
 from leaderboard.queue.moving import move_outdated_submissions
+from leaderboard.runs.boards import open_active_boards
+from leaderboard.runs.rewriting import refresh_summaries
 from leaderboard.runs.secrecy import screen_imports
 from leaderboard.runs.staging import discard_abandoned
-from leaderboard.runs.storage import open_active_boards, refresh_summaries
 from leaderboard.snapshots.withdrawals import screen_old_snapshots
 from leaderboard.uploads.new_scoring import open_versions_for_new_scoring
 from leaderboard.votes.importing import open_published_arena

@@ -111,8 +111,7 @@ class Supervisor:
 
 
 def worker_children(device: str | None) -> list[list[str]]:
-    """All but the one for endpoints, which `up` starts later."""
-    return [["intake"], ["evaluation", parse_device(device) or ""]]
+    return [["intake"], ["evaluation", parse_device(device) or ""], ["endpoints"]]
 
 
 def warn_if_unsandboxed() -> None:

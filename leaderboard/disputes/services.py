@@ -12,9 +12,9 @@ from leaderboard.benchmarks.items import question_hash
 from leaderboard.disputes.models import Dispute
 from leaderboard.moderation.models import Action
 from leaderboard.moderation.services import log_action
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.gate import Part, Viewer, may_see, visible
 from leaderboard.runs.models import BULKY, Board, Prediction
-from leaderboard.runs.storage import lock_board
 
 DISPUTES_A_DAY = 20
 # By decision, the state that a dispute must be in, and the one that it gets.

@@ -8,8 +8,8 @@ from django.db.models import Count
 from evaluation.analysis.peers import against_peers, peers_of
 from leaderboard.boards.cells import Palette, difference_cell, overall_cell, score_cell
 from leaderboard.boards.evidence_links import metric_url, predictions_url
-from leaderboard.explorer.evidence import QUESTION
 from leaderboard.explorer.outcomes import CAUSES, MISTAKES, ORIGINAL, RIGHT, WRONG, questions_with
+from leaderboard.explorer.questions import QUESTION
 from leaderboard.explorer.viewed_run import ViewedRun
 from leaderboard.web.tables import Cell, Column, Line, Table
 

@@ -12,7 +12,8 @@ from evaluation import metrics
 from evaluation.formats import schema
 from evaluation.suites import copies
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.evidence import Evidence, Questions
+from leaderboard.explorer.evidence import Evidence
+from leaderboard.explorer.questions import Questions
 from leaderboard.runs.gate import Part, Viewer, may_see, runs_for
 from leaderboard.runs.models import Prediction, Run
 from leaderboard.runs.reading import read_prediction

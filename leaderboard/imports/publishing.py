@@ -15,9 +15,10 @@ from leaderboard.benchmarks.services import active_suites
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import place_in_series
 from leaderboard.queue.remarking import marking_for
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.gate import Part, Viewer, active_suite, visible
 from leaderboard.runs.models import Board, Run
-from leaderboard.runs.storage import lock_board, record_of
+from leaderboard.runs.storage import record_of
 
 
 @dataclass(frozen=True)

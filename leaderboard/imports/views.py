@@ -15,7 +15,7 @@ from evaluation.exchange.tasks import DIRECTIONS, tasks_of
 from evaluation.formats import schema
 from evaluation.instances import Item
 from leaderboard.boards.caching import cached
-from leaderboard.explorer.evidence import Questions
+from leaderboard.explorer.questions import Questions
 from leaderboard.imports import tables
 from leaderboard.imports.forms import IF_TOO_LARGE, UPLOAD_BYTES, ImportForm
 from leaderboard.imports.series import checkpoint_chart

@@ -5,8 +5,8 @@ from django.db import transaction
 from evaluation.analysis.judge_check import Agreement, JudgeCheck
 from evaluation.formats.suite import Judge
 from leaderboard.judges.models import KnownJudge, hash_of
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Board
-from leaderboard.runs.storage import lock_board
 
 
 @transaction.atomic

@@ -10,8 +10,8 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import Instance
 from leaderboard.moderation.models import Action, Complaint
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Run
-from leaderboard.runs.storage import lock_board
 from leaderboard.snapshots.withdrawals import follow_hidden_runs, release_successor
 from leaderboard.votes.battles import set_excluded
 from leaderboard.votes.models import Voter

@@ -10,7 +10,7 @@ from leaderboard.benchmarks.services import activate, active_suites, definition_
 from leaderboard.judges import site_judge
 from leaderboard.queue.models import ACTIVE, Job, Status, Submission
 from leaderboard.queue.moving import move_job
-from leaderboard.runs.storage import lock_board, open_boards
+from leaderboard.runs.boards import lock_board, open_boards
 
 
 @transaction.atomic

@@ -27,7 +27,8 @@ from leaderboard.boards.ranking_table.query import BoardQuery
 from leaderboard.boards.rows import Row
 from leaderboard.boards.sub_groups import overall_by_level
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.evidence import Evidence, Questions
+from leaderboard.explorer.evidence import Evidence
+from leaderboard.explorer.questions import Questions
 from leaderboard.reports.board import RecordBoard
 from leaderboard.reports.recommendation import choices_table
 from leaderboard.reports.replies import for_page, reply_rows

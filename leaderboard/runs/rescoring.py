@@ -8,8 +8,10 @@ from django.db import transaction
 from evaluation import rescore
 from evaluation.errors import RecordError
 from evaluation.running import SCORING_VERSION
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Board, Run
-from leaderboard.runs.storage import Rewrite, lock_board, record_of
+from leaderboard.runs.rewriting import Rewrite
+from leaderboard.runs.storage import record_of
 
 
 def rescore_board(board: Board) -> int:

@@ -10,9 +10,9 @@ from evaluation import suites
 from evaluation.errors import SuiteError, unknown_name
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
+from leaderboard.runs.boards import lock_board, open_boards
 from leaderboard.runs.gate import OPERATOR, active_suite
 from leaderboard.runs.models import Board
-from leaderboard.runs.storage import lock_board, open_boards
 
 # With this many bits, nobody can find the seed from its published hash.
 SEED_BITS = 128

@@ -10,9 +10,9 @@ from django.db import transaction
 from evaluation.exchange.recognition import UNKNOWN_PROMPT, Recogniser, embedded_questions, generated_questions
 from evaluation.scenarios.embedded import cluster_of
 from leaderboard.benchmarks.models import Instance, SuiteVersion
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.gate import PUBLIC, Part, visible
 from leaderboard.runs.models import ImportedPrompts, Run
-from leaderboard.runs.storage import lock_board
 
 _PROMPTS_A_ROW = 2000
 

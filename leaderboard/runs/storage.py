@@ -1,34 +1,29 @@
 """The one way in which a run gets into the database."""
 
-import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
 
-from django.conf import settings
 from django.db import DataError, transaction
-from django.db.models import F
 from django.template.defaultfilters import pluralize
 
 from evaluation import suites
-from evaluation.analysis.summary import SUMMARY_VERSION
 from evaluation.errors import RecordError, SuiteError, first_line
 from evaluation.exchange.foreign import SUITE_PREFIX
-from evaluation.formats.record import HEADER_FILE, RunRecord
+from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import RunHeader
 from evaluation.formats.withholding import whole_sha256
 from evaluation.hashing import digest
 from evaluation.running import SCORING_VERSION
 from evaluation.running.stored_marks import is_older
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.benchmarks.services import active_suites, register_suite
-from leaderboard.benchmarks.shipped import is_taken_by_own_board
+from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
-from leaderboard.runs.models import BULKY, OWN_FORMAT, Board, LoadedFixture, Run
+from leaderboard.runs.boards import lock_board, open_board
+from leaderboard.runs.models import BULKY, OWN_FORMAT, Board, Run
 from leaderboard.runs.staging import discard_abandoned, staging
-from leaderboard.runs.summaries import Summary, add_predictions, changed_predictions, update_predictions
+from leaderboard.runs.summaries import Summary, add_predictions
 
 
 def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
@@ -130,7 +125,7 @@ def _admit(run: Run, arrival: _Arrival, hiding_notice: str | None) -> None:
     if hiding_notice is not None:
         run.is_hidden, run.notice = True, hiding_notice
     run.imported_from = arrival.imported_from
-    run.unranked_reason = _unranked_reason(header, run.board, run)
+    run.unranked_reason = why_unranked(header, run.board, run)
     run.save(update_fields=["staged_by", "sha256", "is_hidden", "notice", "imported_from", "unranked_reason"])
 
 
@@ -168,81 +163,12 @@ def _suite_of(header: RunHeader, imported_from: str) -> SuiteVersion:
     raise SuiteError(f"This site has no such {header.suite.name} v{header.suite.version}, and an import cannot add it.")
 
 
-def lock_board(board: Board) -> None:
-    """The lock keeps two runs of one model from both being ranked. Taking it also makes cached pages stale."""
-    Board.objects.filter(pk=board.pk).update(generation=F("generation") + 1)
-    board.refresh_from_db()
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """What makes a stored run that of a record with the same questions. It is worked out before any lock is taken."""
-
-    run_id: int
-    sha256: str
-    summary: Summary
-    changes: list[tuple[Any, ...]]
-
-    @classmethod
-    def of(cls, run: Run, record: RunRecord) -> Self:
-        return cls(run.pk, record.sha256, Summary.of(record, run.board.suite), changed_predictions(run, record))
-
-    def apply(self, board: Board) -> None:
-        """The board must be locked."""
-        run, header = Run.objects.get(pk=self.run_id), RunHeader.model_validate_json(self.summary.fields["record"])
-        run.sha256, run.unranked_reason = self.sha256, _unranked_reason(header, board, run)
-        self.summary.save(run)
-        update_predictions(self.changes)
-
-
 def record_of(run: Run) -> RunRecord:
     lines = run.predictions.values_list("record", flat=True)
     return RunRecord.parse(run.record.encode(), "".join(f"{line}\n" for line in lines).encode())
 
 
-def refresh_summaries() -> None:
-    """Bring what an earlier release derived from its runs up to date. The records stay as they are."""
-    for run_id in list(Run.objects.filter(summary_version__lt=SUMMARY_VERSION).values_list("id", flat=True)):
-        run = Run.objects.get(pk=run_id)
-        record = record_of(run)
-        summary, changes = Summary.of(record, run.board.suite), changed_predictions(run, record)
-        with transaction.atomic():
-            lock_board(run.board)
-            # A run that was rescored in the meantime is up to date.
-            if unchanged := Run.objects.filter(pk=run_id, sha256=run.sha256).first():
-                summary.save(unchanged)
-                update_predictions(changes)
-
-
-def open_board(suite: SuiteVersion, protocol: str) -> Board:
-    suite.spec.require_protocol(protocol)
-    return Board.objects.get_or_create(suite=suite, protocol=protocol, defaults={"scoring_version": SCORING_VERSION})[0]
-
-
-def open_boards(suite: SuiteVersion) -> list[Board]:
-    return [open_board(suite, protocol) for protocol in suite.spec.protocols]
-
-
-def open_active_boards() -> None:
-    for suite in active_suites():
-        open_boards(suite)
-
-
-def load_fixtures() -> int:
-    """Store the shipped records that this site has not seen before, and count them."""
-    loaded = set(LoadedFixture.objects.values_list("sha256", flat=True))
-    count = 0
-    for file in sorted(settings.SEXTANT_FIXTURES.rglob(HEADER_FILE)):
-        if (sha256 := hashlib.sha256(file.read_bytes()).hexdigest()) not in loaded:
-            record = RunRecord.load(file.parent)
-            if not is_taken_by_own_board(record.header.suite.name):
-                store_record(record)
-                count += 1
-            LoadedFixture.objects.get_or_create(sha256=sha256)
-    return count
-
-
-def _unranked_reason(header: RunHeader, board: Board, run: Run) -> str:
+def why_unranked(header: RunHeader, board: Board, run: Run) -> str:
     if run.imported_from:
         source = "a Sextant record" if run.imported_from == OWN_FORMAT else run.imported_from
         unchecked = f" Its marks are of scoring version {header.scoring_version}, and were not checked."

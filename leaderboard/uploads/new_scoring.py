@@ -11,8 +11,8 @@ from evaluation.running import SCORING_VERSION
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.benchmarks.shipped import is_taken_by_own_board
+from leaderboard.runs.boards import open_boards
 from leaderboard.runs.models import Run
-from leaderboard.runs.storage import open_boards
 from leaderboard.uploads.models import Opening
 from leaderboard.uploads.versions import Opened, leave_to_background
 

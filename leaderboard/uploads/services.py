@@ -15,9 +15,9 @@ from evaluation.formats.suite import Judge
 from evaluation.suites.own import SCENARIO, suite_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.judges import site_judge
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Board
 from leaderboard.runs.secrecy import screen_imports
-from leaderboard.runs.storage import lock_board
 from leaderboard.uploads.models import Upload
 from leaderboard.uploads.versions import Opened, open_version
 

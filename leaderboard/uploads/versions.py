@@ -20,10 +20,11 @@ from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue.models import OPEN, Submission
 from leaderboard.queue.remarking import marking_for
 from leaderboard.queue.wakeups import wake_opening
+from leaderboard.runs.boards import lock_board, open_boards
 from leaderboard.runs.gate import ranked_runs
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.runs.secrecy import screen_imports
-from leaderboard.runs.storage import lock_board, new_runs, open_boards, record_of
+from leaderboard.runs.storage import new_runs, record_of
 from leaderboard.uploads.models import Opening
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from evaluation.hashing import digest
 from evaluation.instances import Item
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import Instance
-from leaderboard.explorer.evidence import Questions
+from leaderboard.explorer.questions import Questions
 from leaderboard.runs.gate import PUBLIC, Part, visible
 from leaderboard.runs.models import Board, Prediction, Run
 from leaderboard.runs.reading import read_prediction

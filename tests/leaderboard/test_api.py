@@ -10,8 +10,9 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
 from leaderboard.queue.models import Job, Submission
+from leaderboard.runs.boards import open_board
 from leaderboard.runs.models import Run
-from leaderboard.runs.storage import open_board, store_record
+from leaderboard.runs.storage import store_record
 from tests.support.pages import rows
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

@@ -142,7 +142,7 @@ def test_a_long_question_is_folded_to_its_end_where_it_asks(site, client):
 
 def test_data_that_cannot_be_had_is_not_asked_for_by_every_visitor(site, client, monkeypatch):
     run = store_record(scripted_run())
-    monkeypatch.setattr("leaderboard.explorer.evidence.items_of", load := Mock(side_effect=DataError("No network.")))
+    monkeypatch.setattr("leaderboard.explorer.questions.items_of", load := Mock(side_effect=DataError("No network.")))
     for url in "/boards/small/scenarios/lookup/", f"{explorer(run)}?scenario=lookup":
         assert "lacks the scenario's data" in client.get(url).text
     assert load.call_count == 1

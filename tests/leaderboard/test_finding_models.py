@@ -9,8 +9,9 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.published import loading
+from leaderboard.runs.boards import open_active_boards
 from leaderboard.runs.models import Run
-from leaderboard.runs.storage import open_active_boards, store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.web.name_search import name_matcher
 from tests.support.pages import links, rows
 from tests.support.published import mirror_made_up_boards

@@ -26,10 +26,11 @@ from leaderboard.disputes.services import decide, file_dispute
 from leaderboard.moderation.services import file_complaint, moderate
 from leaderboard.queue import leases, worker
 from leaderboard.queue.models import Submission, Watch
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.gate import OPERATOR, PUBLIC, Part, may_see, visible
 from leaderboard.runs.models import OWN_FORMAT, Run
 from leaderboard.runs.rounds import close_round, open_round
-from leaderboard.runs.storage import lock_board, store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.uploads import services as uploads

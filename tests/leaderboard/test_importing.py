@@ -23,7 +23,8 @@ from leaderboard.imports import services
 from leaderboard.moderation.services import moderate
 from leaderboard.runs.models import Run
 from leaderboard.runs.rescoring import rescore_board
-from leaderboard.runs.storage import Batch, record_of, refresh_summaries, store_record
+from leaderboard.runs.rewriting import refresh_summaries
+from leaderboard.runs.storage import Batch, record_of, store_record
 from tests.support.exchange import (
     LM_EVAL_RUN,
     damaged,

@@ -17,9 +17,10 @@ from leaderboard.labels.labelling import Labelling
 from leaderboard.labels.masking import NameMask
 from leaderboard.labels.models import Draw, Label
 from leaderboard.labels.samples import LabelledRun
+from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Prediction, Run
 from leaderboard.runs.rescoring import rescore_board
-from leaderboard.runs.storage import lock_board, store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.uploads.versions import open_version
 from tests.support import doubles, harm
 from tests.support.pages import rows

@@ -13,9 +13,10 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue import leases, moving, publishing, worker
 from leaderboard.queue.models import Job, Submission
+from leaderboard.runs.boards import open_active_boards
 from leaderboard.runs.models import Board, Run
 from leaderboard.runs.rounds import close_round, open_round, rounds
-from leaderboard.runs.storage import open_active_boards, store_record
+from leaderboard.runs.storage import store_record
 from leaderboard.submissions import backfill
 from leaderboard.uploads import versions
 from leaderboard.uploads.models import Opening

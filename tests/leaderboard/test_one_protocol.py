@@ -6,9 +6,9 @@ from django.core.management import CommandError, call_command
 from evaluation import evaluate, load_model, suites
 from evaluation.errors import SuiteError
 from evaluation.snapshots.suite_toml import to_toml
+from leaderboard.runs.boards import open_board
 from leaderboard.runs.models import Board
 from leaderboard.runs.rounds import open_round
-from leaderboard.runs.storage import open_board
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.uploads.versions import open_version
 from tests.support.scripted import FEW_QUESTIONS

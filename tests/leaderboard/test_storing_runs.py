@@ -13,8 +13,10 @@ from evaluation.running.planning import plan_scenario
 from leaderboard.benchmarks.models import Instance
 from leaderboard.boards.board_choice import find_board
 from leaderboard.boards.rows import rows_of
+from leaderboard.runs.fixtures import load_fixtures
 from leaderboard.runs.models import Board, Prediction, Run
-from leaderboard.runs.storage import load_fixtures, refresh_summaries, store_record
+from leaderboard.runs.rewriting import refresh_summaries
+from leaderboard.runs.storage import store_record
 from tests.support.marks import slow_cases
 from tests.support.scripted import SMALL_SUITE, scripted_run
 

@@ -12,9 +12,10 @@ from evaluation.snapshots import writing
 from leaderboard.accounts.models import User
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.queue import reuse
+from leaderboard.runs.fixtures import load_fixtures
 from leaderboard.runs.models import Run
 from leaderboard.runs.rescoring import rescore_board
-from leaderboard.runs.storage import load_fixtures, record_of, store_record
+from leaderboard.runs.storage import record_of, store_record
 from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.services import create_snapshot
 from tests.support import harm

@@ -34,7 +34,7 @@ def measure(board):
     from django.urls import path
 
     from leaderboard import urls
-    from leaderboard.runs.storage import lock_board
+    from leaderboard.runs.boards import lock_board
     from leaderboard.web.admission import unlimited
     from leaderboard.wsgi import application
 

@@ -16,8 +16,8 @@ from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.explorer.answer_cells import answer_cell, reasoning_cell, verdict_cell, without_empty_texts
-from leaderboard.explorer.evidence import QUESTION, Questions
 from leaderboard.explorer.outcomes import ORIGINAL
+from leaderboard.explorer.questions import QUESTION, Questions
 from leaderboard.explorer.viewed_run import scope_of
 from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import Prediction

@@ -15,8 +15,8 @@ from leaderboard.explorer.answer_cells import (
     verdict_cell,
     without_empty_texts,
 )
-from leaderboard.explorer.evidence import Questions
 from leaderboard.explorer.outcomes import RIGHT
+from leaderboard.explorer.questions import Questions
 from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.reading import read_prediction
 from leaderboard.web.errors import Missing

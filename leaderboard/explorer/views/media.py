@@ -12,7 +12,7 @@ from evaluation.errors import EvaluationError
 from evaluation.messages import Media
 from leaderboard.benchmarks import media_files
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.evidence import Questions
+from leaderboard.explorer.questions import Questions
 from leaderboard.web.admission import admit, unlimited
 from leaderboard.web.errors import Missing
 

@@ -22,8 +22,8 @@ from leaderboard.boards.ranking_table.charts import CHART_ROWS
 from leaderboard.boards.rows import Row, Rows
 from leaderboard.boards.sub_groups import group_heat_map, scenario_by_length, scenario_by_level
 from leaderboard.boards.viewed_board import ScoresByRow, ViewedBoard
-from leaderboard.explorer.evidence import QUESTION, Questions
 from leaderboard.explorer.outcomes import RIGHT
+from leaderboard.explorer.questions import QUESTION, Questions
 from leaderboard.published.same_benchmarks import published_leaders
 from leaderboard.runs.gate import OPERATOR, Part, visible
 from leaderboard.runs.models import Prediction

@@ -14,7 +14,7 @@ from leaderboard.cli.judges import open_boards_awaiting_judge
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor, warn_if_unsandboxed, worker_children
 from leaderboard.disputes.suspects import screen_until
-from leaderboard.runs.storage import load_fixtures
+from leaderboard.runs.fixtures import load_fixtures
 from leaderboard.snapshots.schedule import release_until
 from leaderboard.votes.importing import load_published_votes
 from leaderboard.web.branding import read_logo
@@ -43,10 +43,13 @@ class Command(SextantCommand):
             "SEXTANT_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *address.host_names]),
             "SEXTANT_URL": settings.SEXTANT_URL,
         }
-        with Supervisor([["web", address.ip, str(address.port)], *workers], environment) as supervisor:
+        with Supervisor([["web", address.ip, str(address.port)]], environment) as supervisor:
             announced = False
             while supervisor.tend():
                 if not announced and (announced := address.is_serving()):
+                    # They start after the site, so that their imports do not delay the first page.
+                    for worker in workers:
+                        supervisor.add(worker)
                     self.say(f"Sextant is running at {address.url} (Ctrl-C stops it)")
                     fetch_in_background(self.say)
                     supervisor.in_background(release_until)
@@ -54,8 +57,6 @@ class Command(SextantCommand):
                     supervisor.in_background(load_published_votes)
                     supervisor.in_background(lambda _: open_boards_awaiting_judge(self.say))
                     if not no_worker:
-                        # It starts last, so that its imports do not delay the first page.
-                        supervisor.add(["endpoints"])
                         warn_if_unsandboxed()
         self.say("Stopped.")
 

@@ -15,7 +15,7 @@ class Command(SextantCommand):
         add_device_argument(parser)
 
     def handle(self, *, device: str | None, **options: Any) -> None:
-        children = [*worker_children(device), ["endpoints"]]
+        children = worker_children(device)
         if needs_migration():
             raise CommandError("The database is not set up for this release. Run `sextant up` on it first.")
         connection.close()
