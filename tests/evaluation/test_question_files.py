@@ -154,6 +154,7 @@ REFUSED = [
     ("q.csv", 'question,answer\n"One?,1\nTwo?,2', "In row 2, a quotation mark opens a cell"),
     ("q.csv", "question,answer,Answer\nOne?,1,2", "both 'answer' and 'Answer' could be the answer"),
     ("q.csv", "question;result\nOne?;1", "No column is named as the answer: row 1 has 'question', 'result'"),
+    ("q.csv", "ticket;fix\nOne, two?;3", "row 1 has 'ticket', 'fix'"),
     ("q.csv", "question,answer\nOne?,", "In row 2, the answer is empty"),
     ("q.csv", "question,answer\n", "It has no questions"),
     ("q.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "It is not text"),

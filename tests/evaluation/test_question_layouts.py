@@ -42,6 +42,7 @@ tests:
       - {type: not-contains, value: c}
 """
 LAYOUTS = {
+    "desk.csv": ("Customer question,Response,Expected response\nWho?,you,me", {"text": "Who?", "references": ("me",)}),
     "evals.jsonl": ({"input": CHAT, "ideal": ["me"]}, CONVERSATION),
     "evals-examples.jsonl": ({"input": [CHAT[0], *EXAMPLES, CHAT[3]], "ideal": "me"}, CONVERSATION),
     "evals-system.jsonl": ({"input": said("system: Who?"), "ideal": ["Jane Austen", "Austen"]}, TWO_ANSWERS),

@@ -124,7 +124,7 @@ def test_one_question_about_many_images_is_no_repeat_and_its_answer_moves(writte
     assert (reading.notes, {question.gold for question in reading.questions}) == ((), {0, 1})
 
 
-@pytest.mark.parametrize("header", ["audio,answer", "audio,text", "Audio file,Transcript"])
+@pytest.mark.parametrize("header", ["audio,answer", "audio,text", "Audio file,Transcript", "File,Transcript"])
 def test_a_sound_with_no_question_is_marked_by_its_word_errors(written, header):
     clips = {"a.wav": tone(rate=44100, channels=2), "b.flac": tone(kind="FLAC")}
     suite = suite_from_file(written({"q.csv": f"{header}\na.wav,The cat sat down.\nb.flac,the cat\n"} | clips))

@@ -14,6 +14,7 @@ from evaluation.prompts import LETTERS
 _CONVERSATIONS = "messages conversation conversations dialogue dialog chat"
 # Beside a sound, and with no other answer, the first of these is what is said.
 _TRANSCRIPTS = ("transcript", "transcription", "sentence", "text")
+_FILES = ("file", "filename", "filepath", "path", "recording", "clip")
 _POSITIONS = "answerindex answeridx correctindex cop"
 # Names are compared without case, spaces or punctuation. An earlier group wins, and two of one group are ambiguous.
 _NAMES = {
@@ -22,6 +23,8 @@ _NAMES = {
         "prompt query problem stem",
         "input instruction text q",
         _CONVERSATIONS,
+        "customerquestion userquestion testquestion customerquery userquery userprompt userinput usermessage"
+        " customermessage",
     ),
     "answer": (
         "correctanswer rightanswer correctoption correctchoice correctletter answerkey answerletter goldanswer"
@@ -30,6 +33,7 @@ _NAMES = {
         f"{_POSITIONS} answertext",
         "correct gold target expected expectedoutput reference references ideal solution",
         "answers",
+        "idealanswer desiredanswer expectedresponse expectedreply expectedresult idealresponse idealreply",
         "label key output response completion",
     ),
     "options": ("options choices answerchoices answeroptions alternatives", "answers endings"),
@@ -216,6 +220,9 @@ def _field_called(given: str) -> str:
 
 def _keys(names: Sequence[str], named: Named) -> list[str]:
     keys = _named_keys(names, named)
+    # A list of files with their transcripts, and nothing else to ask, is a list of recordings.
+    if not (_candidates("audio", keys) or _candidates("question", keys)) and {*keys} & {*_TRANSCRIPTS[:2]}:
+        keys = ["audio" if key in _FILES else key for key in keys]
     if _candidates("audio", keys) and not _candidates("answer", keys):
         transcript = next((key for key in _TRANSCRIPTS if key in keys), None)
         return ["answer" if key == transcript else key for key in keys]

@@ -131,9 +131,11 @@ def no_header(tops: Iterable[Sequence[Row]], named: Named) -> DataError:
     """The error quotes the likeliest header row, so that the user sees what was taken for column names."""
     rows = [(number, row[: _width(row)]) for top in tops for number, row in enumerate(top, 1)]
 
-    def likelihood(row: tuple[int, Row]) -> tuple[int, int]:
+    def likelihood(row: tuple[int, Row]) -> tuple[int, int, int]:
+        number, cells = row
         # A lone "A" is more often an answer than a name.
-        return len(roles_in([cell for cell in row[1] if len(cell) > 1], named)), min(sum(map(bool, row[1])), 3)
+        roles = roles_in([cell for cell in cells if len(cell) > 1], named)
+        return len(roles), min(sum(map(bool, cells)), 3), -number
 
     number, names = max(rows, key=likelihood, default=(0, []))
     if not names:
