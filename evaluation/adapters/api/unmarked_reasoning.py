@@ -1,5 +1,6 @@
 """Find reasoning whose start is not marked, which looks like a long answer until it is given room to end."""
 
+import logging
 import re
 import threading
 import time
@@ -17,6 +18,7 @@ from evaluation.errors import ModelError
 from evaluation.formats.schema import Settings
 from evaluation.messages import Context
 
+logger = logging.getLogger(__name__)
 # With its special tokens dropped, Gemma's thought channel keeps its name, but nothing shows where it ends.
 BARE_THOUGHT = re.compile(r"\s*thought\n\s*\S")
 BARE_THOUGHT_CAUSE = (
@@ -54,8 +56,15 @@ def given_room(reply: Generation, ask: Callable[[int], Generation], timeout: flo
         is_quick = room * seconds_a_token < _SHORT_WAIT_SECONDS
         if room * seconds_a_token > timeout / 2:
             room = int(timeout / 2 / seconds_a_token)
-        if not runs_on(reply) or room <= given or not (is_quick or _deliberates(reply.text)):
+        # An attempt starts from the beginning, so one that is only a little longer is not worth its time.
+        if not runs_on(reply) or room < 2 * given or not (is_quick or _deliberates(reply.text)):
             break
+        if not is_quick:
+            logger.warning(
+                "A reply runs on, and may be reasoning. Asking again with %d more tokens, for about %.0f seconds.",
+                room,
+                room * seconds_a_token,
+            )
         started = time.monotonic()
         reply = reasoning.with_cost_of(reply, attempt := ask(room))
         # The server's own limit ended it, so more room would change nothing.

@@ -17,9 +17,10 @@ THOUGHT = "Okay, " + " ".join(map(str, random.Random(0).sample(range(10**6), 300
         (LOOP, 500, [256, 1024, 4096]),
         (LOOP, 8, [256]),
         (THOUGHT, 50, [256, 1024, 4096]),
-        (THOUGHT, 8, [256, 1024, 1200]),
+        (THOUGHT, 8, [256, 1024]),
+        (THOUGHT, 4, [256, 600]),
     ],
-    ids=["fast loop", "slow loop", "thought", "slow thought"],
+    ids=["fast loop", "slow loop", "thought", "slow thought", "slower thought"],
 )
 def test_no_trial_takes_more_than_half_the_timeout_and_a_slow_loop_gets_one(monkeypatch, text, tokens_a_second, rooms):
     asked, reply = [], Generation(text, text, "length")
