@@ -38,6 +38,7 @@ class PublishedRunSerializer(serializers.Serializer):
     is_private = serializers.BooleanField(help_text="Whether only staff see the board.")
     is_new = serializers.BooleanField(help_text="False if the board had this run already.")
     unranked_reason = serializers.CharField(help_text="Empty for a ranked run.")
+    note = serializers.CharField(help_text="Why its overall score is not that of its record. Otherwise it is empty.")
     page = serializers.CharField(help_text="The path of the run's page.")
 
 
@@ -54,9 +55,10 @@ def published_runs(outcome: Outcome) -> list[dict[str, Any]]:
             "is_private": run.board.suite.is_private,
             "is_new": is_new,
             "unranked_reason": run.why_unranked,
+            "note": note,
             "page": run.get_absolute_url(),
         }
-        for run, is_new in outcome.runs
+        for (run, is_new), note in zip(outcome.runs, outcome.notes, strict=True)
     ]
 
 

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.template.defaultfilters import pluralize
 
+from evaluation.analysis.comparison import score_text
 from evaluation.errors import RecordError
 from evaluation.exchange.checking import as_foreign, regraded
 from evaluation.exchange.discovery import KNOWN, ResultFile, blaming
@@ -38,6 +39,8 @@ class Outcome:
     runs: list[tuple[Run, bool]] = field(default_factory=list)
     # These are the files that hold no results.
     skipped: list[str] = field(default_factory=list)
+    # For each run, why its board gives it another score than its record has, or nothing.
+    notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         new = sum(is_new for _, is_new in self.runs)
@@ -85,6 +88,7 @@ def import_results(results: Iterable[ResultFile], source: str, publisher: Publis
                 record = _checked(result.record, secrets) if result.is_own else result.record
             prompts = record.prompts if isinstance(record, ForeignRecord) else ()
             _refuse_round(secrets.round_in(prompts))
+        outcome.notes.append(_on_new_score(result.record.header, record.header))
         ready.append(_Checked(result.name, record.header_json, gzip.compress(record.lines, 1), packed_prompts(prompts)))
     if not ready and publisher:
         raise RecordError(f"{source} holds no run record. `sextant evaluate --out DIR` saves one.")
@@ -92,6 +96,16 @@ def import_results(results: Iterable[ResultFile], source: str, publisher: Publis
         raise RecordError(f"{source} holds no results that can be imported. {KNOWN}")
     outcome.runs = _store(ready, publisher)
     return outcome
+
+
+def _on_new_score(sent: RunHeader, stored: RunHeader) -> str:
+    before, after = (header.scores.overall and score_text(header.scores.overall.value) for header in (sent, stored))
+    if not (before and after) or before == after:
+        return ""
+    cause = "The board marks its replies differently."
+    if sent.suite.judge and not stored.suite.judge:
+        cause = "The run had a judge, and the board has none. `sextant add_suite --judged` gives it one."
+    return f"It scores {after} here, and {before} in its record. {cause}"
 
 
 def _store(results: Iterable[_Checked], publisher: Publisher | None) -> list[tuple[Run, bool]]:

@@ -50,6 +50,14 @@ def test_the_marks_come_from_the_replies_and_the_boards_answers(questions, tmp_p
     assert row["published_by"] == client.get(f"/api/v1/runs/{row['run_id']}/").json()["published_by"] == "Ada"
 
 
+def test_a_score_that_the_board_changes_is_pointed_out(questions):
+    record = save_run(questions, knows=4)
+    sextant("add_suite", write_questions(questions, CAPITALS | {"Australia": "Sydney"}))
+    said = sextant("publish", record)
+    here, there = Run.objects.get().header.scores.overall.value, RunRecord.load(record).scores.overall.value
+    assert (here < there, f"It scores {here:.3f} here, and {there:.3f} in its record." in said) == (True, True)
+
+
 def test_variants_of_one_model_stand_side_by_side(questions):
     sextant("add_suite", questions)
     for variant in {"system": "Be brief."}, {"system": "Be kind.", "name": "Kind"}, {"temperature": 1, "repeats": 2}:

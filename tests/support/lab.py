@@ -13,7 +13,7 @@ CAPITALS = {"France": "Paris", "Peru": "Lima", "Japan": "Tokyo", "Australia": "C
 
 
 def write_questions(file, capitals=CAPITALS):
-    rows = (f"{land},Where would Mary find the parliament of {land}?,{city}\n" for land, city in capitals.items())
+    rows = (f"{land},{land} has a parliament. Where would Mary find it?,{city}\n" for land, city in capitals.items())
     file.write_text("id,question,answer\n" + "".join(rows))
     return file
 

@@ -47,6 +47,8 @@ class Command(SextantCommand):
             where = f"{run['board']} ({'private' if run['is_private'] else 'public'})"
             unranked = f" It is not ranked. {run['unranked_reason']}" if run["unranked_reason"] else ""
             self.stdout.write(f"{state} {run['model']} on {where}, at {address}{run['page']}{unranked}")
+            if run["note"]:
+                self.stdout.write(f"  {run['note']}")
 
 
 def _checked_choices(options: dict[str, Any]) -> dict[str, Any]:
