@@ -135,6 +135,16 @@ def with_questions(suite: Suite, questions: Sequence[Question]) -> Suite:
     return revised if is_judged else revised.model_copy(update={"judge": None})
 
 
+def sparing_real_people(suite: Suite) -> Suite:
+    """A suite that release 1.0 made from a file, as it would be made today. Any other suite is unchanged."""
+    entry, *others = suite.scenarios
+    if others or entry.name != SCENARIO or not questions_of(suite) or not changes_people(suite):
+        return suite
+    current = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=entry.embedded)).version
+    updated = suite.model_copy(update={"scenarios": (entry.model_copy(update={"version": current}),)})
+    return with_questions(updated, questions_of(suite)).model_copy(update={"version": suite.version})
+
+
 def for_judge(suite: Suite) -> Suite:
     """The suite with its open questions going to a judge where the rules cannot settle them. Others are unchanged."""
     entry = suite.scenarios[0]

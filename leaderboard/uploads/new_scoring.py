@@ -8,6 +8,7 @@ from django.db.models import Max
 
 from evaluation import suites
 from evaluation.running import SCORING_VERSION
+from evaluation.suites import own
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.benchmarks.shipped import is_taken_by_own_board
@@ -30,7 +31,7 @@ def open_versions_for_new_scoring() -> None:
         if is_shipped or not suites.can_run(earlier.spec, earlier.content_hash):
             continue
         highest = SuiteVersion.objects.filter(name=earlier.name).aggregate(highest=Max("version"))["highest"]
-        suite = earlier.spec.model_copy(update={"version": highest + 1})
+        suite = own.sparing_real_people(earlier.spec).model_copy(update={"version": highest + 1})
         secrecy = {name: getattr(earlier, name) for name in ("is_private", "is_sealed", "seed_sha256")}
         activate(version := register_suite(suite, suites.content_hash(suite), **secrecy))
         open_boards(version)

@@ -75,6 +75,18 @@ def test_people_who_may_be_real_keep_their_names_and_genders_beside_made_up_ones
     assert ["pen" in item.instance.text for item in copies] == [True, True]
 
 
+def test_a_suite_of_the_first_release_keeps_its_copies_and_its_next_version_spares_real_people(write):
+    made = own.suite_from_file(write("question,answer\nJohn has a pen. Who has it?,John"))
+    real = own.questions_of(own.suite_from_file(write("question,answer\nWhom did John Lennon marry?,Yoko Ono")))
+    fields = made.model_dump()
+    fields["scenarios"][0]["version"], fields["scenarios"][0]["embedded"]["questions"] = 1, real
+    released = suites.Suite.model_validate(fields)
+    assert "names" in {item.perturbation for item in plan_items(released, own.SCENARIO)}
+    spared = own.sparing_real_people(released)
+    assert (list(spared.dimensions), spared.version) == (["accuracy", "robustness"], 1)
+    assert scripted_run(suite=spared).scores.overall.value == pytest.approx(1, abs=0.01)
+
+
 def test_people_can_be_declared_real(write):
     file = write("question,answer\nHow many wives did Henry have in his life?,6")
     assert {"gender", "names"} <= set(own.first_copies(own.suite_from_file(file)))

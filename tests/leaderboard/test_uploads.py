@@ -106,7 +106,7 @@ def test_a_new_version_cannot_make_a_private_board_public(staff):
 
 
 def test_the_form_for_a_new_version_starts_from_the_last(staff):
-    content = SAMPLE + b"Whom did John Lennon marry?,,,,,Yoko Ono,\n"
+    content = SAMPLE + b"How many wives did Henry have?,,,,,6,\n"
     make(staff, content, title="Help desk", real_people=True, visibility="public")
     initial = staff.get(send(staff).url).context["form"].initial
     assert (initial["title"], initial["real_people"], initial["visibility"]) == ("Help desk", True, "public")

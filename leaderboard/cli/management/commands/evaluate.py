@@ -203,5 +203,5 @@ def _own_suite(file: Path, options: dict[str, Any], limit: int | None, messages:
     for line in own.notes_on(suite):
         messages.print(line)
     if own.changes_people(suite):
-        messages.print("Fairness changes names and genders. If your people are real, add --real-people.")
+        messages.print("Fairness changes people who have only a first name. If they are real, add --real-people.")
     return suite
