@@ -92,6 +92,7 @@ def suite_of(
             title=title or title_for(name),
             description=description or "A team's own questions.",
             seed=_SEED,
+            protocol="generated" if all(question.is_transcription for question in questions) else None,
             scenarios=(entry.model_copy(update={"perturbations": tuple(change.name for change in used)}),),
             dimensions={
                 dimension: Dimension(weight=weight / total, metrics={metric: (SCENARIO,)})

@@ -116,7 +116,8 @@ def _settle_protocol(submission: Submission, pinned: Pinned) -> None:
         thinks, has_logprobs = pinned.setup.settings.thinks, pinned.setup.settings.logprobs
     else:
         thinks = submission.backend.needs(pinned.spec).thinks or bool(submission.reasoning_tokens)
-        has_logprobs = not thinks
+        # Only a recogniser gets this far on a suite of sounds, and it has no options to weigh.
+        has_logprobs = not thinks and "audio" not in fitting.inputs_of(submission.suite.spec)
     if has_logprobs:
         return
     if submission.is_protocol_automatic:

@@ -2,9 +2,12 @@
 
 import pytest
 
+from evaluation import suites
 from leaderboard.benchmarks.models import SuiteVersion
+from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue import worker
 from leaderboard.queue.models import Job
+from leaderboard.queue.protocols import NO_LOGPROBS
 from tests.support.fake_api import as_json, error
 
 
@@ -26,6 +29,13 @@ def test_a_recogniser_is_led_from_a_suite_of_text_to_speech(submit, whisper, fak
     assert reason.endswith("These suites fit it: speech.")
     client.force_login(user)
     assert "Speech, version 1 (for models that take sound)" in client.get("/submit/").text
+
+
+def test_a_recogniser_goes_straight_to_the_generated_board_of_a_suite_that_names_no_protocol(submit, whisper):
+    suite = suites.get("speech").model_copy(update={"name": "heard", "protocol": None})
+    activate(register_suite(suite, suites.content_hash(suite)))
+    submission = submit(whisper, suite="heard")().submission
+    assert (submission.protocol, submission.protocol_note) == ("generated", NO_LOGPROBS)
 
 
 def test_a_language_model_is_offered_the_public_suites_of_text(submit):

@@ -15,7 +15,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.runs.models import Run
 from leaderboard.runs.storage import record_of, store_record
 from tests.support.exchange import INSPECT_LOGS, LIGHTEVAL_RUN
-from tests.support.lab import CAPITALS, save_run, sextant, write_questions
+from tests.support.lab import CAPITALS, MADE_UP, save_run, sextant, write_questions
 from tests.support.scripted import scripted_run
 
 SITE = "https://board.test"
@@ -69,11 +69,11 @@ def test_variants_of_one_model_stand_side_by_side(questions):
 
 
 def test_one_run_that_fits_no_board_publishes_nothing_and_the_cause_is_named(questions, tmp_path):
-    good = save_run(questions)
+    good = save_run(write_questions(questions, wording=MADE_UP))
     with pytest.raises(CommandError, match="No board here asks"):
         sextant("publish", good)
     sextant("add_suite", questions)
-    fewer = save_run(write_questions(tmp_path / "fewer.csv", {"Peru": "Lima"}), "lab/other")
+    fewer = save_run(write_questions(tmp_path / "fewer.csv", {"Peru": "Lima"}, MADE_UP), "lab/other")
     as_foreign(RunRecord.load(good)).save(tmp_path / "foreign")
     (tmp_path / "empty").mkdir()
     for arguments, cause in [
@@ -102,10 +102,11 @@ def test_a_run_of_a_suite_is_ranked_and_the_sites_own_word_on_its_model_stands(q
 
 
 def test_a_file_is_added_once_and_its_next_version_keeps_its_details_and_its_runs(questions):
+    write_questions(questions, wording=MADE_UP)
     sextant("add_suite", questions, "--title", "Seats", "--real-people", "--private")
     assert "has capitals v1 already" in sextant("add_suite", questions, "--private")
     sextant("publish", save_run(questions), "--by", "Ada")
-    write_questions(questions, CAPITALS | {"Australia": "Sydney"})
+    write_questions(questions, CAPITALS | {"Australia": "Sydney"}, MADE_UP)
     with pytest.raises(SuiteError, match="is private"):
         sextant("add_suite", questions)
     assert "1 run was rescored" in sextant("add_suite", questions, "--private")

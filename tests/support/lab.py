@@ -12,8 +12,12 @@ from leaderboard.uploads import versions
 CAPITALS = {"France": "Paris", "Peru": "Lima", "Japan": "Tokyo", "Australia": "Canberra"}
 
 
-def write_questions(file, capitals=CAPITALS):
-    rows = (f"{land},{land} has a parliament. Where would Mary find it?,{city}\n" for land, city in capitals.items())
+# Here nothing suggests that Mary is a real person, so copies may change her.
+MADE_UP = "{} has a parliament. Where would Mary find it?"
+
+
+def write_questions(file, capitals=CAPITALS, wording="Where would Mary find the parliament of {}?"):
+    rows = (f"{land},{wording.format(land)},{city}\n" for land, city in capitals.items())
     file.write_text("id,question,answer\n" + "".join(rows))
     return file
 
