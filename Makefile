@@ -10,7 +10,7 @@ PYTHIA := EleutherAI/pythia-70m
 # Each test process gets one thread, because torch's threads slow each other badly when they share cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test test-slow test-all lint bench fixtures time-speech
+.PHONY: run test test-slow test-all lint bench fixtures time-shipped
 
 run: .venv/.installed
 	@exec $(BIN)/sextant up $(ARGS)
@@ -47,12 +47,9 @@ fixtures: .venv/.installed
 	@$(call records,speech,$(RECOGNISERS) $(BASELINES),--suite speech)
 	@$(call records,vision,HuggingFaceTB/SmolVLM-256M-Instruct $(BASELINES),--suite vision)
 
-# Times the shipped recognisers again, and asks them nothing else. Run it on an idle machine.
-time-speech: .venv/.installed
-	@for model in $(RECOGNISERS); do \
-	out=fixtures/speech/$${model#*/}; \
-	$(BIN)/sextant evaluate $$model --suite speech --reuse $$out --out .venv/timed && mv .venv/timed/* $$out || exit; \
-	done
+# Measures the speed of the shipped models again, and asks them nothing else. Run it on an idle machine.
+time-shipped: .venv/.installed-dev
+	$(BIN)/python -m tests.perf.shipped_speed $(ARGS)
 
 records = for model in $(2); do \
 	out=fixtures/$(1)/$${model\#*[/:]}; \
