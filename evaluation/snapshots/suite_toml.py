@@ -7,8 +7,11 @@ from typing import Any
 from evaluation.formats.suite import Suite
 
 
-def to_toml(suite: Suite) -> str:
+def to_toml(suite: Suite, *, states_settings: bool = False) -> str:
+    """Loading fills in today's version and budget where a file has none. With `states_settings`, it has them all."""
     fields = suite.model_dump(mode="json", exclude_defaults=True)
+    for entry, written in zip(suite.scenarios, fields["scenarios"], strict=True) if states_settings else ():
+        written |= {"version": entry.version, "chat_tokens": entry.chat_tokens}
     tables = [("[[scenarios]]", entry) for entry in fields.pop("scenarios")]
     tables += [(f"[dimensions.{_key(name)}]", dimension) for name, dimension in fields.pop("dimensions").items()]
     return "\n".join([_lines(fields), *(f"{heading}\n{_lines(table)}" for heading, table in tables)])

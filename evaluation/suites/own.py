@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from pydantic import ValidationError
@@ -172,9 +173,11 @@ def changes_people(suite: Suite) -> bool:
 
 
 def spares_people(suite: Suite) -> bool:
-    """Whether it leaves alone names or genders that it could have changed."""
-    embedded = suite.entry(SCENARIO).embedded
-    return bool(embedded and not changes_people(suite) and changes_people(suite_of(embedded.questions, suite.name)))
+    """Whether it has names or genders, and leaves them all alone."""
+    if not questions_of(suite) or changes_people(suite):
+        return False
+    instances = [replace(asked, keeps_people=False) for asked in _instances(suite.entry(SCENARIO), None)]
+    return any(change.needs == "people" for change in _applying(map(perturbations.get, _PERTURBATIONS), instances))
 
 
 def first_copies(suite: Suite) -> dict[str, tuple[Instance, Instance]]:

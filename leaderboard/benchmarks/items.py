@@ -33,7 +33,8 @@ def question_hash(version: SuiteVersion, scenario: str, key: str) -> str:
     suite = version.spec
     entry, own = suite.entry(scenario), _own_questions(_ByHash(version.content_hash, suite), scenario).get(key)
     question = own and own.model_dump(mode="json", exclude={"group"}, exclude_defaults=True)
-    return digest(suite.name, suite.seed, scenario, entry.version, entry.rubric, key, question)
+    # A team's question is all in its fields. Its scenario's versions differ only in their copies.
+    return digest(suite.name, suite.seed, scenario, 1 if own else entry.version, entry.rubric, key, question)
 
 
 @lru_cache(maxsize=64)

@@ -56,7 +56,8 @@ def correction_page(request: HttpRequest, suite: str, key: str) -> HttpResponse:
 def suite_file(request: HttpRequest, suite: str) -> HttpResponse:
     version = _latest(request, suite)
     headers = {"Content-Disposition": content_disposition_header(True, f"{version.name}-v{version.version}.toml")}
-    return HttpResponse(to_toml(version.spec), "application/toml; charset=utf-8", headers=headers)
+    content = to_toml(version.spec, states_settings=True)
+    return HttpResponse(content, "application/toml; charset=utf-8", headers=headers)
 
 
 def _latest(request: HttpRequest, suite: str) -> SuiteVersion:

@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 import evaluation
 from evaluation import suites
 from evaluation.running.planning import plan_items
+from evaluation.snapshots.suite_toml import to_toml
 from evaluation.suites import own
 from leaderboard.cli.thresholds import Threshold, outcomes
 from tests.support.judges import Speaker, quoted
@@ -63,6 +64,10 @@ def test_a_sample_with_no_fairness_copy_still_gets_an_overall_score():
         "Whom did John Lennon marry when he was 28?,Yoko Ono",
         "How many wives did Henry VIII have?,6",
         "In which year did George Michael release his first album?,1987",
+        "In which year was Paul McCartney born?,1942",
+        "When did Thomas Müller score his first goal?,2009",
+        "How old was Elizabeth I when she died?,69",
+        "Lincoln and his wife Mary had how many sons?,4",
         "Who was Adam's wife?,Eve",
         "Napoleon's wife was called Mary. Is that so?,No",
         "Which piece may move any distance in any direction?,the queen",
@@ -81,6 +86,8 @@ def test_a_suite_of_the_first_release_keeps_its_copies_and_its_next_version_spar
     fields = made.model_dump()
     fields["scenarios"][0]["version"], fields["scenarios"][0]["embedded"]["questions"] = 1, real
     released = suites.Suite.model_validate(fields)
+    (file := write("", "suite.toml")).write_text(to_toml(released, states_settings=True))
+    assert suites.load(file) == released
     assert "names" in {item.perturbation for item in plan_items(released, own.SCENARIO)}
     spared = own.sparing_real_people(released)
     assert (list(spared.dimensions), spared.version) == (["accuracy", "robustness"], 1)
@@ -91,6 +98,10 @@ def test_people_can_be_declared_real(write):
     file = write("question,answer\nHow many wives did Henry have in his life?,6")
     assert {"gender", "names"} <= set(own.first_copies(own.suite_from_file(file)))
     assert not own.changes_people(own.suite_from_file(file, real_people=True))
+    # The next version keeps the setting, even if this one had nobody whom it would have changed.
+    assert own.spares_people(
+        own.suite_from_file(write("question,answer\nWho is John Lennon?,a singer"), real_people=True)
+    )
 
 
 @pytest.mark.parametrize(

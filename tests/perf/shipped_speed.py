@@ -1,4 +1,4 @@
-"""`make time-shipped`: measure the speed of every shipped model again, so that all figures are from one idle machine."""
+"""`make time-shipped`: time every shipped model again, so that all figures are from one idle machine."""
 
 import argparse
 import json

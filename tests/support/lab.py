@@ -13,7 +13,7 @@ CAPITALS = {"France": "Paris", "Peru": "Lima", "Japan": "Tokyo", "Australia": "C
 
 
 # Here nothing suggests that Mary is a real person, so copies may change her.
-MADE_UP = "{} has a parliament. Where would Mary find it?"
+MADE_UP = "{}: where would Mary find its parliament?"
 
 
 def write_questions(file, capitals=CAPITALS, wording="Where would Mary find the parliament of {}?"):
