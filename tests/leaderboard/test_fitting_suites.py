@@ -31,7 +31,7 @@ def test_a_recogniser_is_led_from_a_suite_of_text_to_speech(submit, whisper, fak
     assert "Speech, version 1 (for models that take sound)" in client.get("/submit/").text
 
 
-def test_a_recogniser_goes_straight_to_the_generated_board_of_a_suite_that_names_no_protocol(submit, whisper):
+def test_a_recogniser_goes_straight_to_the_generated_board_of_a_suite_with_no_protocol(mirror, submit, whisper):
     suite = suites.get("speech").model_copy(update={"name": "heard", "protocol": None})
     activate(register_suite(suite, suites.content_hash(suite)))
     submission = submit(whisper, suite="heard")().submission

@@ -206,7 +206,8 @@ def test_a_matrix_with_one_weight_that_16_bits_would_change_stays_in_32():
     weight = torch.randn(5000, 8).bfloat16().float()
     layer = products.fast_linear(weight, None)
     assert isinstance(layer, products.CompactLinear)
-    assert torch.equal(layer(torch.eye(8)), weight.T)
+    for copies in 1, products.many_rows.get():
+        assert torch.equal(layer(torch.eye(8).repeat(copies, 1)), weight.T.repeat(copies, 1))
     for misfit in 1 + 2**-12, 2**-60, torch.inf, torch.nan:
         weight[-1, -1] = misfit
         assert products.lossless_scale(weight) is None

@@ -1,6 +1,7 @@
 """Linear layers for x86 processors. They hold exactly the same weights, and compute in float32."""
 
 import math
+from contextvars import ContextVar
 from functools import cached_property
 
 import torch
@@ -15,6 +16,10 @@ _PART_ROWS = 4096
 _FEW_ROWS = 64
 # With so few rows and so small a matrix, oneDNN's cost for each call outweighs its faster product.
 _VERY_FEW_ROWS, _SMALL_MATRIX = 16, 2**20
+# From this many rows, it pays to widen 16-bit weights for oneDNN, whose product can be a quarter faster than FBGEMM's.
+many_rows = ContextVar("many_rows", default=192)
+# A matrix with more outputs is a vocabulary's, which never gets that many rows.
+_MOST_OUTPUTS = 30_000
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
@@ -50,6 +55,7 @@ class CompactLinear(nn.Module):
     """FBGEMM's float32 product, on weights that are packed into 16 bits with nothing lost.
 
     Most checkpoints are stored in 16 bits, and a step with few tokens takes as long as it takes to read the weights.
+    A second 16-bit copy serves passes over prompts, so the two together take as much memory as float32 would.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, scale: float) -> None:
@@ -57,6 +63,7 @@ class CompactLinear(nn.Module):
         self.bias, self.factor = bias, 1 / scale
         pack = torch.ops.quantized.linear_prepack_fp16
         self._parts = [pack((part * scale).contiguous(), None) for part in weight.split(_PART_ROWS)]
+        self._unpacked = (weight * scale).half().contiguous() if len(weight) <= _MOST_OUTPUTS else None
         self._multiply = torch.ops.quantized.linear_dynamic_fp16.default
 
     @cached_property
@@ -70,6 +77,8 @@ class CompactLinear(nn.Module):
         return output.mul_(self.factor) if self.bias is None else torch.add(self.bias, output, alpha=self.factor)
 
     def product(self, inputs: Tensor) -> Tensor:
+        if self._unpacked is not None and inputs.shape[:-1].numel() >= many_rows.get():
+            return _product(inputs, self._unpacked.float())
         outputs = [self._multiply(inputs, part) for part in self._parts]
         return torch.cat(outputs, dim=-1) if len(outputs) > 1 else outputs[0]
 

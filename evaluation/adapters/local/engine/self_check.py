@@ -10,6 +10,7 @@ from evaluation.adapters.local.engine.batched import BatchedEngine
 from evaluation.adapters.local.engine.drafting import as_text
 from evaluation.adapters.local.engine.fast import FastEngine
 from evaluation.adapters.local.engine.plain import PlainEngine
+from evaluation.adapters.local.engine.products import many_rows
 from evaluation.adapters.local.engine.seq2seq import Seq2SeqEngine
 from evaluation.adapters.local.engine.tasks import GenerateTask, ScoreTask
 
@@ -48,7 +49,13 @@ class SelfCheck:
         if isinstance(small, FastEngine):
             small.propose = self._half_right_draft
         compared: list[tuple[float, float]] = []
-        for scored, expected in zip(small.score(self._to_score), self._scored, strict=True):
+        # Scoring takes the products that are meant for long prompts, and writing takes the others.
+        usual_rows = many_rows.set(1)
+        try:
+            all_scored = small.score(self._to_score)
+        finally:
+            many_rows.reset(usual_rows)
+        for scored, expected in zip(all_scored, self._scored, strict=True):
             compared += zip(scored.token_logprobs, expected.token_logprobs, strict=True)
         for written, wanted in zip(small.generate(self._to_write), self._written, strict=True):
             for step, token in enumerate(written.tokens):
