@@ -13,6 +13,7 @@ from pathlib import Path
 
 import django
 
+from evaluation.scenarios.mmlu import SOURCE as MMLU
 from tests.support.site import Site, sextant
 
 HERE = Path(__file__).parent
@@ -44,12 +45,19 @@ def use_a_site(scratch, out):
     suite = HERE / "suite.toml"
     run("evaluate", MODEL, "--suite", suite, "--out", out / "record")
     run("evaluate", "baseline:random", "--suite", suite, "--out", scratch / "shipped")
-    with Site(scratch, SEXTANT_FIXTURES=str(scratch / "shipped"), SEXTANT_SNAPSHOT_HOURS="0") as site:
+    # The site finds only the data that the suite reads, so that nobody's published votes end up in its database.
+    for path in MMLU.files:
+        (file := scratch / "mirror" / MMLU.repo / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(MMLU.read(path))
+    (scratch / "votes.csv").write_text("Model A,Model B,Winner\nsmall,large,B\nlarge,small,tie\n")
+    folders = {"SEXTANT_FIXTURES": str(scratch / "shipped"), "SEXTANT_DATA_MIRROR": str(scratch / "mirror")}
+    with Site(scratch, **folders, SEXTANT_SNAPSHOT_HOURS="0") as site:
         site.sql("UPDATE benchmarks_suiteversion SET status = 'active' WHERE name = 'kept'")
         assert site.follow(site.submit(MODEL, suite="kept"))[-1]["status"] == "finished"
         for arguments in (
             ("shell", "--command", FLAG_AND_UPLOAD),
             ("import_results", HERE.parent / "data/lm-eval-run"),
+            ("import_votes", scratch / "votes.csv", "--arena", "kept-votes"),
             ("round", "open"),
             ("snapshot", "create", "--suite", "kept", "--out", out / "snapshot.zip"),
         ):
