@@ -38,7 +38,7 @@ bench: .venv/.installed
 # Makes each shipped record that is missing, without its harmful replies. To remake one, delete its folder first.
 # Left to itself, pythia runs unbatched, which is slow on core. docs/performance.md says why.
 fixtures: .venv/.installed
-	@$(call records,quick,$(PYTHIA) $(FIVE),--suite quick)
+	@$(call records,quick,$(PYTHIA) $(FIVE) HuggingFaceTB/SmolLM2-360M-Instruct,--suite quick)
 	@$(call records,quick-generated,google/flan-t5-small $(BASELINES),--suite quick --protocol generated)
 	@$(call records,core,$(FIVE),--suite core)
 	@$(call records,core,$(PYTHIA),--suite core --engine fast)
