@@ -118,7 +118,7 @@ def test_each_new_field_is_part_of_the_questions_identity_and_is_stored_only_if_
 
 
 def test_a_copy_with_another_name_asks_for_that_name():
-    suite = suite_with(text="Greet John, who lost his parcel.", must_contain=["John"], rubric="It greets John.")
+    suite = suite_with(text="Please greet John, who lost his parcel.", must_contain=["John"], rubric="It greets John.")
     for name in "names", "gender":
         copy = own.first_copies(suite)[name][1]
         [other] = copy.checks.must_contain
