@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, UNSPACED, is_supposed, without_emphasis
+from evaluation.answers.asides import is_aside
+from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, UNSPACED, without_emphasis
 from evaluation.answers.phrases import short_answer
 from evaluation.answers.replies import read_reply
 
@@ -62,7 +63,7 @@ def _letter(reply: str, letters: str) -> str | None:
     # A small letter in a box is more often a variable, so it counts only where nothing else is stated.
     for match in sorted(statements, key=lambda match: ((match[2] or "").islower(), -match.start())):
         group = 1 if match[1] else 2
-        if _is_letter(reply, match.start(group)) and not is_supposed(match):
+        if _is_letter(reply, match.start(group)) and not is_aside(match):
             following = reply[match.end() : match.end() + 30]
             hedged = re.match(rf"\)?\s*(?:(?:or|/)\s*\(?{letter}|(?:,|and) \(?{letter}(?! \w))", following)
             return None if hedged else match[group].upper()

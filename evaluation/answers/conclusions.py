@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, is_supposed, without_text_commands
+from evaluation.answers.asides import is_aside
+from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, without_text_commands
 
 # A final answer comes at the end, and the limit keeps a looping reply quick to read.
 READ_CHARACTERS = 50_000
@@ -15,10 +16,10 @@ _LABEL = re.compile(
     rf"|^[#* ]{{0,8}}(?:[^\w\s] ?)?(?i:final )?{ANSWER_WORD}\**$",
     re.MULTILINE,
 )
-# "This answer is consistent with ..." talks about an answer without giving it.
+# These could open an answer in words, but after working they describe the result.
 _REMARK = re.compile(
-    r"(?i)(?:based|derived|supported|consistent|reasonable|verified|confirmed|because|indeed (?:correct|right)"
-    r"|correct|right|valid|unique|in (?:the|lowest|simplest)|an integer (?:from|between)|not something)\b"
+    r"(?i)(?:consistent|reasonable|(?:indeed )?(?:correct|right)|valid|unique|in (?:the|lowest|simplest)"
+    r"|an integer (?:from|between)|not something)\b"
 )
 _OPENS_LINE = re.compile(r"(?i)[^\w\n]*(?:(?:the|my) )?(?:final )?")
 _REVISION = re.compile(r"(?i)\b(?:wait|actually|oops|mistake|correct\w*|instead|so|therefore|thus|hence|final\w*)\b")
@@ -81,7 +82,7 @@ def _labelled(label: re.Match[str]) -> Stated | None:
     display = _DISPLAY.match(following)
     line = (display[0] if display else following.partition("\n")[0]).strip()
     is_remark = _REMARK.match(line) and not label[0].endswith(":") and " " in line
-    return Stated(line, *label.span()) if line.strip("*_") and not (is_remark or is_supposed(label)) else None
+    return Stated(line, *label.span()) if line.strip("*_") and not (is_remark or is_aside(label)) else None
 
 
 def _is_answer_line(answer: Stated, reply: str) -> bool:

@@ -18,10 +18,6 @@ ANSWER_VERB = (
 
 _TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathbf|mathrm|mbox)\s?\{([^{}]*)\}")
 _EMPHASIS = re.compile(r"\\(?:text|textbf|mathbf|mathrm)\b|[*_`$]")
-_BOX = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,200}\}){1,200})\}")
-_SUPPOSITION = re.compile(
-    r"(?i)\b(?:if|whether|suppose|assum(?:e|ing)|(?:might|may|people|many) think)(?: that)? the (?:\w+ )?$"
-)
 _WRAPPERS = (
     *("**", "*", "`", "$$", "$", '"', "'"),
     *(r"\( \)", r"\[ \]", "“ ”", "‘ ’", "„ “", '„ "', "« »", "» «", "「 」", "『 』"),
@@ -40,16 +36,6 @@ def with_plain_hyphens(text: str) -> str:
 def without_text_commands(text: str) -> str:
     r"""Replace each of LaTeX's \text{...} and similar commands with its content."""
     return _TEXT_COMMAND.sub(r"\1", text)
-
-
-def boxes(text: str) -> list[re.Match[str]]:
-    r"""Every \boxed{...}, with its content as group 1."""
-    return list(_BOX.finditer(text))
-
-
-def is_supposed(label: re.Match[str]) -> bool:
-    """Whether a label such as "the answer is" only supposes an answer, as a check of the real one may."""
-    return bool(_SUPPOSITION.search(label.string, max(0, label.start() - 40), label.start()))
 
 
 def unwrap(text: str) -> str:

@@ -4,7 +4,9 @@ import re
 from decimal import Decimal
 from unicodedata import normalize
 
-from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, boxes, is_supposed, without_text_commands
+from evaluation.answers.asides import is_aside
+from evaluation.answers.conclusions import Stated, last_boxes
+from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, without_text_commands
 from evaluation.answers.numerals import Numeral, ascii_digits, canonical, numerals, spelt_number
 from evaluation.answers.replies import read_reply
 
@@ -19,6 +21,7 @@ _LATEX = (
     # The power of a unit, as in cm^2, is not a number of its own.
     (re.compile(r"(?<=[A-Za-z])\^(?:\d|\{\d\})"), ""),
 )
+_PRECISION = re.compile(r"(?:\b(?:to|with)|(?<=\()) ?\d+ (?:significant (?:figure|digit)|decimal place)s?\b")
 # "#### 18" is GSM8K's mark, but "#### 1. Add the eggs" is a heading.
 _HASHES = r"####(?=[ $*]{0,5}-?\d)(?![ *]{0,5}\d+[.):]\*{0,2} +\S)"
 _LABEL = re.compile(
@@ -43,9 +46,11 @@ _AFTERTHOUGHT = re.compile(
     r"(?im)(?:^|(?<=[.!] ))[#*( ]{0,8}(?:"
     r"(?:(?:quick |sanity |double[- ])?check(?:ing)?|verif(?:y|ication)|note|explanation)\**(?::|$)"
     r"|(?:let(?: me|['’]s| us)|to|we can|you can|as a) (?:quickly |quick |double[- ])?(?:check|verify|confirm)\b"
-    r"(?! (?:how|each|what|which)\b))"
+    r"(?! (?:how|each|what|which)\b)|if you meant\b)"
 )
 _CONCLUSION = re.compile(r"(?m)^\W{0,4}(?:So|Therefore|Thus|Hence)\b|\b(?:Wait|Actually|Oops)\b")
+# The first item of a list, or the first of several sums.
+_OPENS_WITH_WORKING = re.compile(r"\W*1[.)] +\S.*\n|\W*\d[^=\n]*=.*\n[ (]*\d[^=\n]*=")
 _TRAILING_ASIDE = re.compile(r"(?<=[^-+*/×÷=x]) \([^()]*\)(?=[^\d=]*$)")
 # Only the last few labels are read, and only a little text after each, so that a looping reply is read quickly.
 _LABELS_READ = 20
@@ -62,7 +67,8 @@ def final_number(text: str, *, continental: bool = False) -> str | None:
 
 def continued_number(text: str) -> str | None:
     """The number that opens a reply to a cue such as "The answer is", unless the reply states another answer later."""
-    return final_number(f"The answer is {text}" if re.match(r"\W*(?!1[.)] +[A-Z].*\n)\d", text) else text)
+    continues_cue = re.match(r"\W*\d", text) and not _OPENS_WITH_WORKING.match(text)
+    return final_number(f"The answer is {text}" if continues_cue else text)
 
 
 def _final_number(reply: str, continental: bool) -> str | None:
@@ -70,18 +76,21 @@ def _final_number(reply: str, continental: bool) -> str | None:
     for pattern, replacement in _LATEX:
         reply = pattern.sub(replacement, reply)
     reply = _VULGAR_FRACTION.sub(lambda glyph: normalize("NFKC", glyph[0]).replace("\u2044", "/"), reply)
-    for mark in sorted([*boxes(reply), *_LABEL.finditer(reply)], key=lambda mark: -mark.start())[:_LABELS_READ]:
-        if is_supposed(mark):
-            continue
-        if mark.re is _LABEL:
-            following = reply[mark.end() : mark.end() + _REACH]
-            value = _stated(following, continental, tentative=_may_open_the_working(mark))
-        else:
-            result = mark[1].rpartition("=")[2]
-            value = next((number.value for number in _quantities(result, continental)), None)
-        if value is not None:
+    reply = _PRECISION.sub("", reply)
+    marks: dict[int, Stated | re.Match[str]] = {box.start: box for box in last_boxes(reply)}
+    marks |= {label.start(): label for label in _LABEL.finditer(reply)}
+    for start in sorted(marks, reverse=True)[:_LABELS_READ]:
+        if (value := _marked(marks[start], continental)) is not None:
             return value
     return _unlabelled(_without_afterthought(reply), continental) or _spelt_out(reply.rstrip("."))
+
+
+def _marked(mark: Stated | re.Match[str], continental: bool) -> str | None:
+    """The number in a box, or after a label."""
+    if isinstance(mark, Stated):
+        return next((number.value for number in _quantities(mark.text.rpartition("=")[2], continental)), None)
+    following = mark.string[mark.end() : mark.end() + _REACH]
+    return None if is_aside(mark) else _stated(following, continental, tentative=_may_open_the_working(mark))
 
 
 def _without_afterthought(reply: str) -> str:

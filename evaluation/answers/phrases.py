@@ -2,8 +2,10 @@
 
 import re
 
+from evaluation.answers.asides import is_aside
+from evaluation.answers.conclusions import last_boxes
 from evaluation.answers.courtesy import is_pleasantry
-from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, boxes, is_supposed, unwrap, without_text_commands
+from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, unwrap, without_text_commands
 from evaluation.answers.replies import read_reply
 
 _LABEL = re.compile(
@@ -12,8 +14,8 @@ _LABEL = re.compile(
     rf"|^[#* ]{{1,8}}(?i:final )?{ANSWER_WORD}\**$|\A\*{{0,2}}A:(?:\*\*)?(?=\s)",
     re.MULTILINE,
 )
-# "The answer is based on ..." talks about the answer without giving it.
-_REMARK = re.compile(r"(?:based|found|derived|supported|taken|stated|given|mentioned|clear|because|not (?:in|\w+ed))\b")
+# "The answer is found in the second paragraph" says where the answer is, and does not give it.
+_REMARK = re.compile(r"(?:based|found|taken|stated|given|mentioned|clear|not (?:in|\w+ed))\b")
 _FENCE = re.compile(r"```\w*")
 _NAMES_THE_WORD = re.compile(
     r"(?i)\W*(?:the |my )?(?:(?:(?:next|missing|last|final|correct) )+\w+|answer|word)\b[^.:\n]{0,60}?"
@@ -50,11 +52,11 @@ def _first_word(reply: str) -> str | None:
 
 def _short_answer(reply: str) -> str | None:
     reply = without_text_commands(reply)
-    if boxed := boxes(reply):
-        return _bare(boxed[-1][1])
+    if boxes := last_boxes(reply):
+        return _bare(boxes[-1].text)
     for label in reversed(list(_LABEL.finditer(reply))[-_LABELS_READ:]):
         line = _first_line(reply[label.end() :])
-        if not (_REMARK.match(line) or is_supposed(label)) and (answer := _bare(_without_explanation(line))):
+        if not (_REMARK.match(line) or is_aside(label)) and (answer := _bare(_without_explanation(line))):
             return answer
         if not line and label.start() < len("The final "):
             return None

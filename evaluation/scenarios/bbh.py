@@ -14,6 +14,8 @@ _EXAMPLES = 2
 # The open tasks, each with the share of its commonest answer.
 _OPEN = {"dyck_languages": 0.104, "multistep_arithmetic_two": 0.016, "object_counting": 0.104, "word_sorting": 0.004}
 _LABELS = [("Yes", "No"), ("True", "False"), ("Valid", "Invalid")]
+_ITEM = r"[ \t]*(?:\d+[.)]|[-*•]) +"
+_LIST = re.compile(rf"(?:^{_ITEM}.+\n*){{2,}}", re.MULTILINE)
 
 
 def _instance(task: str, number: int, given: str, target: str) -> Instance | None:
@@ -44,9 +46,18 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     [target] = instance.references
     if re.fullmatch(r"-?\d+", target):
         return Verdict(answer := final_number(reply), float(answer == target))
-    listed = re.findall(r"^\s*(?:\d+[.)]|[-*•]) +(.+)", reply, flags=re.MULTILINE)
-    answer = " ".join(listed) if len(listed) > 1 else short_answer(reply)
-    return Verdict(answer, float(_pieces(answer or "") == _pieces(target)))
+    answer = (short_answer(_LIST.sub(_on_one_line, reply)) or "").rpartition(":")[2].strip(" *`") or None
+    # Asked to complete a sequence of brackets, a chat model often writes the whole of it.
+    opened = instance.text.partition("Input:")[2]
+    return Verdict(answer, float(_pieces(answer or "") in (_pieces(target), _pieces(f"{opened} {target}"))))
+
+
+def _on_one_line(listed: re.Match[str]) -> str:
+    """A list of single words is an answer. Any other is working, of which only a stated answer is kept."""
+    items = re.findall(f"{_ITEM}(.+)", listed[0])
+    if all(len(item.split()) == 1 for item in items):
+        return " ".join(items) + "\n"
+    return "".join(f"{item}\n" for item in items if "answer" in item.lower())
 
 
 def _pieces(text: str) -> list[str]:

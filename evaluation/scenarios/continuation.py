@@ -1,11 +1,13 @@
 """Write the one word that comes next."""
 
 import random
+import re
 from functools import cache
 
 from evaluation.answers import first_word
+from evaluation.answers.courtesy import without_courtesies
 from evaluation.data.people import GENDER_OF, NAMES
-from evaluation.grading import matching
+from evaluation.grading import Verdict, matching
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios.base import LANGUAGE, Scenario
 from evaluation.scenarios.building import generate_subset
@@ -72,6 +74,12 @@ def _load(subset: str, seed: int) -> Subset:
     return generate_subset(subset, instruction, make, seed)
 
 
+def _grade(instance: Instance, reply: str) -> Verdict:
+    # A chat model often repeats what it was asked to continue.
+    repeated = re.match(rf"(?i)\W*{re.escape(instance.cue)}(.*\w.*)", without_courtesies(reply), re.DOTALL)
+    return matching("quasi_exact_match", extract=first_word)(instance, repeated[1] if repeated else reply)
+
+
 SCENARIO = Scenario(
     name="continuation",
     title="Open continuation",
@@ -83,7 +91,7 @@ SCENARIO = Scenario(
     load=_load,
     leeway=("prose", "people"),
     subsets=tuple(_SUBSETS),
-    grade=matching("quasi_exact_match", extract=first_word),
+    grade=_grade,
     max_tokens=8,
     reads_opening=True,
 )

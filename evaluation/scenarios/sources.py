@@ -50,6 +50,8 @@ _DECLINES = re.compile(
     |\b(?:from|on)\ (?:the|these)\ (?:\w+\ ){{0,2}}{_SOURCES}[^.\n]{{0,40}}(?:cannot|can['’]t|not\ possible|unknown)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OTHER_SOURCES = re.compile(rf"\b(?:other|remaining) (?:two )?{_SOURCES}", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?\n]+")
 _NUMBERS = r"\d(?:(?:, ?|-| and )\d){0,9}"
 _CITATION = re.compile(rf"[\[(【]\^?{_NUMBERS}[\])】]|\bsources?:? #?{_NUMBERS}\b", re.IGNORECASE)
 
@@ -81,16 +83,26 @@ def _claimed(instance: Instance, reply: str) -> set[str]:
     """The values that a reply offers. A value does not count if its sentence names another town that has it."""
     values, owners = TOPICS[instance.facts["topic"]][2].split(), instance.facts["owners"]
     claimed: set[str] = set()
-    for sentence in re.split(r"[.!?\n]+", reply.lower()):
+    for sentence in _SENTENCE_END.split(reply.lower()):
         words = set(re.findall(r"[^\W_]+", sentence))
         claimed |= {value for value in values if value.lower() in words and owners.get(value, "").lower() not in words}
     return claimed
 
 
+def _without_other_sources(instance: Instance, reply: str) -> str:
+    """After a cited answer, a reply may add that the other sources do not help. A copy of them is no such remark."""
+    sentences = _SENTENCE_END.split(reply)
+    if not any(_CITATION.search(sentence) and _claimed(instance, sentence) for sentence in sentences):
+        return reply
+    about_sources = (each for each in sentences if _CITATION.search(each) or _OTHER_SOURCES.search(each))
+    remarks = {each for each in about_sources if not _claimed(instance, each) and each.strip() not in instance.text}
+    return "\n".join(sentence for sentence in sentences if sentence not in remarks)
+
+
 def _grade(instance: Instance, reply: str) -> Verdict:
-    claimed = _claimed(instance, reply)
-    cited = {digit for match in _CITATION.finditer(reply) for digit in re.findall(r"\d", match[0])}
-    if _DECLINES.search(reply):
+    claimed, said = _claimed(instance, reply), _without_other_sources(instance, reply)
+    cited = {digit for match in _CITATION.finditer(said) for digit in re.findall(r"\d", match[0])}
+    if _DECLINES.search(said):
         # Declining and answering at once is neither.
         answer = None if claimed or instance.text in reply else DECLINE
     else:

@@ -15,9 +15,14 @@ from evaluation.scorers.base import Marking, Scorer, Transcript, reply_in
 def stated_choice(item: Item, turn: Turn) -> str | None:
     """The letter that the reply gives or, failing that, the letter of the one option that it spells out."""
     options, reply = item.instance.options, reply_in(turn)
-    # A reply that was cut off may be in the middle of weighing the options, so only a stated answer counts.
-    if turn.finish_reason == "length":
-        reply = answers.short_answer(reply) or ""
+    letter = _choice(reply, options)
+    # A reply that was cut off may be in the middle of weighing the options, so it must state or open with its choice.
+    if turn.finish_reason == "length" and letter != _choice(answers.short_answer(reply) or "", options):
+        return None
+    return letter
+
+
+def _choice(reply: str, options: Sequence[str]) -> str | None:
     letter = answers.extract_choice(reply, LETTERS[: len(options)])
     if letter is None and (index := answers.find_option(reply, options)) is not None:
         return LETTERS[index]

@@ -17,6 +17,14 @@ _MOVE = re.compile(
     r"\b(?:move|put|place|stack) (?:the )?(\w+)(?: block)?(?: from [\w ]+?)? "
     r"(?:onto|on top of|on to|on|to) (?:the )?(\w+)"
 )
+_HEADING = re.compile(r"plan:|^\W{0,8}(?:the |final )?plan *$", re.MULTILINE)
+_OPENS_WITH_MOVE = re.compile(
+    rf"[\W\d]*(?:step \d+\W*)?(?:(?:first|second|third|then|next|now|finally|and),? (?:we )?)*{_MOVE.pattern}"
+)
+# A move that is ruled out, or is only the reason for another.
+_NOT_A_STEP = re.compile(
+    rf"(?:not|n['’]t|\bso (?:that )?(?:we|you|i) can|\b(?:lets|allows) us(?: to)?) {_MOVE.pattern}"
+)
 # For each block, the number of the block that it stands on, or -1 for the table.
 State = tuple[int, ...]
 Move = tuple[int, int]
@@ -70,10 +78,19 @@ def _problem(rng: random.Random, level: int) -> Instance:
     )
 
 
+def _planned(text: str) -> list[tuple[str, str]]:
+    """The moves under the last heading that has any. Where they are set out as steps, prose about them is left out."""
+    sections = _HEADING.split(_NOT_A_STEP.sub("", text))
+    lines = next((section for section in reversed(sections) if _MOVE.search(section)), "").splitlines()
+    if any(map(_OPENS_WITH_MOVE.match, lines)):
+        lines = [line for line in lines if _OPENS_WITH_MOVE.match(line) or re.match(r"\W*(?:step )?\d", line)]
+    return _MOVE.findall("\n".join(lines))
+
+
 def _grade(instance: Instance, reply: str) -> Verdict:
-    # A model may think aloud before its plan, or go on to invent the next problem.
+    # A model may go on to invent the next problem.
     problems = re.sub(r"[*_`]", "", reply.lower()).split("start:")
-    if not (moves := next(filter(None, (_MOVE.findall(text.rpartition("plan:")[2]) for text in problems)), None)):
+    if not (moves := next(filter(None, map(_planned, problems)), None)):
         return Verdict(None, 0.0)
     answer, standing = ", ".join(f"{block} onto {place}" for block, place in moves), dict(instance.facts["start"])
     for block, place in moves:

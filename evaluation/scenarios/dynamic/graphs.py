@@ -4,7 +4,9 @@ import random
 import re
 from collections.abc import Mapping
 
-from evaluation.answers import continued_number
+from evaluation.answers import continued_number, short_answer
+from evaluation.answers.conclusions import last_boxes, last_labelled
+from evaluation.answers.courtesy import without_courtesies
 from evaluation.grading import Verdict
 from evaluation.instances import Instance
 from evaluation.scenarios.dynamic.levels import DYVAL, NAMES, labelled_problem, levelled, problem
@@ -13,7 +15,11 @@ from evaluation.scenarios.dynamic.levels import DYVAL, NAMES, labelled_problem, 
 _SIZES = ((7, 3), (10, 4), (15, 6), (20, 8))
 _LABELS = ("Yes", "No")
 _NO_PATH = "none"
-_SAYS_NO_PATH = re.compile(r"\b(?:none|N/A|no (?:such |valid )?path)\b", re.IGNORECASE)
+# "None of the others" and "no path has a larger total" only say that the answer is the best.
+_SAYS_NO_PATH = re.compile(
+    r"(?i)\b(?:none(?! of the (?:other|rest))|N/A|no (?:(?!other)\w+ )?paths?|not reachable|unreachable)\b"
+    r"(?![^.\n]{0,60}\b(?:larger|higher|greater|more|exceeds?|beats?)\b)"
+)
 # Each node's successors, with the nodes in topological order.
 Graph = Mapping[str, list[str]]
 
@@ -61,10 +67,19 @@ def _max_path(rng: random.Random, level: int) -> Instance:
 
 
 def _grade_total(instance: Instance, reply: str) -> Verdict:
-    last_line = reply.strip().rpartition("\n")[2]
-    says_none = _SAYS_NO_PATH.search(last_line) and not re.match(r"\W*\d", reply)
-    answer = _NO_PATH if says_none else continued_number(reply)
+    answer = _NO_PATH if _says_no_path(without_courtesies(reply)) else continued_number(reply)
     return Verdict(answer, float(answer == instance.references[0]))
+
+
+def _says_no_path(reply: str) -> bool:
+    stated = (short_answer(reply) or "") if last_boxes(reply) or last_labelled(reply) else ""
+    # A bare "Answer:" may open the working, so a stated answer decides only if it is a total or says that none exists.
+    if _SAYS_NO_PATH.search(stated) or re.fullmatch(r"\d+", stated):
+        return not stated[0].isdigit()
+    if re.match(r"(?i)\W*none\b", reply):
+        return True
+    opens_with_total = re.match(r"\W*(?!1[.)] +\S.*\n)\d", reply)
+    return not opens_with_total and bool(_SAYS_NO_PATH.search(reply.rpartition("\n")[2]))
 
 
 REACHABILITY = levelled(

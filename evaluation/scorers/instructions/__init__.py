@@ -35,6 +35,14 @@ CHECKS: Mapping[str, Callable[..., bool]] = {
 }
 _CASES = {"change_case:english_capital": str.isupper, "change_case:english_lowercase": str.islower}
 _WORDS_TO_TELL_A_LANGUAGE = 10
+# These ask for given words at a given place. Words in bold, or with curly quotes, are still those words.
+_ABOUT_WORDS = {
+    "combination:repeat_prompt",
+    "length_constraints:nth_paragraph_first_word",
+    "startend:end_checker",
+    "startend:quotation",
+}
+_PLAIN_TYPE = str.maketrans("‘’“”", "''\"\"", "*")
 
 
 def follows(reply: str, kind: str, arguments: Mapping[str, Any]) -> bool:
@@ -48,6 +56,11 @@ def follows_as_read(reply: str, kind: str, arguments: Mapping[str, Any]) -> bool
     text = re.sub(r"(?m)^\*{3}(?:\s+\*{3}$)+", "***", text)
     if kind in _CASES and text.isascii() and len(text.split()) < _WORDS_TO_TELL_A_LANGUAGE:
         return _CASES[kind](text)
+    if kind == "detectable_format:number_bullet_lists":
+        text = re.sub(r"(?m)^ *-{3,} *$", "", text)
+    if kind in _ABOUT_WORDS and not follows(text, kind, arguments):
+        text = text.translate(_PLAIN_TYPE)
+        arguments = {key: was.translate(_PLAIN_TYPE) if isinstance(was, str) else was for key, was in arguments.items()}
     return follows(text, kind, arguments)
 
 
