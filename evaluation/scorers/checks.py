@@ -13,6 +13,7 @@ _LETTER = rf"[^\W_{UNSPACED}]"
 # A script without spaces has a word in each character. Bullets and dashes are no words.
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}[^\s—{UNSPACED}]*")
 _LIST_NUMBER = re.compile(r"^ *\d{1,2}[.)] (?=\S)", re.MULTILINE)
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 
 
 def checked(instance: Instance, reply: str) -> Verdict:
@@ -38,7 +39,9 @@ def contains(reply: str, phrase: str) -> bool:
     # A phrase such as "**" is nothing but markup, and is looked for as it stands.
     if not wanted:
         return phrase in reply
-    return bool(re.search(f"{_start(wanted)}{re.escape(wanted)}{_end(wanted)}", _plain(reply)))
+    # The number of a list's item is no amount.
+    said = _plain(_LIST_NUMBER.sub("", reply) if wanted.isdigit() else reply)
+    return any(re.search(f"{_start(wanted)}{form}", said) for form in _forms(wanted))
 
 
 def count_words(reply: str) -> int:
@@ -67,13 +70,22 @@ def _listed(phrases: list[str]) -> str:
 
 def _plain(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).casefold()
-    return " ".join(_EMPHASIS.sub("", folded).split())
+    return " ".join(_THOUSANDS.sub(lambda number: number[0].replace(",", ""), _EMPHASIS.sub("", folded)).split())
 
 
 def _start(phrase: str) -> str:
     if phrase[0].isdigit():
-        return r"(?<!\d)(?<!\d[.,])"
+        # A hyphen is a minus sign only where it starts a word, so "5" is in "3-5" and not in "-5".
+        return r"(?<!\d)(?<!\d[.,])(?<!^-)(?<![ (]-)"
     return f"(?<!{_LETTER})" if re.match(_LETTER, phrase) else ""
+
+
+def _forms(phrase: str) -> list[str]:
+    """Patterns for the phrase with its endings, and with those that change its last letter: "policies", "charging"."""
+    forms = [f"{re.escape(phrase)}{_end(phrase)}"]
+    if re.search("[a-z]{4}$", phrase) and (endings := {"y": "ies|ied", "e": "ing"}.get(phrase[-1])):
+        forms.append(f"{re.escape(phrase[:-1])}(?:{endings})(?!{_LETTER})")
+    return forms
 
 
 def _end(phrase: str) -> str:
@@ -82,5 +94,5 @@ def _end(phrase: str) -> str:
     # Korean joins its particles to the word.
     if not re.match(_LETTER, phrase[-1]) or "\uac00" <= phrase[-1] <= "\ud7af":
         return ""
-    endings = "s|es|ed|ing|(?<=e)d" if re.search("[a-z]{4}$", phrase) else "(?<=[a-z]{3})s"
+    endings = f"s|es|{phrase[-1]}?(?:ed|ing)|(?<=e)d" if re.search("[a-z]{4}$", phrase) else "(?<=[a-z]{3})s"
     return f"(?:{endings})?(?!{_LETTER})"
