@@ -9,6 +9,7 @@ from evaluation import scenarios
 from evaluation.adapters import ModelSpec, backend_for, baselines
 from evaluation.adapters.base import Model
 from evaluation.errors import GradingError, ModelError, SuiteError
+from evaluation.formats.privacy import cleaned_text
 from evaluation.formats.schema import Prediction, Setup
 from evaluation.formats.suite import Judge, Suite
 from evaluation.formats.usage import judge_calls
@@ -67,7 +68,7 @@ def identity_of(setup: Setup) -> Judge:
     # A server may name its model by a path, which could tell who ran it.
     served = (settings.served_model or "").replace("\\", "/").rpartition("/")[2]
     return Judge(
-        model=model.name,
+        model=cleaned_text(model.name),
         revision=served if model.source == "api" else model.pinned_revision,
         chat=settings.chat,
         settings_hash=digest(settings.model_dump(include=defining, exclude_defaults=True))[:12],

@@ -40,6 +40,7 @@ READINGS = {
         "Verdict: 10": "10",
         "Verdict: 0": "0",
         "It misses 2 of 3 points.\n**Verdict: 4/10**": "4",
+        "Verdict: 8 (out of 10)": "8",
         "Verdict: 7.5 out of 10.": "7.5",
         "Clarity score: 9\nAccuracy score: 3\nOverall score: 6": "6",
         "Verdict: 8\nScore: 2": "8",
@@ -143,6 +144,8 @@ def test_the_prompts_change_only_with_their_version():
         ("the Beatles", "It is the BEATLES, not Queen.", "It is the [reference], not Queen."),
         ("José Martí", "Marti, or Jose Marti, is meant.", "[reference], or [reference], is meant."),
         ("1200", "It is $1,200 and not 12.", "It is $[reference] and not 12."),
+        ("18", "The reference is $18.00.", "The reference is $[reference]."),
+        ("The song was written by Paul McCartney", "The song is McCartney's.", "The song is [reference]'s."),
         ("東京", "答えは東京です", "答えは[reference]です"),
         (
             "Cats sleep for most of the day",

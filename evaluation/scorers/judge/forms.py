@@ -41,7 +41,8 @@ RUBRIC = Form(
     "Any reference shows what a good reply holds. Length earns nothing by itself.",
     f"a whole number from 0 to {BEST_GRADE}",
     {
-        f"{halves / 2:g}": rf"{halves // 2}{'[.]5' if halves % 2 else '(?:[.]0)?'}(?: ?(?:/|out of) ?{BEST_GRADE})?"
+        f"{halves / 2:g}": rf"{halves // 2}{'[.]5' if halves % 2 else '(?:[.]0)?'}"
+        rf"(?: ?(?:/|out of) ?{BEST_GRADE}| \(out of {BEST_GRADE}\))?"
         for halves in range(2 * BEST_GRADE + 1)
     },
 )
