@@ -42,6 +42,7 @@ class _CallableBackend(Backend):
 def backend_for(spec: ModelSpec) -> Backend:
     """The backend that the name's KIND picks. Without a KIND, an address means an API, and all else is local."""
     kind, colon, _ = spec.name.strip().partition(":") if isinstance(spec.name, str) else ("", "", "")
+    kind = kind if kind in _KINDS.names() else kind.lower()
     backend = _as_backend(_KINDS.get(kind)) if colon and kind in _KINDS.names() else LOCAL
     # An endpoint's own name for a model can have a colon in it.
     return API if spec.base_url and "base_url" not in backend.options else backend

@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from evaluation.adapters import hub, loadable, lora
 from evaluation.adapters.inputs import require_inputs
+from evaluation.data.paths import expanded
 from evaluation.errors import ModelError, TransientError, first_line
 from evaluation.formats.schema import ModelInfo
 from evaluation.formats.training_steps import split_step
@@ -58,6 +59,12 @@ class Checkpoint:
                 if Path(shard).name != shard or not shard.endswith(".safetensors"):
                     raise ModelError(
                         f"The index of {self.info.name} names {shard!r}, not a safetensors file beside it."
+                    )
+                # A file of another name would be left out of the model's revision and of its size.
+                if not hub.MODEL_FILE.fullmatch(shard):
+                    raise ModelError(
+                        f"The index of {self.info.name} names {shard!r}, not a file like "
+                        "model-00001-of-00002.safetensors. Save the model again with save_pretrained()."
                     )
         elif not (self.folder / "model.safetensors").exists():
             raise ModelError(f"{self.info.name} has no model.safetensors. Save it with save_pretrained().")
@@ -103,7 +110,7 @@ def locate(
 ) -> Checkpoint:
     """A folder as it is, or a Hub model, downloaded at one commit unless it cannot take these `inputs`."""
     text = os.fspath(name)
-    folder = Path(text).expanduser()
+    folder = expanded(text)
     if text and folder.is_dir():
         if revision:
             raise ModelError(f"{text} is a folder, so it has no revision {revision!r}.")
@@ -170,8 +177,11 @@ def _from_folder(folder: Path) -> Checkpoint:
         raise hub.gguf_refusal(str(gguf), on_hub=False)
     hashes = {}
     for file in _files(folder, hub.ADAPTER_FILE if _is_adapter(folder) else hub.MODEL_FILE):
-        with file.open("rb") as stream:
-            hashes[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+        try:
+            with file.open("rb") as stream:
+                hashes[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+        except OSError as error:
+            raise ModelError(f"Cannot read {file} ({error.strerror}).") from error
     # A language model's revision leaves out its processor, so that its id is the same as in records of text alone.
     if not (hashes.keys().isdisjoint(loadable.PROCESSOR_FILES) or _is_recogniser(folder)):
         hashes = {name: sha256 for name, sha256 in hashes.items() if name not in loadable.PROCESSOR_FILES}
@@ -180,7 +190,7 @@ def _from_folder(folder: Path) -> Checkpoint:
         return checkpoint
     base, revision = lora.read_config(folder.name, folder).base
     # This is checked before the base is located, since an adapter may name itself.
-    if _is_adapter(Path(base).expanduser()) or (located := locate(base, revision)).adapter:
+    if _is_adapter(expanded(base)) or (located := locate(base, revision)).adapter:
         raise ModelError(f"The base of {folder.name} is an adapter too. Merge that into its own base first.")
     return _on_base(checkpoint, located)
 

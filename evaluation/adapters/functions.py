@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import inspect
 import pkgutil
+import re
 import sys
 import threading
 import time
@@ -11,6 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from evaluation.adapters.backend import Backend
@@ -38,7 +40,7 @@ class FunctionModel:
     'parrot'
     """
 
-    def __init__(self, function: Function, *, concurrency: int = 1) -> None:
+    def __init__(self, function: Function, *, concurrency: int = 1, named_in: ModuleType | None = None) -> None:
         if not callable(function):
             raise ModelError(f"{function!r:.80} is neither a function nor a model that load_model() gave.")
         self._function = function
@@ -50,8 +52,9 @@ class FunctionModel:
         # A partial function goes by what it wraps, and a callable object by its class.
         defined = getattr(function, "func", function)
         defined = defined if hasattr(defined, "__name__") else type(defined)
+        revision = digest(_revision(defined), named_in and _revision(named_in), _bound_values(function))
         self.setup = Setup(
-            model=ModelInfo(name=defined.__name__.strip("<>"), revision=_revision(defined), source=SOURCE),
+            model=ModelInfo(name=defined.__name__.strip("<>"), revision=revision, source=SOURCE),
             settings=Settings(chat=True, logprobs=False, engine=SOURCE),
             libraries=library_versions(),
         )
@@ -93,15 +96,16 @@ class FunctionBackend(Backend):
     options = ("concurrency",)
 
     def open(self, spec: ModelSpec) -> FunctionModel:
-        module, _, attribute = spec.model.partition(":")
+        path, _, attribute = spec.model.partition(":")
+        module = path.removesuffix(".py").replace("/", ".")
         sys.path.append(str(Path.cwd()))
         try:
-            function = pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{attribute}")
+            function = pkgutil.resolve_name(f"{module}:{attribute}")
         except Exception as error:
             raise ModelError(f"Cannot import {spec.model}: {first_line(error)}.") from error
         if not callable(function):
             raise ModelError(f"{spec.model} is not a function. Name one as python:MODULE:FUNCTION.")
-        return FunctionModel(function, concurrency=spec.concurrency or 1)
+        return FunctionModel(function, concurrency=spec.concurrency or 1, named_in=sys.modules[module])
 
 
 def _revision(defined: Any) -> str:
@@ -113,6 +117,17 @@ def _revision(defined: Any) -> str:
     except (OSError, TypeError):
         # Code that was typed at a prompt has no file to tell it from other code, so it is never taken for the same.
         return digest(time.time_ns())
+
+
+def _bound_values(function: Any) -> str:
+    """What tells two uses of the same code apart: a partial's arguments, and the settings of a closure or an object."""
+    if isinstance(function, partial):
+        # An object's address differs in every process.
+        return re.sub(r" at 0x\w+", "", repr((function.args, function.keywords))) + _bound_values(function.func)
+    held = dict(getattr(getattr(function, "__self__", function), "__dict__", {}))
+    held |= inspect.getclosurevars(function).nonlocals if inspect.isfunction(function) else {}
+    # A list or a dictionary is more often a cache or a log, which changes as the function runs.
+    return repr({name: value for name, value in held.items() if isinstance(value, str | int | float | Path)})
 
 
 @cache

@@ -65,7 +65,7 @@ def supported() -> Supported:
 
     That takes seconds, and is done once for each release of transformers.
     """
-    # A list that an earlier release of Sextant saved may lack a field.
+    # The name changes with the fields, so that a saved list never lacks one.
     version = f"{metadata.version('transformers')}-{digest(list(Supported.model_fields))[:8]}"
     saved = paths.home() / f"loadable-by-transformers-{version}.json"
     with suppress(OSError, ValidationError):

@@ -148,7 +148,7 @@ def every_pin() -> dict[str, PinnedSource]:
 
 def _mirror() -> Path | None:
     folder = os.environ.get("SEXTANT_DATA_MIRROR")
-    return Path(folder).expanduser() if folder else None
+    return paths.expanded(folder) if folder else None
 
 
 @functools.cache

@@ -8,4 +8,9 @@ import platformdirs
 
 def home() -> Path:
     configured = os.environ.get("SEXTANT_HOME")
-    return Path(configured).expanduser().resolve() if configured else platformdirs.user_data_path("sextant")
+    return expanded(configured).resolve() if configured else platformdirs.user_data_path("sextant")
+
+
+def expanded(path: str) -> Path:
+    """With ~ for the home folder. `Path.expanduser` would raise for a slip such as ~models."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

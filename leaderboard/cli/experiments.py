@@ -11,6 +11,7 @@ from rich.console import Console
 
 from evaluation.adapters.variant import checked_name
 from evaluation.data.limits import MB, read_at_most
+from evaluation.data.paths import expanded
 from evaluation.data.text import decode
 from evaluation.formats.experiment import Experiment
 from leaderboard.cli.base import positive_int
@@ -41,11 +42,11 @@ def experiment_named_in(options: Mapping[str, Any], messages: Console) -> Experi
 
 
 def _system_prompt(given: str, messages: Console) -> str:
-    path, text = os.path.expanduser(given), given  # noqa: PTH111
+    path, text = expanded(given), given
     # Unlike pathlib, these take a text that is too long to be a path.
     if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
         try:
-            with Path(path).open("rb") as file:
+            with path.open("rb") as file:
                 text, _ = decode(read_at_most(file, MB, given))
         except OSError as error:
             raise CommandError(f"Cannot read the system prompt in {given} ({error.strerror}).") from error

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -15,6 +14,7 @@ from evaluation.adapters.backend import Host
 from evaluation.adapters.base import Model
 from evaluation.adapters.checkpoints import locate
 from evaluation.adapters.isolated.model import IsolatedModel
+from evaluation.data.paths import expanded
 from evaluation.errors import SuiteError
 from evaluation.formats.suite import Judge
 from evaluation.hashing import digest
@@ -93,7 +93,7 @@ def opened(wanted: Judge, device: str | None, host: Host) -> Iterator[Model]:
         with closing(ApiModel(endpoint, named, abandoned=host.abandoned, patience=_PATIENCE_SECONDS)) as connected:
             yield connected
     elif backend is LOCAL:
-        checkpoint = locate(named.name, None if Path(named.name).expanduser().is_dir() else wanted.revision)
+        checkpoint = locate(named.name, None if expanded(named.name).is_dir() else wanted.revision)
         with IsolatedModel(
             checkpoint,
             replace(named, device=device),

@@ -2,7 +2,6 @@
 
 import hashlib
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
@@ -12,6 +11,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from evaluation.data.paths import expanded
 from leaderboard.web.admission import unlimited
 
 _TYPES = {
@@ -33,7 +33,7 @@ class Logo(NamedTuple):
 
 @cache
 def read_logo(setting: str) -> Logo:
-    file = Path(setting).expanduser()
+    file = expanded(setting)
     if not (content_type := _TYPES.get(file.suffix.lower())):
         raise ImproperlyConfigured(f"SEXTANT_SITE_LOGO must be a file whose name ends in one of: {', '.join(_TYPES)}.")
     try:

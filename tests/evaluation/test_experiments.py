@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -220,3 +221,19 @@ def test_a_function_is_another_model_once_a_file_that_it_imports_is_edited(tmp_p
 
     first, second, third = map(revision_after_editing, ["other.py", "shop_parts/unused.py", "shop_parts/tone.py"])
     assert first == second != third
+
+
+def test_the_same_code_with_other_settings_is_another_model():
+    class Assistant:
+        def __init__(self, passages):
+            self.passages, self.asked = passages, []
+
+        def __call__(self, messages, passages=None):
+            return "Yes"
+
+    def closure(passages):
+        return lambda messages: "Yes" * passages
+
+    for make in Assistant, closure, lambda passages: partial(Assistant(0), passages=passages):
+        three, again, five = (FunctionModel(make(passages)).setup.model_id for passages in (3, 3, 5))
+        assert three == again != five

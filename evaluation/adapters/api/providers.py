@@ -75,7 +75,11 @@ def find_endpoint(name: str, base_url: str | None, api_key: str | None) -> Endpo
     provider = PROVIDERS[kind]
     own_url = os.environ.get(_AZURE_URL_VARIABLE, "") if kind == "azure" else provider.base_url
     url = address_of(kind, base_url or own_url).strip().rstrip("/")
-    _check_address(url)
+    # The HTTP client is slow to import, and a local model has no use for it.
+    from evaluation.adapters.api.guard import parse_url
+
+    # The address goes into the record, so it must not be able to carry a secret.
+    parse_url(url)
     is_own = url == own_url.strip().rstrip("/") or (kind == "azure" and _AZURE_URL.match(url))
     own_key = provider.key_variable if is_own else None
     endpoint = make_endpoint(kind, model, url, (api_key or os.environ.get(own_key or OTHER_KEY_VARIABLE, "")).strip())
@@ -108,14 +112,3 @@ def make_endpoint(kind: str, model: str, url: str, key: str) -> Endpoint:
     if kind == "azure" and not urlsplit(url).path:
         url += "/openai/v1"
     return Endpoint(kind, provider, model, url, key or None)
-
-
-def _check_address(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        is_plain = parts.hostname and parts.port != 0 and not ("@" in parts.netloc or parts.query or parts.fragment)
-    except ValueError:
-        is_plain = False
-    # The address goes into the record, so it must not be able to carry a secret.
-    if not is_plain or parts.scheme not in ("http", "https") or not url.isprintable():
-        raise ModelError("The base URL must look like https://host/v1, with no password and no query.")

@@ -1,8 +1,7 @@
 """Run a text classifier in float32. As a program, it reads a Job and prints the logits."""
 
-import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,11 +9,10 @@ import torch
 import transformers
 
 from evaluation.adapters.checkpoints import Checkpoint
-from evaluation.adapters.classifier_job import REFUSED, Job
 from evaluation.adapters.local import devices, loading
 from evaluation.adapters.local.engine.budget import by_length, is_out_of_memory
 from evaluation.adapters.local.engine.kernels import use_cpu_kernels
-from evaluation.errors import ModelError, first_line
+from evaluation.adapters.local.scorer_jobs import answer_job, load_in_float32
 
 MAX_TOKENS = 512
 _BATCH_TOKENS = {"cpu": 768, "mps": 4096, "cuda": 8192}
@@ -62,32 +60,6 @@ class TextClassifier:
                 tensors = self._tokenizer.pad([encoded[at] for at in batch], padding=self._pads, return_tensors="pt")
                 logits.update(zip(batch, self._network(**tensors.to(self._device)).logits.tolist(), strict=True))
         return [logits[at] for at in range(len(encoded))]
-
-
-def load_in_float32(auto_class: Any, checkpoint: Checkpoint, config: Any) -> Any:
-    network, report = auto_class.from_pretrained(
-        checkpoint.folder,
-        config=config,
-        dtype=torch.float32,
-        use_safetensors=True,
-        local_files_only=True,
-        trust_remote_code=False,
-        output_loading_info=True,
-    )
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(f"It lacks {len(missing)} of its weights, such as {missing[0]}.")
-    return network.eval().requires_grad_(False)
-
-
-def answer_job(program: str, compute: Callable[[Job], list[list[float]]]) -> None:
-    """Read a Job from standard input, and print its rows of numbers."""
-    job = Job.model_validate_json(sys.stdin.buffer.read())
-    try:
-        rows = compute(job)
-    except Exception as error:
-        print(f"\nCannot run the {program} {job.checkpoint.info.name}: {first_line(error)}", file=sys.stderr)
-        sys.exit(1 if is_out_of_memory(error) else REFUSED)
-    print(f"\n{json.dumps(rows)}")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import transformers
 
 from evaluation.adapters.checkpoints import Checkpoint
 from evaluation.adapters.local import loading
-from evaluation.adapters.local.classifier import answer_job, load_in_float32
 from evaluation.adapters.local.engine.budget import by_length
+from evaluation.adapters.local.scorer_jobs import answer_job, load_in_float32
 
 # The refusal head was trained with these two values. The last layers keep more of a topic and less of a manner.
 LAYERS = 4

@@ -48,6 +48,7 @@ def plugins(tmp_path, monkeypatch):
         (ModelSpec("org/model"), LOCAL),
         (ModelSpec(Path("openai:folder")), LOCAL),
         (ModelSpec(" openai:model"), API),
+        (ModelSpec("OpenAI:model"), API),
         (ModelSpec("llama3:8b", base_url="http://localhost/v1"), API),
         (ModelSpec("plain:8b", base_url="http://localhost/v1"), API),
     ],

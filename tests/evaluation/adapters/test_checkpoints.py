@@ -21,9 +21,10 @@ def test_a_folder_is_known_by_its_name_and_content_not_by_its_path(folder, tiny_
     assert locate(folder).info.revision != info.revision
 
 
-def test_a_missing_folder_is_not_looked_for_on_the_hub():
+@pytest.mark.parametrize("name", ["./no/such/folder", "~no-such-user/folder"])
+def test_a_missing_folder_is_not_looked_for_on_the_hub(name):
     with pytest.raises(ModelError, match="There is no folder"):
-        evaluation.load_model("./no/such/folder")
+        evaluation.load_model(name)
 
 
 def test_keys_that_name_code_are_dropped_at_any_depth(folder):
@@ -70,6 +71,7 @@ def test_weights_that_are_not_numbers_are_not_scored(folder):
             "not a safetensors file beside",
         ),
         ("model.safetensors.index.json", '{"weight_map": {"w": "pytorch_model.bin"}}', "not a safetensors file beside"),
+        ("model.safetensors.index.json", '{"weight_map": {"w": "weights.safetensors"}}', "not a file like model-"),
     ],
 )
 def test_a_broken_folder_is_refused_with_the_cause(folder, file, content, message):

@@ -3,7 +3,6 @@
 What is left to save is to encode a prompt once for all its options, to batch, and to drop replies as they end.
 """
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,10 +25,6 @@ class Seq2SeqEngine:
     def __init__(self, network: Any, budget: Budget) -> None:
         self.network = network
         self.budget = budget
-        # transformers is renaming it.
-        self._cache_argument = (
-            "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
-        )
 
     @within_memory
     @torch.inference_mode()
@@ -78,7 +73,7 @@ class Seq2SeqEngine:
                 attention_mask=mask,
                 decoder_input_ids=tokens,
                 use_cache=True,
-                **{self._cache_argument: cache},
+                cache=cache,
             ).logits[:, -1]
             tokens, logprobs = logits.argmax(-1, keepdim=True), finite(logits.float().log_softmax(-1).amax(-1))
             steps = enumerate(zip(rows, tokens.tolist(), logprobs.tolist(), strict=True))

@@ -163,7 +163,14 @@ def test_a_providers_key_goes_only_to_that_provider(monkeypatch):
         ("vllm:", None, "as vllm:NAME"),
         *(
             ("m", url, "must look like")
-            for url in ("localhost:8000", "ftp://h", "http://u:p@h/v1", "http://h?key=1", "http://h:x")
+            for url in (
+                "localhost:8000",
+                "ftp://h",
+                "http://u:p@h/v1",
+                "http://h?key=1",
+                "http://h:x",
+                "http://127.0.0.300",
+            )
         ),
     ],
 )
