@@ -249,3 +249,8 @@ def test_any_text_survives_any_separator(rows, separator):
         (question.text, *question.options)
         for question in read(delimited(table, separator, "utf-16"), "q.csv").questions
     ] == rows
+
+
+def test_a_dash_is_a_wrong_answer_only_beside_another_sign():
+    text = "question,answer,distractor1,distractor2\nSky?,blue,red,-\nWhich sign adds?,+,-,/"
+    assert [set(asked.options) for asked in read(text.encode(), "q.csv").questions] == [{"blue", "red"}, {*"+-/"}]

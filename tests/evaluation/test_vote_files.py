@@ -38,6 +38,7 @@ def read(content, name="votes.csv", columns=()):
             "\ufeffOur test\r\n\r\nmodel 1;model 2;Preferred\r\nAsh;Elm;Ash\r\n;;\r\n"
             "Elm; Oak ;2\r\nOak;ash;0,5\r\nAsh;Elm;\r\n",
         ),
+        ("a.csv", "model_a,model_b,winner\nAsh,Elm,1.0\nElm,Oak,2.0\nOak,Ash,0.5"),
         (
             "a.csv",
             "id,prompt,model_x,model_y,worker,winner,left,right\n"

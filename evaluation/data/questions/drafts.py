@@ -88,7 +88,7 @@ def draft_of(record: Record, note: Note) -> Draft | None:
         raise DataError(f"the {'answer' if text or audio else 'question'} is empty.")
     if len(topic) > _LONGEST_TOPIC:
         raise DataError(f"the topic is longer than the limit of {_LONGEST_TOPIC} characters.")
-    wrong, gold = _distractors(record), None
+    wrong, gold = _distractors(record, answers), None
     if not text and (options or wrong or checks or image or history):
         raise DataError("the question is empty. Only a row with just a sound and its transcript needs none.")
     text = text and _whole_question(record, text)
@@ -156,12 +156,15 @@ def _answers(record: Record, note: Note, *, is_open: bool) -> list[str]:
     return answers
 
 
-def _distractors(record: Record) -> list[str]:
+def _distractors(record: Record, answers: list[str]) -> list[str]:
     layout = record.layout
+    # A dash marks an empty cell, unless the question is about such signs.
+    is_about_signs = not any(map(str.isalnum, "".join(answers)))
     return [
         text
         for column in layout.repeated["distractor"]
         for text in texts_in(record[column], "a wrong answer", splits=layout.holds_a_list(column))
+        if is_about_signs or unless_dash(text)
     ]
 
 

@@ -33,12 +33,12 @@ FIELDS = tuple(_NAMES)
 HOW_TO_NAME = "Name them model A, model B and winner, or say which they are with --column FIELD=HEADER."
 _SPELLINGS: dict[Outcome, str] = {
     "left": f"{_NAMES['left']} first 1 10 aisbetter abetter awins leftisbetter {_NAMES['left reply']}",
-    "right": f"{_NAMES['right']} second 2 bisbetter bbetter bwins rightisbetter {_NAMES['right reply']}",
+    "right": f"{_NAMES['right']} second 2 20 bisbetter bbetter bwins rightisbetter {_NAMES['right reply']}",
     "tie": "tie tied draw equal same both bothgood tiebothgood 05",
     "both_bad": "bothbad tiebothbad botharebad neither",
 }
 _OUTCOMES = {spelling: outcome for outcome, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_NUMBERS = {"1", "1.0", "1,0", "2", "0.5", "0,5"}
+_NUMBERS = {"1", "1.0", "1,0", "2", "2.0", "2,0", "0.5", "0,5"}
 # These would act on a terminal, or turn the text around a name.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
