@@ -1,6 +1,7 @@
 """A round: a generated suite under a secret seed, so that nobody can have trained on its instances."""
 
 import hashlib
+import re
 import secrets
 
 from django.db import transaction
@@ -24,6 +25,12 @@ def rounds() -> QuerySet[SuiteVersion]:
     return SuiteVersion.objects.filter(~Exists(later)).exclude(seed_sha256="").order_by("id")
 
 
+def seed_hash_of(suite: suites.Suite) -> str:
+    """It is empty for a suite that is no round. Only a round has both such a name and such a long seed."""
+    is_round = re.search(r"-round-\d+$", suite.name) and suite.seed.bit_length() > SEED_BITS // 2
+    return hashlib.sha256(str(suite.seed).encode()).hexdigest() if is_round else ""
+
+
 @transaction.atomic
 def open_round(name: str) -> SuiteVersion:
     base = active_suite(name, OPERATOR)
@@ -39,8 +46,8 @@ def open_round(name: str) -> SuiteVersion:
     suite = (suites.get(name) if base.spec.revises else base.spec).model_copy(
         update=naming | {"version": 1, "seed": seed}
     )
-    sha256 = hashlib.sha256(str(seed).encode()).hexdigest()
-    version = register_suite(suite, suites.content_hash(suite), is_sealed=True, seed_sha256=sha256)
+    secrecy = {"is_private": base.is_private, "is_sealed": True, "seed_sha256": seed_hash_of(suite)}
+    version = register_suite(suite, suites.content_hash(suite), **secrecy)
     activate(version)
     open_boards(version)
     return version

@@ -12,6 +12,7 @@ from evaluation.snapshots.verification import Verification
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, active_suites, register_suite
 from leaderboard.runs.models import Board
+from leaderboard.runs.rounds import seed_hash_of
 from leaderboard.runs.storage import new_runs
 from leaderboard.votes.releases import restore_to_board
 
@@ -30,7 +31,7 @@ def restore(archive: SnapshotArchive) -> Board:
     """Its runs appear all at once or not at all, and it is harmless to repeat. The board must have no other runs."""
     manifest = archive.manifest
     store_files(manifest, archive.content)
-    version = register_suite(archive.suite, manifest.suite_hash)
+    version = register_suite(archive.suite, manifest.suite_hash, seed_sha256=seed_hash_of(archive.suite))
     for entry in archive.suite.scenarios:
         if not scenarios.installed(entry) and (credit := manifest.scenarios.get(entry.name)):
             version.scenarios.filter(name=entry.name).update(**credit.model_dump())
@@ -56,7 +57,9 @@ def restore(archive: SnapshotArchive) -> Board:
 
 
 def _open_or_freeze(version: SuiteVersion) -> None:
-    if suites.can_run(version.spec, version.content_hash) and not active_suites().filter(name=version.name).exists():
+    # A round's snapshot gives away its questions, so it stays closed.
+    takes_runs = not version.seed_sha256 and suites.can_run(version.spec, version.content_hash)
+    if takes_runs and not active_suites().filter(name=version.name).exists():
         activate(version)
     else:
         SuiteVersion.objects.filter(pk=version.pk).update(status=SuiteVersion.Status.FROZEN)

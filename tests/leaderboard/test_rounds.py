@@ -11,6 +11,7 @@ from django.test import Client
 from evaluation import evaluate, suites
 from evaluation.errors import EvaluationError, SuiteError
 from evaluation.running.planning import plan
+from evaluation.snapshots.reading import SnapshotArchive
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
@@ -19,9 +20,11 @@ from leaderboard.queue.hosting import KEPT_HERE
 from leaderboard.queue.models import LogLine
 from leaderboard.runs.rounds import close_round, open_round
 from leaderboard.runs.storage import store_record
+from leaderboard.snapshots.restoring import restore
 from leaderboard.snapshots.services import create_snapshot
 from leaderboard.submissions.forms import SubmissionForm
 from tests.support import routes
+from tests.support.archives import archive_of
 from tests.support.fake_api import FakeApi
 from tests.support.queue import finish
 from tests.support.scripted import ScriptedModel
@@ -162,3 +165,17 @@ def test_the_command_tells_the_seed_only_after_closing(site):
     with pytest.raises(SuiteError, match="Did you mean 'dynamic-round-1'"):
         said("close", "dynamic-round-2")
     assert str(version.spec.seed) in said("close", "dynamic-round-1")
+
+
+def test_a_round_of_a_private_suite_stays_private_after_it_closes(opened, client):
+    SuiteVersion.objects.filter(name="sums").update(is_private=True)
+    name = open_round("sums").name
+    close_round(name)
+    assert [client.get(f"/boards/{board}/").status_code for board in (ROUND, name)] == [200, 404]
+
+
+def test_a_round_that_is_restored_from_its_snapshot_takes_no_submissions(opened):
+    suite = opened.spec.model_copy(update={"name": "elsewhere-round-1"})
+    content = archive_of(evaluate(ScriptedModel(suite, lambda item: True), suite))
+    restored = restore(SnapshotArchive(io.BytesIO(content))).suite
+    assert (restored.status, restored.seed_sha256) == ("frozen", opened.seed_sha256)
