@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +13,21 @@ _DESCRIBED = (
     *("title", "description", "category", "scored_by", "grouped_by", "harmful"),
     *("licence", "credit", "paper_url", "code_url"),
 )
+
+# A board's table, its pages and a snapshot's table have columns of these names beside the dimensions.
+_NOT_FOR_A_DIMENSION = frozenset(
+    "model overall rank rank_best rank_worst win_rate efficiency speed latency cost parameters licence organisation "
+    "published question_cost question_seconds question_tokens question_reasoning model_id revision source endpoint "
+    "notice".split()
+)
+
+
+def require_usable_dimensions(suite: suites.Suite) -> None:
+    for name in suite.dimensions:
+        if name in _NOT_FOR_A_DIMENSION:
+            raise SuiteError(f"A board has its own column called {name}. Give the dimension another name.")
+        if not re.fullmatch(r"\w[\w -]*", name):
+            raise SuiteError(f"The dimension {name!r} goes into addresses. Use letters, digits, spaces and hyphens.")
 
 
 def active_suites() -> QuerySet[SuiteVersion]:

@@ -11,9 +11,13 @@ from leaderboard.runs.models import Board
 
 @transaction.atomic
 def store_check(check: JudgeCheck) -> None:
-    """A set of labels that was not checked this time keeps its figures."""
+    """A set of labels keeps its figures if it was not checked this time, or only on fewer items."""
     known, _ = KnownJudge.objects.select_for_update().get_or_create(pk=hash_of(check.judge))
-    known.agreements |= {name: agreement.model_dump(mode="json") for name, agreement in check.sets.items()}
+    known.agreements |= {
+        name: agreement.model_dump(mode="json")
+        for name, agreement in check.sets.items()
+        if agreement.items >= known.agreements.get(name, {}).get("items", 0)
+    }
     known.save()
     for board in Board.objects.filter(suite__definition__judge__model=check.judge.model):
         lock_board(board)

@@ -34,8 +34,13 @@ def adopt(judge: Judge) -> list[SuiteVersion]:
     for earlier in active_suites().filter(seed_sha256=""):
         if earlier.spec.judge == judge or not judged_scenarios(earlier.spec):
             continue
-        number = 1 + max(SuiteVersion.objects.filter(name=earlier.name).values_list("version", flat=True))
-        suite = earlier.spec.model_copy(update={"version": number, "judge": judge})
+        versions = SuiteVersion.objects.filter(name=earlier.name)
+        # A correction may still be waiting for the old judge. It goes into the new version instead.
+        waiting = versions.filter(status=SuiteVersion.Status.DRAFT, opening__isnull=False)
+        latest = max([earlier, *waiting], key=lambda version: version.place_in_line)
+        waiting.update(status=SuiteVersion.Status.FROZEN)
+        number = 1 + max(versions.values_list("version", flat=True))
+        suite = latest.spec.model_copy(update={"version": number, "judge": judge})
         activate(version := register_suite(suite, suites.content_hash(suite), is_private=earlier.is_private))
         open_boards(version)
         _move_open_work(earlier, version)
@@ -44,7 +49,7 @@ def adopt(judge: Judge) -> list[SuiteVersion]:
 
 
 def _move_open_work(earlier: SuiteVersion, version: SuiteVersion) -> None:
-    """The questions are the same, so the replies are kept and only marked again."""
+    """The replies to unchanged questions are kept, and only marked again."""
     Submission.objects.filter(suite=earlier, state=Status.VALIDATING).update(suite=version)
     for job in Job.objects.filter(suite=earlier, status__in=ACTIVE).select_for_update(no_key=True):
         move_job(job, version, f"The site has a new judge, so the replies are marked again, for {version}.")

@@ -12,7 +12,8 @@ from evaluation.data.questions.columns import ColumnError
 from evaluation.data.questions.limits import MAX_COLUMNS
 from evaluation.errors import SuiteError
 from evaluation.formats.suite import Judge
-from evaluation.suites.own import SCENARIO, suite_of
+from evaluation.running.judging import judged_scenarios
+from evaluation.suites.own import SCENARIO, for_judge, suite_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.judges import site_judge
 from leaderboard.runs.boards import lock_board
@@ -78,7 +79,12 @@ def make_board(upload: Upload, name: str, *, is_private: bool, **details: Any) -
     """`details` go to `suite_of`."""
     require_free_name(name)
     suite = suite_of(upload.reading.questions, name, **details)
-    suite = suite.model_copy(update={"judge": _judge_for(upload.reading, upload.file_name)})
+    judge = _judge_for(upload.reading, upload.file_name)
+    # The form has no switch for a judge, so a next version keeps the one that settles the board's replies.
+    if (earlier := own_versions().filter(name=name).first()) and earlier.spec.scenarios[0].scorer:
+        suite = for_judge(suite)
+        judge = judge or (earlier.spec.judge if judged_scenarios(suite) else None)
+    suite = suite.model_copy(update={"judge": judge})
     if upload.reading.files:
         questions.store_files(bytes(upload.data), upload.reading)
     opened = open_version(suite, is_private=is_private, numbers_itself=True, waits=False)
@@ -91,7 +97,7 @@ def set_privacy(name: str, *, is_private: bool) -> None:
     with transaction.atomic():
         # This lock waits for a version that is being made, so that the update sees it.
         list(SuiteVersion.objects.filter(name=name).select_for_update(no_key=True))
-        own_versions().filter(name=name).update(is_private=is_private)
+        SuiteVersion.objects.filter(name=name).update(is_private=is_private)
         for board in Board.objects.filter(suite__name=name):
             lock_board(board)
     screen_imports()

@@ -16,7 +16,7 @@ from evaluation.running.planning import plan
 from evaluation.suites.exclusions import keeping_exclusions
 from leaderboard.benchmarks import media_files
 from leaderboard.benchmarks.models import SuiteVersion
-from leaderboard.benchmarks.services import activate, register_suite
+from leaderboard.benchmarks.services import activate, register_suite, require_usable_dimensions
 from leaderboard.queue.models import OPEN, Submission
 from leaderboard.queue.remarking import marking_for
 from leaderboard.queue.wakeups import wake_opening
@@ -74,6 +74,7 @@ def open_version(suite: suites.Suite, *, is_private: bool, numbers_itself: bool 
 
     A web request passes `waits=False`. Any runs are then rescored in the background.
     """
+    require_usable_dimensions(suite)
     # Storing a large set of files must not hold the lock below.
     media_files.keep(suite)
     with transaction.atomic():

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
@@ -15,6 +16,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.celery import ENDPOINT_QUEUE, EVALUATION_QUEUE
 from leaderboard.judges import site_judge
+from leaderboard.judges.agreement import agreements_of
 from leaderboard.queue import leases
 from leaderboard.queue.models import Job, Phase
 from leaderboard.queue.worker import Worker
@@ -100,6 +102,8 @@ def test_the_board_shows_what_judge_check_measured(judge, add_suite, client, mir
         call_command("judge", "check", "--labels", labels, "--limit", "2")
     page = client.get(BOARD).text
     assert ("not measured yet" in page, page.count("Prefers the first shown")) == (False, 2)
+    call_command("judge", "check", "--labels", "mt_bench", "--limit", "1")
+    assert agreements_of(site_judge.adopted())["mt_bench"].items == 2
 
 
 def test_without_a_judge_the_suite_is_refused_at_once(user, add_suite):
@@ -253,3 +257,31 @@ def test_publishing_and_correcting_ask_the_judge_only_what_is_new_and_outlast_it
     assert "v2 is open. 1 run was rescored" in admin_client.get(page).text
     assert {"peru" in question.lower() for question in judge.verdicts} == {True}
     assert record_of(Run.objects.get(board__suite__version=1)).sha256 == first.sha256
+
+
+OPEN_QUESTIONS = "id,question,answer\nFrance,Where is France ruled from?,Paris\nPeru,And Peru?,Lima\n"
+
+
+def test_an_uploaded_next_version_keeps_the_boards_judge(judge, questions, admin_client):
+    questions.write_text(OPEN_QUESTIONS)
+    sextant("add_suite", questions, "--judged")
+    file = SimpleUploadedFile(questions.name, f"{OPEN_QUESTIONS}Mali,And Mali?,Bamako".encode())
+    admin_client.post(admin_client.post("/uploads/", {"file": file}).url, {"name": "capitals", "visibility": "public"})
+    second, first = (version.spec for version in SuiteVersion.objects.filter(name="capitals"))
+    assert (second.judge.model, second.scenarios[0].scorer) == ("openai:critic", first.scenarios[0].scorer)
+
+
+def test_a_correction_that_waits_for_the_old_judge_goes_to_the_new_one(
+    judge, add_suite, questions, admin_client, settings
+):
+    questions.write_text(OPEN_QUESTIONS)
+    sextant("add_suite", questions, "--judged")
+    record = evaluate(Speaker(lambda prompt: "Paris", source="local"), suite_from_file(questions))
+    sextant("publish", record.save(questions.parent / "run"))
+    correction = {"version": 1, "text": "And Peru?", "references": "Cusco"}
+    admin_client.post("/uploads/boards/capitals/questions/Peru/", correction)
+    settings.SEXTANT_JUDGE = "successor"
+    call_command("judge", "adopt")
+    open_waiting_versions()
+    active = SuiteVersion.objects.get(name="capitals", status="active").spec
+    assert (active.judge.model, active.embedded_questions[1].references) == ("openai:successor", ("Cusco",))

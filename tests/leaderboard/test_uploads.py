@@ -6,6 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluation import evaluate, load_model, suites
+from evaluation.errors import SuiteError
+from evaluation.snapshots.table import fields_of
 from evaluation.suites.own import suite_from_file
 from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import SuiteVersion
@@ -14,6 +16,8 @@ from leaderboard.queue.models import Submission
 from leaderboard.runs.storage import store_record
 from leaderboard.submissions import backfill
 from leaderboard.uploads.models import Upload
+from leaderboard.uploads.services import set_privacy
+from leaderboard.uploads.versions import open_version
 from tests.support.lab import open_waiting_versions
 from tests.support.pages import rows
 from tests.support.queue import finish
@@ -147,3 +151,27 @@ def test_only_staff_may_upload(site, client):
     assert send(client).url.startswith("/accounts/login/")
     client.force_login(User.objects.create_user("someone"))
     assert (send(client).status_code, Upload.objects.count()) == (403, 0)
+
+
+def test_a_dimension_cannot_take_the_name_of_another_column_or_break_an_address(runs, client):
+    columns = {
+        *client.get("/boards/small/").context["query"].offered,
+        *(field.name for field in fields_of(SMALL_SUITE)),
+    }
+    others = {name for name in columns if not name.startswith((*SMALL_SUITE.dimensions, "overall_"))}
+    for name in *others, "Q/A":
+        suite = SMALL_SUITE.model_copy(
+            update={"name": "mine", "dimensions": {name: SMALL_SUITE.dimensions["accuracy"]}}
+        )
+        with pytest.raises(SuiteError, match=name):
+            open_version(suite, is_private=False)
+
+
+def test_a_board_of_any_valid_name_is_listed_and_turns_private_in_all_its_versions(staff):
+    first = suite_from_file(EXAMPLE).model_copy(update={"name": "équipe:qa"})
+    second = first.model_copy(update={"version": 2, "scenarios": (SMALL_SUITE.scenarios[0], *first.scenarios)})
+    for suite in first, second:
+        open_version(suite, is_private=False)
+    assert "équipe:qa" in staff.get("/uploads/").text
+    set_privacy(first.name, is_private=True)
+    assert [version.is_private for version in SuiteVersion.objects.filter(name=first.name)] == [True, True]

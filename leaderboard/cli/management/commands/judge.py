@@ -69,4 +69,4 @@ class Command(SextantCommand):
         if settings.SEXTANT_JUDGE:
             prepare_database()
             store_check(check)
-            messages.print("The figures are stored, and the site shows them on this judge's boards.")
+            messages.print("This judge's boards show the figures of its largest check of each set of labels.")
