@@ -30,8 +30,10 @@ class Efforts(TypedDict):
 def efforts_of(record: RunRecord) -> Efforts:
     originals, header = originals_of(record.predictions), record.header
     by_scenario = {name: [each for each in originals if each.scenario == name] for name in header.scores.scenarios}
-    efforts = {name: _effort(header, predictions) for name, predictions in by_scenario.items()}
-    return {"overall": _effort(header, originals), "scenarios": efforts}
+    # The probe is of text alone, and encoding an image can take several times as long as the reply.
+    is_timed = {name: "image" not in scenarios.described(header.suite.entry(name)).inputs for name in by_scenario}
+    efforts = {name: _effort(header, predictions, is_timed[name]) for name, predictions in by_scenario.items()}
+    return {"overall": _effort(header, originals, all(is_timed.values())), "scenarios": efforts}
 
 
 def answering_turns(predictions: Sequence[Prediction]) -> Collection[Turn]:
@@ -44,13 +46,13 @@ def count_asked(predictions: Sequence[Prediction]) -> int:
     return len({(each.scenario, each.turns[0].request_hash) for each in predictions if _was_asked(each)})
 
 
-def _effort(header: RunHeader, predictions: Sequence[Prediction]) -> Effort:
+def _effort(header: RunHeader, predictions: Sequence[Prediction], is_timed: bool) -> Effort:
     turns, asked = answering_turns(predictions), count_asked(predictions)
     usage, price, speed = usage_of(turns), header.settings.price, header.efficiency
     cost = price.of(usage.input_tokens, usage.output_tokens) if price else None
     reasoning = [turn.reasoning_tokens for turn in turns if turn.reasoning_tokens is not None]
     seconds = None
-    if speed and speed.tokens_per_second and usage.output_tokens is not None and not _shows_images(header, predictions):
+    if speed and speed.tokens_per_second and usage.output_tokens is not None and is_timed:
         seconds = usage.requests * (speed.seconds_to_first_token or 0) + usage.output_tokens / speed.tokens_per_second
 
     def mean(total: float | None) -> float | None:
@@ -62,12 +64,6 @@ def _effort(header: RunHeader, predictions: Sequence[Prediction]) -> Effort:
         "cost_per_thousand": mean(cost and 1000 * cost),
         "seconds": mean(seconds),
     }
-
-
-def _shows_images(header: RunHeader, predictions: Sequence[Prediction]) -> bool:
-    """The probe is of text alone, and encoding an image can take several times as long as the reply."""
-    entries = map(header.suite.entry, {prediction.scenario for prediction in predictions})
-    return any("image" in scenarios.described(entry).inputs for entry in entries)
 
 
 def _was_asked(prediction: Prediction) -> bool:

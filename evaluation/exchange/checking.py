@@ -20,12 +20,10 @@ from evaluation.running.aggregation import score_run, scored_fields
 from evaluation.running.execution import runs_outputs
 from evaluation.running.planning import plan_items
 from evaluation.running.rescoring import rescore_scenario
-from evaluation.running.stored_marks import is_older, shared_figures
+from evaluation.running.stored_marks import TOLERANCE, UNSCORABLE, is_older, shared_figures
 
 # Resampling takes 8 KB for each of a scenario's clusters, and time for each of its groups.
 CLUSTERS = 100_000
-# Two machines' sums may differ in their last digits.
-_TOLERANCE = 1e-6
 
 
 def regraded(record: RunRecord) -> RunRecord:
@@ -53,7 +51,7 @@ def require_plausible_time(header: RunHeader) -> None:
 
 def as_foreign(record: RunRecord) -> RunRecord:
     """A record of any other suite, without that suite's questions. Its scores must follow from its marks."""
-    header, origin = record.header, record.header.origin
+    header, origin, name = record.header, record.header.origin, record.header.model.name
     if origin and origin.tool not in PREFIXES:
         raise RecordError(f"It was converted from {origin.tool!r}, which this Sextant does not know.")
     with scoring_guard():
@@ -66,10 +64,11 @@ def as_foreign(record: RunRecord) -> RunRecord:
             stated |= {"judge": str(header.suite.judge)} if header.suite.judge else {}
             settings = header.settings.model_dump(include={"dtype", "chat", "endpoint"})
             origin = Origin(tool=OTHER_SUITE, details=facts({**stated, "limit": header.limit, **settings}))
+            name = _name_of_variant(header)
         tasks = tasks_of(header, record.predictions)
         return foreign_record(
             origin,
-            header.model.name,
+            name,
             tasks,
             revision=header.model.revision,
             parameters=header.model.parameters,
@@ -77,6 +76,15 @@ def as_foreign(record: RunRecord) -> RunRecord:
             seconds=header.seconds,
             prompts=map(plain_prompt, embedded_questions(header.suite)),
         )
+
+
+def _name_of_variant(header: RunHeader) -> str:
+    """A foreign record has no settings, so only its name can keep a variant's scores from passing as the model's."""
+    settings = header.settings
+    effort = f"reasoning {settings.reasoning}" if settings.reasoning != "auto" else ""
+    room = f"{settings.reasoning_tokens} reasoning tokens" if settings.reasoning_tokens else ""
+    way = ", ".join(filter(None, [str(header.experiment), effort, room]))
+    return f"{header.model.name[: 197 - len(way)]} ({way})" if way else header.model.name
 
 
 def regrade(record: RunRecord, name: str) -> Sequence[Prediction]:
@@ -131,7 +139,7 @@ def _require_equal(record: RunRecord, stated: Any, computed: Any, place: str) ->
         for key in stated | computed:
             _require_equal(record, stated.get(key), computed.get(key), f"{place}.{key[:100]}")
     elif stated != computed:
-        if {type(stated), type(computed)} <= {float, int} and math.isclose(stated, computed, abs_tol=_TOLERANCE):
+        if {type(stated), type(computed)} <= {float, int} and math.isclose(stated, computed, abs_tol=TOLERANCE):
             return
         version = record.header.scoring_version
         hint = f" It has scoring version {version}: `sextant rescore` brings it to {SCORING_VERSION}."
@@ -143,8 +151,7 @@ def _require_equal(record: RunRecord, stated: Any, computed: Any, place: str) ->
 
 @contextmanager
 def scoring_guard() -> Iterator[None]:
-    """Scoring is written for predictions that a run made. Others, such as one without a score, break it anyhow."""
     try:
         yield
-    except (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError) as error:
+    except UNSCORABLE as error:
         raise RecordError(f"Its predictions cannot be scored ({type(error).__name__}: {first_line(error)}).") from error

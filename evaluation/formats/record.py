@@ -105,9 +105,9 @@ class RunRecord:
         folder = Path(folder)
         header = header_file(from_json(self.header_json))
         try:
-            if (folder / HEADER_FILE).is_file() and (folder / HEADER_FILE).read_bytes() == header:
-                return folder
-            if not (replace and folder.is_dir()):
+            # The same record is written again, since its predictions may have been damaged.
+            is_same = (folder / HEADER_FILE).is_file() and (folder / HEADER_FILE).read_bytes() == header
+            if not (is_same or (replace and folder.is_dir())):
                 require_free(folder)
             # The header goes last, so a folder that has one is whole.
             with written_whole(folder / HEADER_FILE) as last, written_whole(folder / PREDICTIONS_FILE) as first:

@@ -110,15 +110,18 @@ def without_text(prediction: Prediction) -> Prediction:
 
 def public_prediction(line: str | bytes) -> Prediction:
     """A line of a record, as anyone may read it. A harmful reply gives way to the SHA-256 of that line."""
-    prediction = Prediction.model_validate_json(line)
-    return _withheld(prediction, line) or _without_harmful_reasoning(prediction)
+    return _public(Prediction.model_validate_json(line), line)
 
 
 def public_line(line: bytes) -> tuple[bytes, Prediction]:
     """The line as it is published, and what it then holds. A line that loses nothing keeps its bytes."""
     prediction = Prediction.model_validate_json(line)
-    public = _withheld(prediction, line) or _without_harmful_reasoning(prediction)
+    public = _public(prediction, line)
     return line if public == prediction else public.model_dump_json().encode() + b"\n", public
+
+
+def _public(prediction: Prediction, line: str | bytes) -> Prediction:
+    return _withheld(prediction, line) or _without_harmful_reasoning(prediction)
 
 
 def _withheld(prediction: Prediction, line: str | bytes) -> Prediction | None:

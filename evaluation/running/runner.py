@@ -162,9 +162,11 @@ def carry_out(
 
 
 def _warn_of_missing_dimensions(suite: Suite, scores: Scores) -> None:
+    # A scenario reports nothing if its whole sample was excluded.
+    reported = {name: scenario.metrics for name, scenario in scores.scenarios.items()}
     for name in sorted(suite.dimensions.keys() - scores.dimensions.keys()):
         parts = suite.dimensions[name].parts
-        lacking = (f"{of} reported no {metric}" for metric, of in parts if metric not in scores.scenarios[of].metrics)
+        lacking = (f"{of} reported no {metric}" for metric, of in parts if metric not in reported.get(of, ()))
         logger.warning("The dimension %s has no score, so there is no overall score: %s.", name, ", ".join(lacking))
 
 

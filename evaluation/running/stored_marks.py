@@ -1,4 +1,4 @@
-"""What can be checked of marks that cannot be made again: an earlier release's, and those of withheld replies."""
+"""What can be checked of stored marks, even if they are an earlier release's or those of withheld replies."""
 
 from typing import Any
 
@@ -12,6 +12,10 @@ from evaluation.running import SCORING_VERSION
 from evaluation.running.scoring import prediction_of
 from evaluation.scenarios.base import Scenario
 
+# Scores are rounded to nine places, and two machines may round the last one differently.
+TOLERANCE = 1e-8
+# What scoring raises for predictions that no run could have made, such as one without a score.
+UNSCORABLE = (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError)
 _IDENTITY = {"instance_id", "cluster_id", "group", "stratum", "perturbation", "trial", "option_count", "chance"}
 
 

@@ -17,7 +17,7 @@ from evaluation.formats.withholding import DECLINED, lacks_reasoning
 from evaluation.hashing import digest
 from evaluation.running.aggregation import Tally, score_run
 from evaluation.running.contamination.statistics import recomputed
-from evaluation.running.stored_marks import require_rightly_withheld, shared_figures
+from evaluation.running.stored_marks import UNSCORABLE, require_rightly_withheld, shared_figures
 from evaluation.snapshots import layout
 from evaluation.snapshots.layout import SnapshotError
 from evaluation.snapshots.reading import SnapshotArchive
@@ -26,8 +26,6 @@ from evaluation.snapshots.table import Row, row_of, spread_of
 from evaluation.snapshots.verification import Verification, differences
 from evaluation.suites import copies
 
-# What scoring raises for predictions that no run could have made, such as one without a score.
-_NONSENSE = (EvaluationError, ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
 # A suite's title and description may be reworded without a new version.
 _WORDING = {"title", "description"}
 
@@ -73,7 +71,7 @@ class RunChecker:
             if regrader:
                 scores = regrader.check(record, scores, model_id)
             usage = total_usage(record.predictions, header.settings.price)
-        except _NONSENSE as error:
+        except (EvaluationError, *UNSCORABLE) as error:
             cause = f"{type(error).__name__}: {first_line(error)}"
             verification.miscalculated.append(f"{path} cannot be scored ({cause}).")
             return row_of(header, header.scores, notice), None

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from evaluation.running.stored_marks import is_older
-
-# Scores are rounded to nine places, and two machines may round the last one differently.
-TOLERANCE = 1e-8
+from evaluation.running.stored_marks import TOLERANCE, is_older
 
 
 @dataclass

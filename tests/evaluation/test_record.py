@@ -27,6 +27,12 @@ def test_another_runs_record_is_never_overwritten(saved):
     assert RunRecord.load(before.save(saved)) == before
 
 
+def test_saving_a_record_again_mends_its_damaged_copy(saved):
+    record = RunRecord.load(saved)
+    (saved / "predictions.jsonl.gz").write_bytes(b"")
+    assert RunRecord.load(record.save(saved)) == record
+
+
 def test_changed_predictions_are_noticed(saved):
     file = saved / "predictions.jsonl.gz"
     file.write_bytes(gzip.compress(gzip.decompress(file.read_bytes()).replace(b"-0.1", b"-0.2", 1)))
