@@ -10,7 +10,8 @@ from leaderboard.web.citations import bibtex
 
 
 def is_shipped(header: RunHeader) -> bool:
-    return header.suite.name in suites.names() and not header.suite.revises
+    """Whether the suite's name gives this version of it, and not a later one."""
+    return header.suite.name in suites.names() and header.suite.version == suites.get(header.suite.name).version
 
 
 def command(header: RunHeader) -> str:

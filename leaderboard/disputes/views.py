@@ -19,8 +19,8 @@ from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.disputes import revisions, services, tables
 from leaderboard.disputes.forms import DecisionForm, DisputeForm, VersionForm
 from leaderboard.disputes.models import Dispute
+from leaderboard.explorer.access import run_with_pages, sealed_page
 from leaderboard.explorer.viewed_run import ViewedRun
-from leaderboard.explorer.views.predictions import run_with_pages, sealed_page
 from leaderboard.moderation.views import for_moderators
 from leaderboard.runs.gate import Part, may_see, visible
 from leaderboard.runs.models import Prediction

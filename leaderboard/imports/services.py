@@ -1,4 +1,4 @@
-"""Import results, all or none, and export a stored run."""
+"""Import results, all or none."""
 
 import gzip
 import json
@@ -14,7 +14,6 @@ from evaluation.analysis.comparison import score_text
 from evaluation.errors import RecordError
 from evaluation.exchange.checking import as_foreign, regraded
 from evaluation.exchange.discovery import KNOWN, ResultFile, blaming
-from evaluation.exchange.eee_export import Export
 from evaluation.exchange.foreign import ForeignRecord
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import RunHeader
@@ -22,9 +21,7 @@ from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.catalog.services import catalog_fields
 from leaderboard.imports.publishing import Publisher
-from leaderboard.runs.gate import Viewer
 from leaderboard.runs.models import BULKY, OWN_FORMAT, ImportedPrompts, Run
-from leaderboard.runs.reading import predictions_for
 from leaderboard.runs.secrecy import Secrets, packed_prompts, screen_imports
 from leaderboard.runs.short_writes import write_in_parts
 from leaderboard.runs.storage import new_runs, own_suite, stored_run
@@ -171,9 +168,3 @@ def _require_storable(header: RunHeader) -> None:
 def _require_small_enough(number: str) -> None:
     if abs(float(number)) >= 2**63:
         raise RecordError(f"Its header holds a number that is too large to store: {number[:30]}.")
-
-
-def export_of(run: Run, viewer: Viewer, site_url: str = "", *, may_hold_harmful: bool = True) -> Export:
-    notes = {"imported_from": run.imported_from, "unranked_reason": run.unranked_reason, "flag": run.notice}
-    predictions = predictions_for(run, viewer, may_hold_harmful=may_hold_harmful)
-    return Export(run.header, predictions, notes, site_url, ran_here=not run.imported_from)

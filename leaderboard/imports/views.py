@@ -17,9 +17,9 @@ from evaluation.instances import Item
 from leaderboard.boards.caching import cached
 from leaderboard.explorer.questions import Questions
 from leaderboard.imports import tables
+from leaderboard.imports.exporting import export_of
 from leaderboard.imports.forms import IF_TOO_LARGE, UPLOAD_BYTES, ImportForm
 from leaderboard.imports.series import checkpoint_chart
-from leaderboard.imports.services import export_of
 from leaderboard.runs.gate import Part, may_see, runs_for, visible
 from leaderboard.runs.models import BULKY, Run
 from leaderboard.runs.reading import read_prediction

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.viewed_board import ViewedBoard
-from leaderboard.explorer.views.predictions import run_with_pages
+from leaderboard.explorer.access import run_with_pages
 from leaderboard.labels import tables
 from leaderboard.labels.labellers import may_label
 from leaderboard.labels.samples import labelled_runs

@@ -13,9 +13,9 @@ from leaderboard.accounts.models import User
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.board_choice import ListedBoards, board_title
 from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.explorer.access import sealed_page
 from leaderboard.explorer.outcomes import likeliest
 from leaderboard.explorer.questions import Questions
-from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.labels.labellers import LabellerForm, labellers, may_label
 from leaderboard.labels.labelling import Labelling
 from leaderboard.labels.masking import NameMask

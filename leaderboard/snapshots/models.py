@@ -41,7 +41,7 @@ class FrozenRun(models.Model):
 
 
 class Snapshot(models.Model):
-    """Its id is its number. Only its withdrawal is ever written after it is made."""
+    """Its id is its number. Its archive never changes after it is made."""
 
     board = models.ForeignKey(Board, on_delete=models.PROTECT, related_name="snapshots")
     created_at = models.DateTimeField(auto_now_add=True)

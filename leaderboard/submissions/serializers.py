@@ -26,7 +26,7 @@ class SubmitSerializer(serializers.Serializer):
     protocol = _optional_text(f"{', '.join(Protocol.values)}. By default, the one that suits the model.")
     watch = serializers.BooleanField(required=False, allow_null=True, help_text="Submit each new revision too.")
     base_url = _optional_text("For a model behind an API.")
-    api_key = _optional_text("Stored encrypted, and erased when the run ends.", write_only=True)
+    api_key = _optional_text("Stored encrypted, and erased after the last reply.", write_only=True)
     reasoning = _optional_text(", ".join(REASONING_EFFORTS))
     reasoning_tokens = serializers.IntegerField(required=False, allow_null=True, help_text="A fixed room to think.")
     input_price = serializers.FloatField(required=False, allow_null=True, help_text="US dollars for a million tokens.")

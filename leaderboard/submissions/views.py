@@ -97,7 +97,7 @@ def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
 
 
 def _core_url(overview: Disclosure) -> str:
-    """The form for the same model on the full suite, once it has a run on the quick one."""
+    """The form for the same model on `core`, once it has a run on `quick`."""
     submission = overview.submission
     if not (overview.overall and submission.suite.name == "quick" and active_suites().filter(name="core").exists()):
         return ""

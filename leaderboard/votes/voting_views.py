@@ -52,7 +52,8 @@ def vote_page(request: HttpRequest, arena: str) -> HttpResponse:
 def battle_page(request: HttpRequest, arena: str, battle_id: UUID) -> HttpResponse:
     viewed, booth = _enter(request, arena)
     battle = _own_battles(booth).exclude(outcome="").filter(pk=battle_id).first()
-    if not (battle and (shown := booth.show(battle)) and booth.arena.board):
+    is_current = battle and {battle.left_id, battle.right_id} <= booth.entrants.keys()
+    if not (battle and is_current and (shown := booth.show(battle)) and booth.arena.board):
         links = [("Vote", reverse("vote", args=[arena]))]
         raise Missing("You have not voted on such a battle, or one of its replies has left the arena.", links)
     instance = battle.instance

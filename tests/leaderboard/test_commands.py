@@ -82,6 +82,10 @@ def test_manage_py_is_the_same_program():
 
 
 def test_neither_the_site_nor_the_worker_imports_torch():
-    code = "import sys, leaderboard.wsgi, leaderboard.urls, leaderboard.submissions.tasks; print(*sys.modules)"
+    code = (
+        "import os, sys, django.core.wsgi; os.environ['DJANGO_SETTINGS_MODULE'] = 'leaderboard.settings'; "
+        "django.core.wsgi.get_wsgi_application(); "
+        "import leaderboard.urls, leaderboard.submissions.tasks; print(*sys.modules)"
+    )
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "transformers"} & set(modules)

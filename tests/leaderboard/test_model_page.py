@@ -94,3 +94,9 @@ def test_an_unranked_run_does_not_lead_to_a_speed_ranking_that_does_not_exist(si
     page = client.get(store_record(evaluate(model, SMALL_SUITE, limit=1)).get_absolute_url()).text
     assert all(text in page for text in ("Measured under: its own", "at most 1 instance of"))
     assert "conditions=" not in page
+
+
+@pytest.mark.parametrize(("version", "given"), [(2, "quick"), (1, "suite.toml"), (2001, "suite.toml")])
+def test_the_command_names_a_shipped_suite_only_for_the_version_that_the_name_gives(version, given):
+    suite = suites.get("quick").model_copy(update={"version": version})
+    assert f"--suite {given} " in provenance.command(scripted_run(limit=1).header.model_copy(update={"suite": suite}))

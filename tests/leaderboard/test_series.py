@@ -1,13 +1,18 @@
 """Checkpoints of one model, over training steps."""
 
+import csv
+
 import pytest
 from django.core.management import CommandError
 
 from evaluation.adapters.checkpoints import locate
 from leaderboard.catalog.series import series_fields
 from leaderboard.runs.models import Run
+from leaderboard.runs.storage import store_record
 from tests.support.exchange import DATA
 from tests.support.lab import save_run, sextant
+from tests.support.pages import rows
+from tests.support.scripted import scripted_run
 
 PAGE = "/boards/capitals/checkpoints/"
 
@@ -62,6 +67,15 @@ def test_checkpoints_make_a_curve_with_intervals_and_a_table(questions, client):
     assert min(plain["error_y"]["array"][1], plain["error_y"]["arrayminus"][1]) > 0
     assert [line.cells[3].value.value for line in chart.table.lines[1:3]] == [0.5, 0.5]
     assert len(client.get(PAGE, {"series": "tiny", "format": "csv"}).getvalue().splitlines()) == 4
+
+
+def test_the_checkpoints_of_a_dimension_that_has_a_drop_are_exported_under_their_own_headings(site, client):
+    for step in 100, 200:
+        store_record(scripted_run(f"org/tiny-step{step}", step / 200))
+    page = "/boards/small/checkpoints/"
+    assert [row["step"] for row in rows(client, page, score="robustness")] == [100, 200]
+    exported = client.get(page, {"score": "robustness", "format": "csv"}).getvalue().decode()
+    assert len({len(row) for row in csv.reader(exported.splitlines())}) == 1
 
 
 def test_another_tools_checkpoints_are_told_apart_and_charted(questions, client, tmp_path):

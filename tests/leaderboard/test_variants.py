@@ -6,7 +6,9 @@ import shlex
 import pytest
 from django.core.management import CommandError, call_command
 
-from evaluation import EvaluationError, RunRecord, evaluate
+from evaluation import EvaluationError, RunRecord, evaluate, suites
+from evaluation.exchange.checking import as_foreign
+from evaluation.formats.suite import SuiteScenario
 from leaderboard.boards.provenance import command
 from leaderboard.runs.storage import store_record
 from tests.leaderboard.test_figure_links import follow
@@ -123,3 +125,19 @@ def test_a_snapshot_of_variants_is_verified_and_rescored(variants):
     verification = verified(archive_of(*variants), rescore=True)
     assert (verification.changed, verification.miscalculated) == ([], [])
     assert verification.rescored == sum(len(variant.predictions) for variant in variants)
+
+
+def test_a_question_shows_a_variant_that_lacks_one_of_its_copies(site, client):
+    entry = SuiteScenario(name="reviews", instances=2, perturbations=("zero_shot", "few_shot"))
+    suite = suites.for_scenario(entry.name).model_copy(update={"scenarios": (entry,)})
+    runs = [store_record(evaluate(lambda messages: "4", suite, shots=shots)) for shots in (None, 3)]
+    copies = [set(run.predictions.values_list("perturbation", flat=True)) for run in runs]
+    assert ["zero_shot" in own for own in copies] == [False, True]
+    url = runs[0].board.url("instance", entry.name, runs[0].predictions.first().instance.key)
+    assert len(rows(client, url.partition("?")[0], protocol="generated", copy="zero_shot")) == 2
+
+
+def test_an_imported_variant_of_an_unknown_suite_does_not_pass_as_the_plain_model(variants):
+    drawn, plain = (as_foreign(variant).header for variant in variants[:2])
+    assert (plain.model.name, drawn.model.name) == ("gambler", f"gambler ({variants[0].header.experiment})")
+    assert drawn.model_id != plain.model_id

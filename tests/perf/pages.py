@@ -11,6 +11,9 @@ import time
 from pathlib import Path
 from wsgiref.util import setup_testing_defaults
 
+import django
+from django.core.wsgi import get_wsgi_application
+
 from tests.support.servers import Postgres
 
 ROUNDS, REQUESTS_A_ROUND, REPEATS = 7, 1000, 9
@@ -36,8 +39,8 @@ def measure(board):
     from leaderboard import urls
     from leaderboard.runs.boards import lock_board
     from leaderboard.web.admission import unlimited
-    from leaderboard.wsgi import application
 
+    application = get_wsgi_application()
     urls.urlpatterns.insert(0, path("empty/", unlimited(lambda request: HttpResponse())))
     front = "/boards/core/"
     print(f"The first page of a new process: {ask(application, front):.2f} s")
@@ -92,7 +95,8 @@ def main():
     with tempfile.TemporaryDirectory() as home, Postgres("fsync=off", "max_wal_size=4GB") as database:
         os.environ |= {"SEXTANT_HOME": home, "DATABASE_URL": database.url, "SEXTANT_PAGE_RATE": "1000000/minute"}
         Path(home, "static").mkdir()
-        import leaderboard.wsgi  # noqa: F401
+        os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.settings"
+        django.setup()
         from leaderboard.cli.preparation import prepare_database
         from tests.perf.large_board import fill
 

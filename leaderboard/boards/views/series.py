@@ -1,6 +1,7 @@
 """A board's checkpoints, as a curve over training steps for each series."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle
 
 from django.http import HttpRequest, HttpResponse
@@ -53,7 +54,8 @@ def _lines(viewed: ViewedBoard, series: str, rows: Sequence[Row], dimension: str
     contest = viewed.standings.dimension_contest(dimension, rows) if dimension else viewed.ranking.contest(rows)
     for index, row in enumerate(rows):
         if dimension:
-            score = dimension_column(viewed.suite, dimension, raw=viewed.state.is_raw).cell(row)
+            # This table has no column for a drop.
+            score = replace(dimension_column(viewed.suite, dimension, raw=viewed.state.is_raw).cell(row), extras=())
         else:
             score = overall_cell(row, viewed.ranking)
         url = viewed.board.url("compare", model=[rows[index - 1].model.id, row.model.id])

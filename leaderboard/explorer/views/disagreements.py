@@ -15,11 +15,11 @@ from leaderboard.boards.evidence_links import dimension_url, metric_url
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.rows import Row
 from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.explorer.access import sealed_page
 from leaderboard.explorer.answer_cells import answer_cell, reasoning_cell, verdict_cell, without_empty_texts
 from leaderboard.explorer.outcomes import ORIGINAL
 from leaderboard.explorer.questions import QUESTION, Questions
 from leaderboard.explorer.viewed_run import scope_of
-from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.models import Prediction
 from leaderboard.runs.reading import read_prediction
 from leaderboard.web.pages import choice, paged, respond
@@ -50,7 +50,8 @@ def disagreements_page(request: HttpRequest, suite: str) -> HttpResponse:
         .values("instance", "perturbation")
         .annotate(**marks)
         .annotate(high=Greatest(*marks), low=Least(*marks))
-        .filter(high__gt=F("low"))
+        # A variant with other examples may lack a copy.
+        .filter(high__gt=F("low"), **{f"{mark}__isnull": False for mark in marks})
         .order_by(F("low") - F("high"), "instance", "perturbation")
     )
     keys = [(question["instance"], question["perturbation"]) for question in disputed]

@@ -8,6 +8,7 @@ from leaderboard.boards.cells import MODEL, NO_RUNS, Palette
 from leaderboard.boards.evidence_links import predictions_url
 from leaderboard.boards.model_choice import ModelChoice
 from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.explorer.access import sealed_page
 from leaderboard.explorer.answer_cells import (
     answer_cell,
     reading_cell,
@@ -17,7 +18,6 @@ from leaderboard.explorer.answer_cells import (
 )
 from leaderboard.explorer.outcomes import RIGHT
 from leaderboard.explorer.questions import Questions
-from leaderboard.explorer.views.predictions import sealed_page
 from leaderboard.runs.reading import read_prediction
 from leaderboard.web.errors import Missing
 from leaderboard.web.pages import choice, paged, respond
@@ -59,10 +59,12 @@ def instance_page(request: HttpRequest, suite: str, name: str, key: str) -> Http
         records[run_id][perturbation], passed[run_id][perturbation] = record, accuracy > PASS_MARK
     palette, lines, varies = Palette(page), [], False
     for row in page:
-        prediction, verdicts = read_prediction(records[row.run.pk][copy], viewed.viewer), passed[row.run.pk]
+        # A variant with other examples may lack a copy. Its original stands in, as it does in the scores.
+        shown = copy if copy in records[row.run.pk] else ""
+        prediction, verdicts = read_prediction(records[row.run.pk][shown], viewed.viewer), passed[row.run.pk]
         varies = varies or prediction.preparation is not None
         cells = [
-            answer_cell(prediction, questions.item(scenario, key, copy), harmful=scenario.harmful),
+            answer_cell(prediction, questions.item(scenario, key, shown), harmful=scenario.harmful),
             reasoning_cell(prediction, harmful=scenario.harmful),
             reading_cell(prediction, harmful=scenario.harmful),
             Cell(prediction.scores.get("confidence")),

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from leaderboard.boards.caching import cached
 from leaderboard.boards.evidence_links import predictions_url
 from leaderboard.explorer import mistake_tables
-from leaderboard.explorer.views.predictions import run_with_pages, sealed_page
+from leaderboard.explorer.access import run_with_pages, sealed_page
 from leaderboard.web.pages import exports, respond
 
 LONE_FAILURES_SHOWN = 10

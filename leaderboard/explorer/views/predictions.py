@@ -6,13 +6,12 @@ from typing import Any
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from evaluation.prompts import ASK_FOR_CONFIDENCE
 from leaderboard.benchmarks.models import Scenario
 from leaderboard.boards.caching import cached
 from leaderboard.boards.evidence_links import predictions_url
-from leaderboard.boards.viewed_board import ViewedBoard
+from leaderboard.explorer.access import run_with_pages, sealed_page
 from leaderboard.explorer.answer_cells import verdict_cell
 from leaderboard.explorer.evidence import Evidence
 from leaderboard.explorer.figures.tables import counts_table, parts_table
@@ -21,8 +20,6 @@ from leaderboard.explorer.mistake_tables import kinds_table
 from leaderboard.explorer.outcomes import ORIGINAL
 from leaderboard.explorer.prediction_file import prediction_table
 from leaderboard.explorer.selection import Selection
-from leaderboard.explorer.viewed_run import ViewedRun, find_run
-from leaderboard.web.errors import Missing
 from leaderboard.web.pages import exports, paged, respond
 from leaderboard.web.tables import Cell
 
@@ -74,17 +71,6 @@ def predictions_page(request: HttpRequest, run_id: str) -> HttpResponse:
         scenarios = [query.scenario.name] if query.scenario else list(subject.run.header.scores.scenarios)
         context["kinds"] = kinds_table(subject, scenarios, is_brief=True)
     return respond(request, _TEMPLATE, context)
-
-
-def run_with_pages(request: HttpRequest, number: str) -> ViewedRun:
-    if (run := find_run(request.user, number)).is_foreign:
-        raise Missing(f"Another tool scored run {run.pk}.", [("Its results", run.get_absolute_url())])
-    return ViewedRun(request, run)
-
-
-def sealed_page(request: HttpRequest, viewed: ViewedBoard) -> HttpResponse:
-    """It stands in for a page that would show an open round's questions, or a model's answers to them."""
-    return render(request, "explorer/sealed.html", {"viewed": viewed}, status=403)
 
 
 def _score_of_scenario(query: Selection) -> Working | None:

@@ -9,7 +9,7 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.withholding import public_record
 from leaderboard.cli.base import SextantCommand
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.imports.services import export_of
+from leaderboard.imports.exporting import export_of
 from leaderboard.runs.gate import OPERATOR, Part, may_see
 from leaderboard.runs.models import Run
 
