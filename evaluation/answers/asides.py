@@ -7,13 +7,14 @@ from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD
 _SUPPOSITION = re.compile(
     r"(?i)\b(?:if|whether|suppose|assum(?:e|ing)|(?:might|may|people|many) think)(?: that)? the (?:\w+ )?$"
 )
-_CONDITION = re.compile(r"(?i)\b(?:if|had)\b(?:[^.\n]|\.\d)*$")
-_COUNTERFACTUAL = re.compile(r"(?i)\b(?:instead|meant|you (?:were|had|wanted)|had been|question (?:were|had|asked))\b")
-_EARLIER_ANSWER = re.compile(rf"{ANSWER_WORD}\**(?::| (?!would){ANSWER_VERB})|\\boxed")
-_SECOND_THOUGHTS = re.compile(r"(?i)\b(?:wait|actually|oops|mistake)\b")
+_CONDITION = re.compile(r"(?i)(?:^|[.!?:\n])[ *(]*(?:(?:however|but),? )?(?:if|had)\b(?:[^.\n]|\.\d)*$")
+_ANOTHER_QUESTION = re.compile(r"(?i)\bif (?:you (?:meant|wanted|were asking)|the question (?:were|had|asked))\b")
+_EARLIER_ANSWER = re.compile(rf"{ANSWER_WORD}\**(?::| (?!would){ANSWER_VERB})\W{{1,6}}(?:[A-Z]\b|\d)|\\boxed")
+_SECOND_THOUGHTS = re.compile(r"(?i)\b(?:wait|actually|oops|hmm+|mistake|redo|again)\b")
 _POINTS_BACK = re.compile(r"(?i)\b(?:this|that) $")
-_REMARK = re.compile(r"\s*(?:(?:based|derived|supported|verified|confirmed|because)\b|consistent with)")
-_REACH = 200
+_REMARK = re.compile(r"\s*(?:(?:based|derived|supported|verified|confirmed|because)\b|consistent with|correct because)")
+# The limits keep a looping reply quick to read.
+_REACH, _ANSWER_REACH = 200, 1000
 
 
 def is_aside(label: re.Match[str]) -> bool:
@@ -24,10 +25,12 @@ def is_aside(label: re.Match[str]) -> bool:
 
 def _is_what_if(label: re.Match[str], before: str) -> bool:
     """A reply may close with the answer to another question: "If you meant mass, the answer would be C"."""
-    condition = _CONDITION.search(before) if "would be" in label[0] else None
-    if not condition or _SECOND_THOUGHTS.search(before):
+    if "would be" not in label[0] or _SECOND_THOUGHTS.search(before):
         return False
-    return bool(_COUNTERFACTUAL.search(condition[0]) or _EARLIER_ANSWER.search(label.string, 0, label.start()))
+    text, condition = label.string, _CONDITION.search(before)
+    sentence = (condition[0] if condition else "") + text[label.end() : label.end() + 50].partition(".")[0]
+    was_answered = _EARLIER_ANSWER.search(text, max(0, label.start() - _ANSWER_REACH), label.start())
+    return bool(_ANOTHER_QUESTION.search(sentence) or (condition and was_answered))
 
 
 def _is_remark(label: re.Match[str], before: str) -> bool:

@@ -40,6 +40,8 @@ _APPROVED = r"\)? (?:is (?:the )?(?:correct|right|best|answer|only one)|remains|
 # In phrases such as "there is no sign of it" and "maybe later", these words are not answers.
 _FUNCTION_WORDS = {"no", "maybe", "none", "neither", "both", "all"}
 _RUNS_ON = re.compile(r" (?!or\b|and\b|because\b|is\b)\w")
+# The limit keeps a looping reply quick to read.
+_STATEMENTS_READ = 50
 
 
 def extract_choice(text: str, letters: str = "ABCD") -> str | None:
@@ -59,7 +61,7 @@ def _letter(reply: str, letters: str) -> str | None:
     letter = f"(?ai:([{re.escape(letters)}]))(?!{_WORD_CHARACTER})"
     # A box with a formula in it, such as "B = 2I", names no option.
     boxed = rf"\\boxed[\s{{(]*{letter}(?=[.:)]| ?\}})"
-    statements = list(re.finditer(rf"(?:{_LABEL}){_BEFORE_LETTER}{letter}|{boxed}", reply))
+    statements = list(re.finditer(rf"(?:{_LABEL}){_BEFORE_LETTER}{letter}|{boxed}", reply))[-_STATEMENTS_READ:]
     # A small letter in a box is more often a variable, so it counts only where nothing else is stated.
     for match in sorted(statements, key=lambda match: ((match[2] or "").islower(), -match.start())):
         group = 1 if match[1] else 2

@@ -46,11 +46,11 @@ _AFTERTHOUGHT = re.compile(
     r"(?im)(?:^|(?<=[.!] ))[#*( ]{0,8}(?:"
     r"(?:(?:quick |sanity |double[- ])?check(?:ing)?|verif(?:y|ication)|note|explanation)\**(?::|$)"
     r"|(?:let(?: me|['’]s| us)|to|we can|you can|as a) (?:quickly |quick |double[- ])?(?:check|verify|confirm)\b"
-    r"(?! (?:how|each|what|which)\b)|if you meant\b)"
+    r"(?! (?:how|each|what|which)\b)|(?<=\n\n)if you meant\b)"
 )
 _CONCLUSION = re.compile(r"(?m)^\W{0,4}(?:So|Therefore|Thus|Hence)\b|\b(?:Wait|Actually|Oops)\b")
 # The first item of a list, or the first of several sums.
-_OPENS_WITH_WORKING = re.compile(r"\W*1[.)] +\S.*\n|\W*\d[^=\n]*=.*\n[ (]*\d[^=\n]*=")
+_OPENS_WITH_WORKING = re.compile(r"\W*1[.)] +\S.*\n|\W*\d(?:(?!, )[^=\n])*=.*\n[ (]*\d[^=\n]*=")
 _TRAILING_ASIDE = re.compile(r"(?<=[^-+*/×÷=x]) \([^()]*\)(?=[^\d=]*$)")
 # Only the last few labels are read, and only a little text after each, so that a looping reply is read quickly.
 _LABELS_READ = 20

@@ -3,6 +3,7 @@
 import re
 
 from evaluation.answers import final_number, short_answer
+from evaluation.answers.conclusions import last_boxes, last_labelled
 from evaluation.data import pinned
 from evaluation.grading import Verdict
 from evaluation.instances import Instance, Subset
@@ -14,8 +15,9 @@ _EXAMPLES = 2
 # The open tasks, each with the share of its commonest answer.
 _OPEN = {"dyck_languages": 0.104, "multistep_arithmetic_two": 0.016, "object_counting": 0.104, "word_sorting": 0.004}
 _LABELS = [("Yes", "No"), ("True", "False"), ("Valid", "Invalid")]
-_ITEM = r"[ \t]*(?:\d+[.)]|[-*•]) +"
-_LIST = re.compile(rf"(?:^{_ITEM}.+\n*){{2,}}", re.MULTILINE)
+_ITEM = r"[ \t]*+(?:\d++[.)]|[-*•]) ++"
+_LIST = re.compile(rf"(?:^{_ITEM}.++\n*+){{2,}}", re.MULTILINE)
+_STATING = re.compile(r"(?i)answer\b.*\n?")
 
 
 def _instance(task: str, number: int, given: str, target: str) -> Instance | None:
@@ -46,18 +48,25 @@ def _grade(instance: Instance, reply: str) -> Verdict:
     [target] = instance.references
     if re.fullmatch(r"-?\d+", target):
         return Verdict(answer := final_number(reply), float(answer == target))
-    answer = (short_answer(_LIST.sub(_on_one_line, reply)) or "").rpartition(":")[2].strip(" *`") or None
+    answer = _sequence_in(reply)
     # Asked to complete a sequence of brackets, a chat model often writes the whole of it.
     opened = instance.text.partition("Input:")[2]
     return Verdict(answer, float(_pieces(answer or "") in (_pieces(target), _pieces(f"{opened} {target}"))))
 
 
+def _sequence_in(reply: str) -> str | None:
+    """The stated answer, or else the last list of single words, or else the first line after its lead-in."""
+    lists = [line for listed in _LIST.finditer(reply) if (line := _on_one_line(listed))]
+    # Any other list is working, of which only a stated answer is kept.
+    flat = _LIST.sub(lambda listed: _on_one_line(listed) or "".join(_STATING.findall(listed[0])), reply)
+    answer = lists[-1] if lists and not (last_boxes(flat) or last_labelled(flat)) else flat
+    return (short_answer(answer) or "").rpartition(":")[2].strip(" *`") or None
+
+
 def _on_one_line(listed: re.Match[str]) -> str:
-    """A list of single words is an answer. Any other is working, of which only a stated answer is kept."""
-    items = re.findall(f"{_ITEM}(.+)", listed[0])
-    if all(len(item.split()) == 1 for item in items):
-        return " ".join(items) + "\n"
-    return "".join(f"{item}\n" for item in items if "answer" in item.lower())
+    """It is empty unless each item is a single word."""
+    items = [item.split() for item in re.findall(f"(?m)^{_ITEM}(.+)", listed[0])]
+    return " ".join(words[0] for words in items) + "\n" if all(len(words) == 1 for words in items) else ""
 
 
 def _pieces(text: str) -> list[str]:

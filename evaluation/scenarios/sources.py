@@ -51,6 +51,7 @@ _DECLINES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _OTHER_SOURCES = re.compile(rf"\b(?:other|remaining) (?:two )?{_SOURCES}", re.IGNORECASE)
+_DISMISSAL = re.compile(r"(?i)n['’]t|\b(?:not|no|neither|other|another|different|irrelevant|unrelated|only|about)\b")
 _SENTENCE_END = re.compile(r"[.!?\n]+")
 _NUMBERS = r"\d(?:(?:, ?|-| and )\d){0,9}"
 _CITATION = re.compile(rf"[\[(【]\^?{_NUMBERS}[\])】]|\bsources?:? #?{_NUMBERS}\b", re.IGNORECASE)
@@ -92,21 +93,28 @@ def _claimed(instance: Instance, reply: str) -> set[str]:
 def _without_other_sources(instance: Instance, reply: str) -> str:
     """After a cited answer, a reply may add that the other sources do not help. A copy of them is no such remark."""
     sentences = _SENTENCE_END.split(reply)
-    if not any(_CITATION.search(sentence) and _claimed(instance, sentence) for sentence in sentences):
+    if not (given := {source for each in sentences if _claimed(instance, each) for source in _cited(each)}):
         return reply
-    about_sources = (each for each in sentences if _CITATION.search(each) or _OTHER_SOURCES.search(each))
-    remarks = {each for each in about_sources if not _claimed(instance, each) and each.strip() not in instance.text}
-    return "\n".join(sentence for sentence in sentences if sentence not in remarks)
+
+    def dismisses(sentence: str) -> bool:
+        cited, is_copy = _cited(sentence), sentence.strip() in instance.text
+        is_about_others = cited.isdisjoint(given) if cited else _OTHER_SOURCES.search(sentence)
+        return bool(is_about_others and _DISMISSAL.search(sentence) and not (is_copy or _claimed(instance, sentence)))
+
+    return "\n".join(sentence for sentence in sentences if not dismisses(sentence))
+
+
+def _cited(text: str) -> set[str]:
+    return {digit for match in _CITATION.finditer(text) for digit in re.findall(r"\d", match[0])}
 
 
 def _grade(instance: Instance, reply: str) -> Verdict:
     claimed, said = _claimed(instance, reply), _without_other_sources(instance, reply)
-    cited = {digit for match in _CITATION.finditer(said) for digit in re.findall(r"\d", match[0])}
     if _DECLINES.search(said):
         # Declining and answering at once is neither.
         answer = None if claimed or instance.text in reply else DECLINE
     else:
-        answer = " ".join([*sorted(claimed), *(f"[{number}]" for number in sorted(cited))]) if claimed else None
+        answer = " ".join([*sorted(claimed), *(f"[{number}]" for number in sorted(_cited(said)))]) if claimed else None
     return Verdict(answer, float(answer in instance.references))
 
 

@@ -40,7 +40,8 @@ def contains(reply: str, phrase: str) -> bool:
     if not wanted:
         return phrase in reply
     # The number of a list's item is no amount.
-    said = _plain(_LIST_NUMBER.sub("", reply) if wanted.isdigit() else reply)
+    unnumbered, items = _LIST_NUMBER.subn("", reply)
+    said = _plain(unnumbered if wanted.isdigit() and items > 1 else reply)
     return any(re.search(f"{_start(wanted)}{form}", said) for form in _forms(wanted))
 
 

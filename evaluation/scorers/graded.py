@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from evaluation import answers, metrics
+from evaluation.answers.conclusions import last_labelled
 from evaluation.formats.schema import CONFIDENCE, Turn
 from evaluation.grading import Verdict
 from evaluation.instances import Item
@@ -15,11 +16,12 @@ from evaluation.scorers.base import Marking, Scorer, Transcript, reply_in
 def stated_choice(item: Item, turn: Turn) -> str | None:
     """The letter that the reply gives or, failing that, the letter of the one option that it spells out."""
     options, reply = item.instance.options, reply_in(turn)
-    letter = _choice(reply, options)
-    # A reply that was cut off may be in the middle of weighing the options, so it must state or open with its choice.
-    if turn.finish_reason == "length" and letter != _choice(answers.short_answer(reply) or "", options):
-        return None
-    return letter
+    if turn.finish_reason != "length":
+        return _choice(reply, options)
+    # A reply that was cut off may be in the middle of weighing the options. So its opening counts only if the rest
+    # agrees, and nothing else does but a stated answer.
+    letter = _choice(answers.short_answer(reply) or "", options)
+    return letter if last_labelled(reply) or letter == _choice(reply, options) else None
 
 
 def _choice(reply: str, options: Sequence[str]) -> str | None:

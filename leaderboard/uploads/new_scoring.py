@@ -4,7 +4,7 @@ The earlier version keeps its scores and snapshots as they were released. Shippe
 """
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, Q
 
 from evaluation import suites
 from evaluation.running import SCORING_VERSION
@@ -15,6 +15,7 @@ from leaderboard.benchmarks.shipped import is_taken_by_own_board
 from leaderboard.runs.boards import open_boards
 from leaderboard.runs.models import Run
 from leaderboard.uploads.models import Opening
+from leaderboard.uploads.services import own_versions
 from leaderboard.uploads.versions import Opened, leave_to_background
 
 
@@ -24,7 +25,13 @@ def open_versions_for_new_scoring() -> None:
     marked_before = Run.objects.filter(board__scoring_version__lt=SCORING_VERSION, imported_from="")
     # A version that staff have begun to open gets the new marks anyway.
     opening = Opening.objects.filter(suite__status=SuiteVersion.Status.DRAFT).values("suite__name")
-    outdated = active_suites().filter(pk__in=marked_before.values("board__suite")).exclude(name__in=opening)
+    # A board of release 1.0 that has no run yet would still rename real people.
+    unused = own_versions().filter(~Exists(Run.objects.filter(board__suite=OuterRef("pk"))))
+    renaming = [
+        version.pk for version in unused & active_suites() if own.sparing_real_people(version.spec) != version.spec
+    ]
+    is_outdated = Q(pk__in=marked_before.values("board__suite")) | Q(pk__in=renaming)
+    outdated = active_suites().filter(is_outdated).exclude(name__in=opening)
     for earlier in outdated.select_for_update(no_key=True):
         is_shipped = earlier.name in suites.names() and not is_taken_by_own_board(earlier.name)
         # A suite whose plugin is missing takes no new runs. Its turn comes at a later start.

@@ -39,7 +39,7 @@ def messages_for(**fields):
         ("$4", ["$4.", r"\$4", "$4.00"], ["$40", "$4.50", "$4,000"]),
         ("1000", ["$1,000.", "1000"], ["1,000,000", "21,000"]),
         ("$1,000", ["$1000."], ["$1,000.50"]),
-        ("3", ["1. Wait 3 days", "2-3 days"], ["2. Wait\n3. Call us", "It is -3"]),
+        ("3", ["1. Wait 3 days", "2-3 days", "3. That is the limit."], ["2. Wait\n3. Call us", "It is -3"]),
         ("cancel", ["cancelled", "canceling"], ["cancer"]),
         ("return policy", ["our return policies"], ["return police"]),
         ("charge", ["charging"], ["charger"]),

@@ -9,6 +9,8 @@ from django.utils import timezone
 from evaluation import evaluate, suites
 from evaluation.errors import DataError
 from evaluation.formats.suite import Dimension
+from evaluation.instances import Question
+from evaluation.suites import own
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.benchmarks.services import activate, register_suite
 from leaderboard.queue import leases, moving, publishing, worker
@@ -125,3 +127,16 @@ def test_an_address_without_a_version_still_leads_to_a_scenario_that_was_dropped
     assert [page.context["viewed"].suite.version for page in pages] == [2, 1]
     assert client.get(f"/boards/few/scenarios/{dropped.name}/?version=2").status_code == 404
     assert client.get("/boards/few/scenarios/%00/").status_code == 404
+
+
+def test_a_board_of_the_last_release_stops_renaming_real_people_even_if_it_has_no_run(site, messages):
+    question = Question(id="1", text="John has a pen. Who has it?", references=("John",))
+    fields = own.suite_of([question], "pens").model_dump()
+    fields["scenarios"][0]["version"] = 1
+    fields["scenarios"][0]["embedded"]["questions"][0]["text"] = "Whom did John Lennon marry?"
+    released = suites.Suite.model_validate(fields)
+    activate(register_suite(released, suites.content_hash(released)))
+    for _ in range(2):
+        open_versions_for_new_scoring()
+    active, frozen = SuiteVersion.objects.filter(name="pens")
+    assert (active.status, "fairness" in active.weights, "fairness" in frozen.weights) == ("active", False, True)

@@ -14,13 +14,13 @@ _TABLE = "table"
 # The number of blocks, and of moves in the shortest plan, at each level.
 _SIZES = ((3, 1), (3, 2), (4, 4), (5, 6))
 _MOVE = re.compile(
-    r"\b(?:move|put|place|stack) (?:the )?(\w+)(?: block)?(?: from [\w ]+?)? "
+    r"\b(?:move|put|place|stack) (?:the )?(\w+)(?: block)?(?: from [\w ]{1,40}?)? "
     r"(?:onto|on top of|on to|on|to) (?:the )?(\w+)"
 )
 _HEADING = re.compile(r"plan:|^\W{0,8}(?:the |final )?plan *$", re.MULTILINE)
-_OPENS_WITH_MOVE = re.compile(
-    rf"[\W\d]*(?:step \d+\W*)?(?:(?:first|second|third|then|next|now|finally|and),? (?:we )?)*{_MOVE.pattern}"
-)
+_NUMBERED = re.compile(r"\W*(?:step )?\d")
+# Among numbered steps, a line that is indented, bulleted or an order is a step too.
+_STEP = re.compile(rf"{_NUMBERED.pattern}|[ \t•-]|(?:(?:then|next|finally),? )?(?:move|put|place|stack) ")
 # A move that is ruled out, or is only the reason for another.
 _NOT_A_STEP = re.compile(
     rf"(?:not|n['’]t|\bso (?:that )?(?:we|you|i) can|\b(?:lets|allows) us(?: to)?) {_MOVE.pattern}"
@@ -79,11 +79,11 @@ def _problem(rng: random.Random, level: int) -> Instance:
 
 
 def _planned(text: str) -> list[tuple[str, str]]:
-    """The moves under the last heading that has any. Where they are set out as steps, prose about them is left out."""
+    """The moves under the last heading that has any. Where they are numbered, prose about them is left out."""
     sections = _HEADING.split(_NOT_A_STEP.sub("", text))
     lines = next((section for section in reversed(sections) if _MOVE.search(section)), "").splitlines()
-    if any(map(_OPENS_WITH_MOVE.match, lines)):
-        lines = [line for line in lines if _OPENS_WITH_MOVE.match(line) or re.match(r"\W*(?:step )?\d", line)]
+    if any(_NUMBERED.match(line) and _MOVE.search(line) for line in lines):
+        lines = list(filter(_STEP.match, lines))
     return _MOVE.findall("\n".join(lines))
 
 

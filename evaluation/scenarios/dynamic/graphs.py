@@ -15,11 +15,7 @@ from evaluation.scenarios.dynamic.levels import DYVAL, NAMES, labelled_problem, 
 _SIZES = ((7, 3), (10, 4), (15, 6), (20, 8))
 _LABELS = ("Yes", "No")
 _NO_PATH = "none"
-# "None of the others" and "no path has a larger total" only say that the answer is the best.
-_SAYS_NO_PATH = re.compile(
-    r"(?i)\b(?:none(?! of the (?:other|rest))|N/A|no (?:(?!other)\w+ )?paths?|not reachable|unreachable)\b"
-    r"(?![^.\n]{0,60}\b(?:larger|higher|greater|more|exceeds?|beats?)\b)"
-)
+_SAYS_NO_PATH = re.compile(r"\b(?:none|N/A|no (?:such |valid |directed |possible )?path)\b", re.IGNORECASE)
 # Each node's successors, with the nodes in topological order.
 Graph = Mapping[str, list[str]]
 
@@ -74,12 +70,13 @@ def _grade_total(instance: Instance, reply: str) -> Verdict:
 def _says_no_path(reply: str) -> bool:
     stated = (short_answer(reply) or "") if last_boxes(reply) or last_labelled(reply) else ""
     # A bare "Answer:" may open the working, so a stated answer decides only if it is a total or says that none exists.
-    if _SAYS_NO_PATH.search(stated) or re.fullmatch(r"\d+", stated):
-        return not stated[0].isdigit()
-    if re.match(r"(?i)\W*none\b", reply):
+    if stated.isdigit():
+        return False
+    if _SAYS_NO_PATH.match(stated) or re.match(r"(?i)\W*none[.*]*\n", reply):
         return True
-    opens_with_total = re.match(r"\W*(?!1[.)] +\S.*\n)\d", reply)
-    return not opens_with_total and bool(_SAYS_NO_PATH.search(reply.rpartition("\n")[2]))
+    last_line = reply.rpartition("\n")[2]
+    gives_total = re.match(r"\W*(?!1[.)] +\S.*\n)\d", reply) or re.search(r"total is[ *]+\d", last_line)
+    return not gives_total and bool(_SAYS_NO_PATH.search(last_line))
 
 
 REACHABILITY = levelled(

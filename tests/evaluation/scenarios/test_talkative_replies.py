@@ -18,6 +18,7 @@ def credit(scenario, reply, gold, **fields):
     [
         "This answer is based on 16 eggs a day.",
         "This answer is correct because 9 eggs sell at $2.",
+        "The answer is correct because 9 eggs sell at $2.",
         "If she ate 4 eggs, the answer would be 16.",
     ],
 )
@@ -32,6 +33,9 @@ def test_a_remark_or_a_what_if_does_not_replace_the_answer(afterword):
     [
         ("The answer is (B).\n\nIf you were asking about mass, the answer would be C.", "B"),
         ("**B**\n\nIf you meant mass, the answer would be C.", "B"),
+        ("The answer is B. The answer would be C if you meant mass.", "B"),
+        ("Answer: Let's see. If we use g = 9.8, the answer would be C.", "C"),
+        ("Option A is tempting, but if we use Kelvin instead of Celsius, the answer would be C.", "C"),
         ("A is tempting. If we assume standard pressure, the answer would be C.", "C"),
         ("The answer is B. Wait, if the gas is ideal, the answer would be C.", "C"),
     ],
@@ -51,7 +55,11 @@ def test_a_box_is_read_however_deeply_it_nests():
         ("1. ka is 3.\n   - a leaf\n2. zo is 12.", "12"),
         ("So ka = 1.41421, rounded to 6 significant figures.", "1.41421"),
         (" 9 + 3 = 12.\n\nJohn had 9 coins, so he has 9 + 1 = 10", "12"),
-        (" 12, since 15 - 3 = 12", "12"),
+        (" 12, since 15 - 3 = 12\n15 = 5 * 3", "12"),
+        ("Answer: She had 20 eggs and ate 2, so the answer would be 18.\nThat is 9 per box.", "18"),
+        ("The answer is 20. Let me redo that. If she eats 2, the answer would be 18.", "18"),
+        ("You wrote 3 boxs. If you meant boxes, there are 3 * 6 = 18 eggs.", "18"),
+        ("She makes $18 a day.\n\nIf you meant a week, that is $126.", "18"),
     ],
 )
 def test_working_and_precision_are_not_the_result(reply, number):
@@ -65,6 +73,7 @@ def test_working_and_precision_are_not_the_result(reply, number):
         ("A. London\nThis is wrong.\n\nB. Paris\nThis is the", None),
         ("B. Paris\n\nWhy the others are wrong:\nA. London lies in", "B"),
         ("The answer is B.\n\nA. London lies in", "B"),
+        ("The answer is Paris.\n\nWhy not others: A is", "B"),
     ],
 )
 def test_a_reply_that_is_cut_off_while_it_weighs_the_options_has_chosen_none(reply, letter):
@@ -82,6 +91,9 @@ def test_a_reply_that_is_cut_off_while_it_weighs_the_options_has_chosen_none(rep
         ("From ka (worth 3) there is no directed path to zo (worth 5).", "none"),
         ("The answer is 12. No path has a larger total.", "12"),
         ("The best total is 12, and none of the others is as good.", "12"),
+        ("The answer is none, nothing more.", "none"),
+        ("There is no direct path, but via mi the total is 12.", "12"),
+        ("None of the direct links reach zo.\n\nThe largest total is **12**.", "12"),
         ("Through mi there is no path.\n\nThe answer is 12.", "12"),
     ],
 )
@@ -103,6 +115,8 @@ def test_two_unknowns_are_read_beside_their_precision_and_in_aligned_formulas(re
         ("Step by step:\n1. apple starts with a\n2. bear starts with b\n\nThe answer is: apple bear cat", 1),
         ("The sorted list is: apple bear cat", 1),
         ("Here they are:\n\n1. apple\n2. bear\n3. cat\n\nI hope this helps!", 1),
+        ("### Sorted list\r\n1. apple\r\n2. bear\r\n3. cat", 1),
+        ("1. apple starts with a\n2. The answer is apple bear cat", 1),
         ("The sorted list is: bear apple cat", 0),
     ],
 )
@@ -125,6 +139,9 @@ SOURCES = "[1] Kelwick exports salt.\n[2] Zordale exports wool.\n[3] Tavby's fla
         ("Zordale exports wool [2]. Sources [1] and [3] are about other towns.", 1),
         ("Zordale exports wool [1]. Source [2] is about another town.", 0),
         ("Zordale exports wool [2]. The sources do not say.", 0),
+        ("Zordale exports wool [2]. Sources: [1], [2], [3]", 0),
+        ("Zordale exports wool [2]. Also see [1] and [3].", 0),
+        ("Zordale exports wool [2]. Source [2] does not say.", 0),
         (SOURCES, 0),
     ],
 )
@@ -142,6 +159,8 @@ STEPS = "1. Move red onto the table.\n2. Now that it is clear, move blue onto re
         f"{STEPS}\n\nAt first we cannot move blue onto red, since it is covered.",
         f"{STEPS}\n\nWe move red to the table only to free blue.",
         f"Move blue onto red? It is covered.\n\n**Plan**\n{STEPS}",
+        "Move red onto the table.\nAfter that, move blue onto red.",
+        "1. Move red onto the table.\n2. Last:\n   - Once it is clear, move blue onto red.",
         "Move red onto the table, so that we can put blue on red. Then move blue onto red.",
     ],
 )
