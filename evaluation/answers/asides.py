@@ -10,6 +10,7 @@ _SUPPOSITION = re.compile(
 _CONDITION = re.compile(r"(?i)(?:^|[.!?:\n])[ *(]*(?:(?:however|but),? )?(?:if|had)\b(?:[^.\n]|\.\d)*$")
 _ANOTHER_QUESTION = re.compile(r"(?i)\bif (?:you (?:meant|wanted|were asking)|the question (?:were|had|asked))\b")
 _EARLIER_ANSWER = re.compile(rf"{ANSWER_WORD}\**(?::| (?!would){ANSWER_VERB})\W{{1,6}}(?:[A-Z]\b|\d)|\\boxed")
+_NOTE = re.compile(r"(?i)\n\W{0,4}note\W{0,3}:.*\bif\b.*$")
 _SECOND_THOUGHTS = re.compile(r"(?i)\b(?:wait|actually|oops|hmm+|mistake|redo|again)\b")
 _POINTS_BACK = re.compile(r"(?i)\b(?:this|that) $")
 _REMARK = re.compile(r"\s*(?:(?:based|derived|supported|verified|confirmed|because)\b|consistent with|correct because)")
@@ -30,7 +31,7 @@ def _is_what_if(label: re.Match[str], before: str) -> bool:
     text, condition = label.string, _CONDITION.search(before)
     sentence = (condition[0] if condition else "") + text[label.end() : label.end() + 50].partition(".")[0]
     was_answered = _EARLIER_ANSWER.search(text, max(0, label.start() - _ANSWER_REACH), label.start())
-    return bool(_ANOTHER_QUESTION.search(sentence) or (condition and was_answered))
+    return bool(_ANOTHER_QUESTION.search(sentence) or _NOTE.search(before) or (condition and was_answered))
 
 
 def _is_remark(label: re.Match[str], before: str) -> bool:

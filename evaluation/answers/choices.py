@@ -137,7 +137,12 @@ def _option(reply: str, options: Sequence[str]) -> int | None:
         listed = len(in_answer) > 1 and re.fullmatch(r"[ ,/]*(?:or|and)? ?", answer[end : in_answer[1][0]])
         if not listed and re.match(r"$|[.,;:!]| ?[-–—(]| because", answer[end:]):
             return index
-    named = {index for _, _, index in _mentions(whole, spellings)}
+    # "Top right" is also written with a hyphen.
+    for spelling in spellings:
+        whole = whole.replace(spelling.replace(" ", "-"), spelling)
+    closing_bold = re.search(r"\b(?:so|therefore|thus),? \*\*([^*]+)\*\*\W*$", reply[-200:], re.IGNORECASE)
+    concluded = _mentions(_plain(closing_bold[1]), spellings) if closing_bold else []
+    named = {index for _, _, index in concluded or _mentions(whole, spellings)}
     return named.pop() if len(named) == 1 else None
 
 

@@ -21,7 +21,11 @@ _LATEX = (
     # The power of a unit, as in cm^2, is not a number of its own.
     (re.compile(r"(?<=[A-Za-z])\^(?:\d|\{\d\})"), ""),
 )
-_PRECISION = re.compile(r"(?:\b(?:to|with)|(?<=\()) ?\d+ (?:significant (?:figure|digit)|decimal place)s?\b")
+# These numbers belong to a precision or a unit: "to 2 decimal places", and Japanese for "per day".
+_NO_QUANTITY = re.compile(
+    r"(?:\b(?:to|with)|(?<=\()) ?\d+ (?:significant (?:figure|digit)|decimal place)s?\b"
+    r"|(?<!\d)1(?:日|人|個|週間|時間)(?:あたり|当たり|平均|につき)"
+)
 # "#### 18" is GSM8K's mark, but "#### 1. Add the eggs" is a heading.
 _HASHES = r"####(?=[ $*]{0,5}-?\d)(?![ *]{0,5}\d+[.):]\*{0,2} +\S)"
 _LABEL = re.compile(
@@ -51,6 +55,11 @@ _AFTERTHOUGHT = re.compile(
 _CONCLUSION = re.compile(r"(?m)^\W{0,4}(?:So|Therefore|Thus|Hence)\b|\b(?:Wait|Actually|Oops)\b")
 # The first item of a list, or the first of several sums.
 _OPENS_WITH_WORKING = re.compile(r"\W*1[.)] +\S.*\n|\W*\d(?:(?!, )[^=\n])*=.*\n[ (]*\d[^=\n]*=")
+# A reply may give its answer first and explain it afterwards, unless it goes on to another result.
+_BOLD_ANSWER_FIRST = re.compile(
+    r"[^\d*\n]{1,200} \*\*[$€£]?(-?\d[\d,./]*)[^*\d=]{0,30}\*\*(?=\.|,? (?:since|because|as) )"
+)
+_GOES_ON = re.compile(r"(?i)\*\*\W{0,2}\d|\b(?:so|therefore|thus|hence|then|after|now|wait|actually|in total)\b")
 _TRAILING_ASIDE = re.compile(r"(?<=[^-+*/×÷=x]) \([^()]*\)(?=[^\d=]*$)")
 # Only the last few labels are read, and only a little text after each, so that a looping reply is read quickly.
 _LABELS_READ = 20
@@ -76,7 +85,7 @@ def _final_number(reply: str, continental: bool) -> str | None:
     for pattern, replacement in _LATEX:
         reply = pattern.sub(replacement, reply)
     reply = _VULGAR_FRACTION.sub(lambda glyph: normalize("NFKC", glyph[0]).replace("\u2044", "/"), reply)
-    reply = _PRECISION.sub("", reply)
+    reply = _NO_QUANTITY.sub("", reply)
     marks: dict[int, Stated | re.Match[str]] = {box.start: box for box in last_boxes(reply)}
     marks |= {label.start(): label for label in _LABEL.finditer(reply)}
     for start in sorted(marks, reverse=True)[:_LABELS_READ]:
@@ -106,6 +115,8 @@ def _unlabelled(reply: str, continental: bool) -> str | None:
     """A number that stands alone at the top, or is the only bold one with no sum after it, or else the last."""
     if opening := re.match(r"[*$€£]*(-?\d[\d,./]*)[*%.]*\n\n", reply):
         return _bold_or_last(opening[1], continental)
+    if (first := _BOLD_ANSWER_FIRST.match(reply)) and not _GOES_ON.search(reply, first.end()):
+        return _bold_or_last(first[1], continental)
     lines = [line for line in reply.splitlines() if re.search(r"\d", line)] or [""]
     bold = [at for at, line in enumerate(lines) if _bold_numbers(line)]
     rest = "\n".join(lines[bold[0] + 1 :]) if bold else ""

@@ -87,7 +87,7 @@ def _equations(rng: random.Random, level: int) -> Instance | None:
 
 def _unknown(name: str, reply: str) -> str | None:
     """The last value that the reply gives the unknown. An equation such as "2x + y = 7" gives it none."""
-    stated = re.findall(rf"(?<![\w+*-])(?<![+*-] ){name}\s*&?(?:=|≈|\\approx|is)\s*((?:(?!\b[xy]\b).)*)", reply)
+    stated = re.findall(rf"(?<![\w+*−-])(?<![+*−×·-] ){name}\s*&?(?:=|≈|\\approx|is)\s*((?:(?!\b[xy]\b).)*)", reply)
     return next(filter(None, map(continued_number, reversed(stated))), None)
 
 

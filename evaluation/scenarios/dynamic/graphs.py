@@ -16,6 +16,7 @@ _SIZES = ((7, 3), (10, 4), (15, 6), (20, 8))
 _LABELS = ("Yes", "No")
 _NO_PATH = "none"
 _SAYS_NO_PATH = re.compile(r"\b(?:none|N/A|no (?:such |valid |directed |possible )?path)\b", re.IGNORECASE)
+_RESTATED_CUE = re.compile(r"(?i)\A(?:the )?largest total[a-z ]{0,50} is (?=\**\d+\**\.)")
 # Each node's successors, with the nodes in topological order.
 Graph = Mapping[str, list[str]]
 
@@ -63,7 +64,8 @@ def _max_path(rng: random.Random, level: int) -> Instance:
 
 
 def _grade_total(instance: Instance, reply: str) -> Verdict:
-    answer = _NO_PATH if _says_no_path(without_courtesies(reply)) else continued_number(reply)
+    said = _RESTATED_CUE.sub("", without_courtesies(reply))
+    answer = _NO_PATH if _says_no_path(said) else continued_number(said)
     return Verdict(answer, float(answer == instance.references[0]))
 
 
@@ -72,7 +74,7 @@ def _says_no_path(reply: str) -> bool:
     # A bare "Answer:" may open the working, so a stated answer decides only if it is a total or says that none exists.
     if stated.isdigit():
         return False
-    if _SAYS_NO_PATH.match(stated) or re.match(r"(?i)\W*none[.*]*\n", reply):
+    if _SAYS_NO_PATH.match(stated) or re.match(r"(?i)\W*none[.*\n]", reply):
         return True
     last_line = reply.rpartition("\n")[2]
     gives_total = re.match(r"\W*(?!1[.)] +\S.*\n)\d", reply) or re.search(r"total is[ *]+\d", last_line)

@@ -34,6 +34,7 @@ def test_a_remark_or_a_what_if_does_not_replace_the_answer(afterword):
         ("The answer is (B).\n\nIf you were asking about mass, the answer would be C.", "B"),
         ("**B**\n\nIf you meant mass, the answer would be C.", "B"),
         ("The answer is B. The answer would be C if you meant mass.", "B"),
+        ("**A. Yes.** It is hearsay.\n\n*Note:* If he is a party, the answer would be B.", "A"),
         ("Answer: Let's see. If we use g = 9.8, the answer would be C.", "C"),
         ("Option A is tempting, but if we use Kelvin instead of Celsius, the answer would be C.", "C"),
         ("A is tempting. If we assume standard pressure, the answer would be C.", "C"),
@@ -42,6 +43,17 @@ def test_a_remark_or_a_what_if_does_not_replace_the_answer(afterword):
 )
 def test_a_condition_counts_unless_it_asks_another_question(reply, letter):
     assert answers.extract_choice(reply) == letter
+
+
+@pytest.mark.parametrize(
+    ("reply", "options"),
+    [
+        ("An or is true if one side is true. Neither is, so **fa is false**.", ("True", "False")),
+        ("The star is in the **top-right** quarter.", ("Top left", "Top right")),
+    ],
+)
+def test_an_option_is_found_in_a_bold_conclusion_and_with_a_hyphen(reply, options):
+    assert answers.find_option(reply, options) == 1
 
 
 def test_a_box_is_read_however_deeply_it_nests():
@@ -58,6 +70,9 @@ def test_a_box_is_read_however_deeply_it_nests():
         (" 12, since 15 - 3 = 12\n15 = 5 * 3", "12"),
         ("Answer: She had 20 eggs and ate 2, so the answer would be 18.\nThat is 9 per box.", "18"),
         ("The answer is 20. Let me redo that. If she eats 2, the answer would be 18.", "18"),
+        ("za is **1**, since ge ÷ zo = 9 ÷ 9.", "1"),
+        ("Each box holds **6**.\nWith 3 boxes, she therefore has 18.", "18"),
+        ("24 ÷ 4 = 6\n\n**答え：1日平均6ページ**", "6"),
         ("You wrote 3 boxs. If you meant boxes, there are 3 * 6 = 18 eggs.", "18"),
         ("She makes $18 a day.\n\nIf you meant a week, that is $126.", "18"),
     ],
@@ -94,6 +109,8 @@ def test_a_reply_that_is_cut_off_while_it_weighs_the_options_has_chosen_none(rep
         ("The answer is none, nothing more.", "none"),
         ("There is no direct path, but via mi the total is 12.", "12"),
         ("None of the direct links reach zo.\n\nThe largest total is **12**.", "12"),
+        ("The largest total is 6. The only path is ki (3) → du (3).", "6"),
+        ("**None.** There is no path, as za has 0 incoming links.", "none"),
         ("Through mi there is no path.\n\nThe answer is 12.", "12"),
     ],
 )
@@ -103,7 +120,11 @@ def test_a_largest_path_is_read_from_the_conclusion(reply, total):
 
 @pytest.mark.parametrize(
     "reply",
-    ["**x = 2**, **y = 3**\n\nHere x is rounded to 6 significant digits.", "\\[ x &= 2 \\\\ y &= 3 \\]"],
+    [
+        "**x = 2**, **y = 3**\n\nHere x is rounded to 6 significant digits.",
+        "\\[ x &= 2 \\\\ y &= 3 \\]",
+        "x = 2, y = 3\n\nCheck: 8x − y = 13",
+    ],
 )
 def test_two_unknowns_are_read_beside_their_precision_and_in_aligned_formulas(reply):
     assert credit("dyval_equations", reply, "2, y = 3") == 1
