@@ -11,6 +11,6 @@ def home() -> Path:
     return expanded(configured).resolve() if configured else platformdirs.user_data_path("sextant")
 
 
-def expanded(path: str) -> Path:
+def expanded(path: str | Path) -> Path:
     """With ~ for the home folder. `Path.expanduser` would raise for a slip such as ~models."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from evaluation.statistics.resampling import Floats, Sample
 
 ALPHA = 0.05
-_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 class Estimate(BaseModel, frozen=True, allow_inf_nan=False):
@@ -54,8 +54,8 @@ def _pooled(samples: Sequence[Sample]) -> tuple[float, Floats]:
 
 
 def wilson(successes: int, trials: int) -> Estimate:
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
-    half_width = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    centre = (successes + Z**2 / 2) / (trials + Z**2)
+    half_width = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
     return around(successes / trials, max(0.0, centre - half_width), min(1.0, centre + half_width))
 
 

@@ -6,16 +6,15 @@ The corrected score is prediction-powered inference with a tuned weight (Angelop
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 
-from evaluation.statistics.intervals import ALPHA, Estimate, around, mean_estimate
+from evaluation.statistics.intervals import Estimate, Z, around, mean_estimate
 from evaluation.statistics.resampling import Floats, Sample
 
 # A corrected score needs this many labelled replies, unless all are labelled. Any figure needs this many clusters.
 FEWEST_LABELS, FEWEST_CLUSTERS = 20, 10
-_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class _Fit:
         influence = self._people_influence - trust * self._scorer_influence
         error = np.sqrt(influence @ influence * (1 + 1 / self._freedom))
         # The first terms of Student's quantile, since SciPy is too slow to import for a page.
-        reach = error * (_Z + (_Z**3 + _Z) / (4 * self._freedom))
+        reach = error * (Z + (Z**3 + Z) / (4 * self._freedom))
         value = self.people + trust * (self.scorer_on_all - self.scorer_on_labelled)
         centre = self._people_centre + trust * self._gap
         return around(*np.clip([value, centre - reach, centre + reach], 0, 1).tolist())

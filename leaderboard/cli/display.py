@@ -149,6 +149,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
+def printable_line(line: str) -> str:
+    """A name from a file must not be able to forge a further line either."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
 def _usage(usage: Usage) -> str:
     if usage.input_tokens is None or usage.output_tokens is None:
         return f"{usage.requests:,} requests. The endpoint did not report the tokens of all of them."

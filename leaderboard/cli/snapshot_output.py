@@ -10,11 +10,6 @@ from leaderboard.snapshots.models import Snapshot
 _DRIFTS_SHOWN = 10
 
 
-def printable(line: str) -> str:
-    """Names come from an archive, which must not be able to move the cursor or forge a line."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
-
-
 def release_line(snapshot: Snapshot, is_new: bool) -> str:
     outcome = "is released" if is_new else "already has these results"
     return f"{snapshot} {outcome}: {snapshot.run_count} runs, {snapshot.size:,} bytes, SHA-256 {snapshot.sha256}"

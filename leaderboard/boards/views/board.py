@@ -16,7 +16,7 @@ from leaderboard.boards.rows import Row
 from leaderboard.boards.view_state import WEIGHT_PREFIX
 from leaderboard.boards.viewed_board import ViewedBoard
 from leaderboard.published.same_benchmarks import published_leaders
-from leaderboard.runs.gate import ranked_runs
+from leaderboard.runs.gate import Part, ranked_runs, visible
 from leaderboard.runs.models import BULKY, Board
 from leaderboard.web.pages import exports, paged, respond
 from leaderboard.web.tables import Cell, Column, Line, Table
@@ -114,7 +114,8 @@ def _column_choices(query: BoardQuery) -> list[tuple[str, str, bool]]:
 
 
 def _unranked(request: HttpRequest, board: Board) -> Table:
-    runs = board.runs.exclude(unranked_reason="", is_hidden=False).select_related("model")
+    runs = visible(request.user, Part.LISTING, board.runs.exclude(unranked_reason="", is_hidden=False))
+    runs = runs.select_related("model")
     runs, lines = runs.defer("headline", *BULKY), []
     for run in runs if exports(request, "unranked", is_first=False) else runs[:UNRANKED_SHOWN]:
         model = Cell(run.model.name, run.model.title, url=run.get_absolute_url(), extras=model_extras(run))

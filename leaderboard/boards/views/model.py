@@ -88,7 +88,7 @@ def _runs(request: HttpRequest, model_id: str) -> tuple[list[Run], Run]:
         age = (-number for number in suite.place_in_line)
         return bool(run.unranked_reason), run.is_hidden, -len(suite.spec.scenarios), *age, is_generated
 
-    listed = Run.objects.filter(model=model_id, board__in=boards_for(request.user))
+    listed = runs_for(request.user, Part.LISTING).filter(model=model_id, board__in=boards_for(request.user))
     runs = sorted(listed.select_related("board__suite").defer("headline", *BULKY), key=prominence)
     wanted = request.GET.get("run")
     if not (chosen := next((run for run in runs if not wanted or str(run.pk) == wanted), None)):

@@ -7,9 +7,9 @@ from django.core.management.base import CommandParser
 from evaluation.data import votes
 from evaluation.data.votes.rows import FIELDS
 from leaderboard.cli.base import SextantCommand
+from leaderboard.cli.display import printable_line
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.cli.questions import field_and_header
-from leaderboard.cli.snapshot_output import printable
 from leaderboard.votes import importing
 
 _ABOUT = ("title", "description", "credit", "licence", "is_private")
@@ -59,4 +59,4 @@ class Command(SextantCommand):
             *rated.ratings.cautions,
             f"{'Only staff see' if rated.is_private else 'Everyone sees'} it, at {rated.get_absolute_url()}",
         ]
-        self.stdout.write("\n".join(printable(line.strip()) for line in lines))
+        self.stdout.write("\n".join(printable_line(line.strip()) for line in lines))

@@ -15,6 +15,7 @@ from evaluation.snapshots.reading import SnapshotArchive
 from leaderboard.boards.board_choice import find_board
 from leaderboard.cli import snapshot_output
 from leaderboard.cli.base import SextantCommand, positive_int
+from leaderboard.cli.display import printable_line
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.runs.models import Board, Protocol
 from leaderboard.snapshots import restoring, services
@@ -118,7 +119,7 @@ class Command(SextantCommand):
 
     def _write(self, *lines: str) -> None:
         for line in lines:
-            self.stdout.write(snapshot_output.printable(line))
+            self.stdout.write(printable_line(line))
 
 
 def _release(name: str) -> Release:
