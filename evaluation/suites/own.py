@@ -147,6 +147,15 @@ def sparing_real_people(suite: Suite) -> Suite:
     return with_questions(updated, questions_of(suite)).model_copy(update={"version": suite.version})
 
 
+def with_room_for_chat(suite: Suite) -> Suite:
+    """A suite that release 1.0 made from a file, with today's budget for a chat model. Any other is unchanged."""
+    entry, *others = suite.scenarios
+    if others or entry.name != SCENARIO or not questions_of(suite) or entry.chat_tokens:
+        return suite
+    room = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=entry.embedded)).chat_tokens
+    return suite.model_copy(update={"scenarios": (entry.model_copy(update={"chat_tokens": room}),)})
+
+
 def for_judge(suite: Suite) -> Suite:
     """The suite with its open questions going to a judge where the rules cannot settle them. Others are unchanged."""
     entry = suite.scenarios[0]

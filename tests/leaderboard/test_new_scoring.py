@@ -26,7 +26,7 @@ from leaderboard.uploads.new_scoring import open_versions_for_new_scoring
 from tests.support.fake_hub import COMMIT
 from tests.support.lab import open_waiting_versions
 from tests.support.queue import complete
-from tests.support.scripted import FEW_QUESTIONS, ScriptedModel, scripted_run
+from tests.support.scripted import FEW_QUESTIONS, ScriptedModel, TalkingModel, scripted_run
 
 
 def upgrade(suite="few"):
@@ -140,3 +140,20 @@ def test_a_board_of_the_last_release_stops_renaming_real_people_even_if_it_has_n
         open_versions_for_new_scoring()
     active, frozen = SuiteVersion.objects.filter(name="pens")
     assert (active.status, "fairness" in active.weights, "fairness" in frozen.weights) == ("active", False, True)
+
+
+@pytest.mark.parametrize(("chat", "room"), [(None, 1024), (False, 1024), (True, 0)])
+def test_a_board_of_the_last_release_gives_chat_models_room_unless_that_would_lose_a_run(site, messages, chat, room):
+    fields = own.suite_of([Question(id="1", text="What is 2 + 2?", references=("4",))], "sums").model_dump()
+    fields["scenarios"][0]["chat_tokens"] = 0
+    released = suites.Suite.model_validate(fields)
+    activate(register_suite(released, suites.content_hash(released)))
+    if chat is not None:
+        model = TalkingModel(released, lambda item: "4", "90%") if chat else ScriptedModel(released)
+        store_record(evaluate(model, released))
+    upgrade("sums")
+    open_waiting_versions()
+    open_versions_for_new_scoring()
+    active = SuiteVersion.objects.get(name="sums", status="active")
+    assert (active.version, active.spec.scenarios[0].chat_tokens) == (2, room)
+    assert Run.objects.filter(board__suite=active, unranked_reason="").count() == (chat is not None)
