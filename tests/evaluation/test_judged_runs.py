@@ -5,7 +5,7 @@ from evaluation.adapters import ModelSpec
 from evaluation.errors import GradingError, ModelError, RecordError, SuiteError, TransientError
 from evaluation.exchange.checking import as_foreign, regraded
 from evaluation.formats.schema import Price
-from evaluation.running.judging import leaves_machine
+from evaluation.running.judging import identity_of, leaves_machine
 from evaluation.snapshots.suite_toml import to_toml
 from tests.support.archives import archive_of, verified
 from tests.support.judges import Speaker, capitals_suite, compare, geographer, quoted
@@ -211,3 +211,8 @@ def test_an_import_checks_the_judges_usage():
 def test_a_local_model_that_babbles_is_found_out(tiny_llama):
     with pytest.raises(GradingError, match="no verdict on 1 of 1"):
         evaluate(pupil(), SUITE, judge=load_model(tiny_llama, device="cpu"), limit=1)
+
+
+def test_a_judge_that_is_named_by_a_path_does_not_tell_who_ran_it():
+    judge = identity_of(Speaker(str, name="llamacpp:/home/ada/models/judge.gguf", source="api").setup)
+    assert ("ada" in judge.model_dump_json(), judge.model.endswith("judge.gguf")) == (False, True)

@@ -6,10 +6,12 @@ import pytest
 from evaluation import suites
 from evaluation.errors import SuiteError
 from evaluation.hashing import digest
-from evaluation.running.planning import plan
+from evaluation.running.planning import plan, plan_items
 from evaluation.running.runner import PROTOCOLS
+from evaluation.suites.exclusions import with_unreplaced
 from tests.support.items import request_for
 from tests.support.marks import slow_cases
+from tests.support.scripted import FEW_QUESTIONS, scripted_run
 
 # Scores are comparable only while these hold. A change to a suite's content needs a new version.
 PINNED = {
@@ -102,3 +104,10 @@ def test_a_faulty_suite_file_is_refused_with_the_cause(tmp_path, old, new, messa
     (tmp_path / "mine.toml").write_text(QUICK.replace(old, new))
     with pytest.raises(SuiteError, match=message):
         suites.load(tmp_path / "mine.toml")
+
+
+def test_a_run_ends_and_names_the_cause_when_all_of_a_scenarios_sample_is_left_out(caplog):
+    grammar = {(item.scenario, item.instance.id): "Faulty." for item in plan_items(FEW_QUESTIONS, "grammar")}
+    run = scripted_run(suite=with_unreplaced(FEW_QUESTIONS, grammar))
+    assert (run.scores.overall, len(run.predictions)) == (None, 8)
+    assert "grammar reported no accuracy" in caplog.text

@@ -137,6 +137,18 @@ def test_a_question_shows_a_variant_that_lacks_one_of_its_copies(site, client):
     assert len(rows(client, url.partition("?")[0], protocol="generated", copy="zero_shot")) == 2
 
 
+def test_variants_disagree_only_on_the_copies_that_all_of_them_have(site, client):
+    entry = SuiteScenario(name="reviews", instances=4, perturbations=("zero_shot", "few_shot"))
+    suite = suites.for_scenario(entry.name).model_copy(update={"scenarios": (entry,)})
+    settings = ("A", None), ("A", 3), ("B", 3)
+    runs = [
+        store_record(evaluate(lambda messages, said=said: said, suite, shots=shots, name=f"{said}{shots}"))
+        for said, shots in settings
+    ]
+    url = runs[0].board.url("disagreements", model=[run.model_id for run in runs])
+    assert len(rows(client, url)) == 4
+
+
 def test_an_imported_variant_of_an_unknown_suite_does_not_pass_as_the_plain_model(variants):
     drawn, plain = (as_foreign(variant).header for variant in variants[:2])
     assert (plain.model.name, drawn.model.name) == ("gambler", f"gambler ({variants[0].header.experiment})")

@@ -25,6 +25,7 @@ from leaderboard.benchmarks.items import items_of
 from leaderboard.benchmarks.models import SuiteVersion
 from leaderboard.moderation.services import moderate
 from leaderboard.queue.models import Submission
+from leaderboard.runs.models import Run
 from leaderboard.runs.storage import store_record
 from leaderboard.snapshots.restoring import restore
 from leaderboard.snapshots.services import create_snapshot, has_changed
@@ -115,6 +116,13 @@ def test_nothing_names_an_author_before_the_vote_and_both_are_named_after_it(boa
     assert "secret plan" not in after.text
     assert signed_in("bob").get(after.request["PATH_INFO"]).status_code == 404
     assert Client().get(f"{URL}vote/").url.startswith("/accounts/login/")
+
+
+def test_a_battle_that_was_voted_on_no_longer_shows_a_run_that_is_hidden(board):
+    client = signed_in("ann")
+    address = vote(client).request["PATH_INFO"]
+    Run.objects.filter(pk=Battle.objects.exclude(outcome="").get().left_id).update(is_hidden=True)
+    assert client.get(address).status_code == 404
 
 
 def test_a_battle_cannot_be_skipped_or_voted_twice_and_no_revealed_reply_comes_back(board):
