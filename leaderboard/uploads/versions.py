@@ -114,9 +114,10 @@ def _require_successor(suite: suites.Suite, latest: SuiteVersion | None, *, is_p
         raise SuiteError(f"This site has {latest} already. Give the file a higher version.")
     # Versions share questions, so one that is public would give the others away.
     if latest and latest.is_private != is_private:
-        state = "private" if latest.is_private else "public"
+        state, option = ("private", "without") if latest.is_private else ("public", "with")
         raise SuiteError(
-            f"The board {suite.name} is {state}, as all its versions must be. Choose that, or switch it first."
+            f"The board {suite.name} is {state}, as all its versions must be. "
+            f"Choose that (for `sextant add_suite`, {option} --public), or switch the board first."
         )
 
 

@@ -23,7 +23,7 @@ def test_the_site_takes_the_labs_name_logo_and_sentence(questions, client, setti
 
 
 def test_a_private_front_board_is_for_staff_and_others_get_a_public_one(questions, client, admin_client, settings):
-    sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions)
     settings.SEXTANT_FRONT_SUITE = "capitals"
     assert "<h1>Capitals board" in admin_client.get("/").text
     page = client.get("/")

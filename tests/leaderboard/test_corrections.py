@@ -35,7 +35,7 @@ def accuracies():
 
 
 def test_a_corrected_gold_rescores_every_run_and_leaves_the_earlier_version(questions, correct, admin_client):
-    sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions)
     sextant("publish", save_run(questions), "--by", "Ada")
     Run.objects.update(notice="It is suspect.")
     assert f"{QUESTIONS}Peru/" in admin_client.get("/boards/capitals/scenarios/questions/instances/Peru/").text
@@ -52,7 +52,7 @@ def test_a_corrected_gold_rescores_every_run_and_leaves_the_earlier_version(ques
 def test_a_reworded_question_is_asked_alone_and_the_board_shows_its_results_meanwhile(
     questions, correct, admin_client, client, tmp_path
 ):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", record := save_run(questions))
     assert "1 run stays on an earlier version" in correct("Peru", text="Which city governs Peru?")
     page = client.get("/boards/capitals/").text
@@ -71,7 +71,7 @@ def test_a_reworded_question_is_asked_alone_and_the_board_shows_its_results_mean
 
 def test_only_what_was_edited_changes_and_a_dimension_goes_with_its_last_question(questions, correct, user, client):
     questions.write_text('id,question,A,B,answer\npick,"Two\nlines?",x,y,A\nopen,Name a colour.,,,red\n')
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     choice, _ = own.questions_of(active().spec)
     assert "Nothing was changed" in correct("pick")
     assert "could not be marked" in correct("open", references="")
@@ -89,7 +89,7 @@ def test_only_what_was_edited_changes_and_a_dimension_goes_with_its_last_questio
 def test_a_request_rescores_nothing_and_a_lost_message_is_sent_again(
     questions, admin_client, messages, django_capture_on_commit_callbacks
 ):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", save_run(questions))
     sent = {"version": 1, "text": "Any", "withdraw": ""}
     assert "v2 opens as soon as" in admin_client.post(f"{QUESTIONS}Australia/", sent, follow=True).text
@@ -103,7 +103,7 @@ def test_a_request_rescores_nothing_and_a_lost_message_is_sent_again(
 
 
 def test_a_hidden_run_does_not_come_back_through_an_older_copy(questions, correct):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", save_run(questions))
     correct("Peru", withdraw="")
     Run.objects.filter(board__suite=active()).update(is_hidden=True)

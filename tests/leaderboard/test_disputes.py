@@ -187,12 +187,12 @@ def test_a_question_that_every_strong_model_fails_joins_the_queue_until_it_is_de
 
 
 def test_a_teams_question_stays_out_until_it_is_corrected(questions, visitor, moderator, admin_client):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", save_run(questions))
     dispute(visitor, Run.objects.get(), "Australia", query="?copy=lowercase")
     decide(moderator)
     open_next(moderator)
-    assert "This site has capitals v2 already" in sextant("add_suite", questions)
+    assert "This site has capitals v2 already" in sextant("add_suite", questions, "--public")
     page = "/uploads/boards/capitals/questions/Australia/"
     form = admin_client.get(page).context["form"]
     admin_client.post(page, {"version": 2, "text": form["text"].initial, "references": "Sydney\nCanberra"})
@@ -203,7 +203,7 @@ def test_a_teams_question_stays_out_until_it_is_corrected(questions, visitor, mo
 
 def test_no_version_is_opened_without_questions(questions, admin_client, moderator):
     questions.write_text("id,question,answer\nPeru,Where is Peru ruled from?,Lima\n")
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", save_run(questions))
     dispute(admin_client, Run.objects.get(), "Peru")
     decide(moderator)

@@ -26,7 +26,7 @@ def accuracy(run):
 
 
 def test_a_run_lands_on_the_private_board_of_its_questions_under_another_name(questions, client, admin_client):
-    assert "Only staff" in sextant("add_suite", questions, "--private", "--name", "geography", "--licence", "MIT")
+    assert "Only staff" in sextant("add_suite", questions, "--name", "geography", "--licence", "MIT")
     record = save_run(questions)
     assert "Published lab/model on geography v1, generated (private)" in sextant("publish", record, "--by", "Ada <b>")
     run = Run.objects.get()
@@ -43,7 +43,7 @@ def test_the_marks_come_from_the_replies_and_the_boards_answers(questions, tmp_p
     honest = RunRecord.load(save_run(questions, knows=0))
     flattered = [line.model_copy(update={"scores": line.scores | {"accuracy": 1}}) for line in honest.predictions]
     RunRecord.checksummed(dict(honest.header) | {"published_by": "Bo"}, flattered).save(tmp_path / "flattered")
-    sextant("add_suite", write_questions(questions, CAPITALS | {"Australia": "Sydney"}), "--real-people")
+    sextant("add_suite", write_questions(questions, CAPITALS | {"Australia": "Sydney"}), "--public", "--real-people")
     sextant("publish", tmp_path / "flattered", "--by", "Ada")
     assert accuracy(Run.objects.get()) == 0.25
     [row] = client.get("/api/v1/boards/capitals/?protocol=generated").json()["results"]
@@ -52,14 +52,14 @@ def test_the_marks_come_from_the_replies_and_the_boards_answers(questions, tmp_p
 
 def test_a_score_that_the_board_changes_is_pointed_out(questions):
     record = save_run(questions, knows=4)
-    sextant("add_suite", write_questions(questions, CAPITALS | {"Australia": "Sydney"}))
+    sextant("add_suite", write_questions(questions, CAPITALS | {"Australia": "Sydney"}), "--public")
     said = sextant("publish", record)
     here, there = Run.objects.get().header.scores.overall.value, RunRecord.load(record).scores.overall.value
     assert (here < there, f"It scores {here:.3f} here, and {there:.3f} in its record." in said) == (True, True)
 
 
 def test_variants_of_one_model_stand_side_by_side(questions):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     for variant in {"system": "Be brief."}, {"system": "Be kind.", "name": "Kind"}, {"temperature": 1, "repeats": 2}:
         record = save_run(questions, shots=1, **variant)
     sextant("publish", record.parent)
@@ -72,7 +72,7 @@ def test_one_run_that_fits_no_board_publishes_nothing_and_the_cause_is_named(que
     good = save_run(write_questions(questions, wording=MADE_UP))
     with pytest.raises(CommandError, match="No board here asks"):
         sextant("publish", good)
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     fewer = save_run(write_questions(tmp_path / "fewer.csv", {"Peru": "Lima"}, MADE_UP), "lab/other")
     as_foreign(RunRecord.load(good)).save(tmp_path / "foreign")
     (tmp_path / "empty").mkdir()
@@ -85,7 +85,7 @@ def test_one_run_that_fits_no_board_publishes_nothing_and_the_cause_is_named(que
     ]:
         with pytest.raises(CommandError, match=cause):
             sextant("publish", *arguments)
-    sextant("add_suite", questions, "--name", "secret", "--private")
+    sextant("add_suite", questions, "--name", "secret")
     with pytest.raises(CommandError, match="Several boards ask its questions: capitals, secret"):
         sextant("publish", good)
     assert not Run.with_staged.exists()
@@ -103,25 +103,25 @@ def test_a_run_of_a_suite_is_ranked_and_the_sites_own_word_on_its_model_stands(q
 
 def test_a_file_is_added_once_and_its_next_version_keeps_its_details_and_its_runs(questions):
     write_questions(questions, wording=MADE_UP)
-    sextant("add_suite", questions, "--title", "Seats", "--real-people", "--private")
-    assert "has capitals v1 already" in sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions, "--title", "Seats", "--real-people")
+    assert "has capitals v1 already" in sextant("add_suite", questions)
     sextant("publish", save_run(questions), "--by", "Ada")
     write_questions(questions, CAPITALS | {"Australia": "Sydney"}, MADE_UP)
     with pytest.raises(SuiteError, match="is private"):
-        sextant("add_suite", questions)
-    assert "1 run was rescored" in sextant("add_suite", questions, "--private")
+        sextant("add_suite", questions, "--public")
+    assert "1 run was rescored" in sextant("add_suite", questions)
     version = SuiteVersion.objects.get(name="capitals", status="active")
     assert (version.version, version.spec.title, "fairness" in version.weights) == (2, "Seats", False)
     run = Run.objects.get(board__suite=version)
     assert (accuracy(run), run.published_by, run.unranked_reason) == (1, "Ada", "")
     for arguments, cause in [(["--name", "Not a name"], "small letters"), (["--name", "core"], "not uploaded")]:
         with pytest.raises(CommandError, match=cause):
-            sextant("add_suite", questions, *arguments)
+            sextant("add_suite", questions, "--public", *arguments)
 
 
 def test_a_private_board_hides_an_earlier_import_of_its_questions(questions):
     sextant("import_results", save_run(questions))
-    sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions)
     assert Run.objects.get().is_private
 
 
@@ -140,7 +140,7 @@ def remote(monkeypatch):
 
 
 def test_only_a_staff_token_publishes_to_a_remote_site(questions, remote, monkeypatch, settings):
-    sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions)
     record = save_run(questions)
     # The records are larger than other requests may be.
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1000
@@ -162,7 +162,7 @@ def test_only_a_staff_token_publishes_to_a_remote_site(questions, remote, monkey
 
 
 def test_other_tools_logs_of_a_private_boards_questions_are_for_staff(questions, client, admin_client):
-    sextant("add_suite", questions, "--private")
+    sextant("add_suite", questions)
     assert "Only staff can see 4 of the runs" in sextant("import_results", INSPECT_LOGS, LIGHTEVAL_RUN)
     for run in Run.objects.all()[:2]:
         url = f"/imported/{run.pk}/predictions/"
@@ -170,6 +170,6 @@ def test_other_tools_logs_of_a_private_boards_questions_are_for_staff(questions,
 
 
 def test_a_board_with_only_generated_runs_gets_its_snapshot_without_naming_the_protocol(questions):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", save_run(questions))
     assert "(capitals v1, generated)" in sextant("snapshot", "create", "--suite", "capitals")

@@ -43,7 +43,7 @@ def test_a_branch_on_the_hub_gives_the_step(fake_hub, tiny_llama):
 
 
 def test_checkpoints_make_a_curve_with_intervals_and_a_table(questions, client):
-    sextant("add_suite", questions)
+    sextant("add_suite", questions, "--public")
     sextant("publish", last := save_run(questions, "final", 4))
     assert "Checkpoints" not in client.get("/boards/capitals/").text
     assert "--series" in client.get(PAGE).text

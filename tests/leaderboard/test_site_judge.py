@@ -79,7 +79,7 @@ def whole_database():
 
 
 def test_a_judged_suite_is_run_and_its_board_names_the_judge(judge, add_suite, submit_api, client):
-    add_suite()
+    add_suite("--public")
     overview = submit_api(suite="capitals")
     Worker(queue=ENDPOINT_QUEUE).drain()
     record = record_of(overview().run)
@@ -96,7 +96,7 @@ def test_a_judged_suite_is_run_and_its_board_names_the_judge(judge, add_suite, s
 
 
 def test_the_board_shows_what_judge_check_measured(judge, add_suite, client, mirror):
-    add_suite()
+    add_suite("--public")
     assert "not measured yet" in client.get(BOARD).text
     for labels in "mt_bench", "llmbar_natural":
         call_command("judge", "check", "--labels", labels, "--limit", "2")
@@ -108,7 +108,7 @@ def test_the_board_shows_what_judge_check_measured(judge, add_suite, client, mir
 
 def test_without_a_judge_the_suite_is_refused_at_once(user, add_suite):
     with pytest.raises(CommandError, match="SEXTANT_JUDGE"):
-        add_suite()
+        add_suite("--public")
     activate(register_suite(capitals_suite(), suites.content_hash(capitals_suite())))
     assert "needs a model as judge, and this site has none" in refusal(user)
 
@@ -116,17 +116,17 @@ def test_without_a_judge_the_suite_is_refused_at_once(user, add_suite):
 def test_a_suite_is_added_once_and_never_over_a_shipped_later_or_private_one(site, add_suite):
     plain = capitals_suite(scorer=None).model_copy(update={"version": 2})
     for _ in range(2):
-        add_suite("--private", suite=plain)
+        add_suite(suite=plain)
     assert [(added.version, added.status) for added in SuiteVersion.objects.filter(name="capitals")] == [(2, "active")]
     for change, message in [({"name": "quick"}, "shipped"), ({"version": 1}, "higher"), ({"version": 3}, "is private")]:
         with pytest.raises(SuiteError, match=message):
-            add_suite(suite=plain.model_copy(update=change))
+            add_suite("--public", suite=plain.model_copy(update=change))
 
 
 def test_a_new_judge_gets_a_new_board_and_marks_the_open_jobs_replies_again(
     judge, add_suite, submit_api, api, user, settings
 ):
-    add_suite()
+    add_suite("--public")
     earlier = submit_api("earlier", suite="capitals")
     drain_without_pauses()
     caught = submit_api("caught", suite="capitals")
@@ -146,7 +146,7 @@ def test_a_new_judge_gets_a_new_board_and_marks_the_open_jobs_replies_again(
 
 
 def test_another_model_behind_the_judges_name_marks_nothing(judge, add_suite, submit_api):
-    add_suite()
+    add_suite("--public")
     overview, honest = submit_api(suite="capitals"), judge.answer
 
     def answer_as_another(request):
@@ -162,7 +162,7 @@ def test_another_model_behind_the_judges_name_marks_nothing(judge, add_suite, su
 def test_secret_text_goes_only_to_the_host_that_is_allowed_for_its_suite(
     judge, add_suite, submit, admin_user, settings, secrecy
 ):
-    add_suite()
+    add_suite("--public")
     overview = submit(suite="capitals", by=admin_user, protocol="generated")
     answer(leases.claim("a device's"), Speaker(geographer))
     SuiteVersion.objects.filter(name="capitals").update(**{secrecy: True})
@@ -179,7 +179,7 @@ def test_secret_text_goes_only_to_the_host_that_is_allowed_for_its_suite(
 
 @pytest.mark.parametrize(("status", "cause"), [(503, "is out of reach"), (401, "refused the request")])
 def test_a_judges_fault_loses_no_verdict_and_shows_nothing_of_the_judge(judge, add_suite, submit_api, status, cause):
-    add_suite()
+    add_suite("--public")
     overview = submit_api(suite="capitals")
     judge.fault = lambda question: "Peru" in question and error(status, f"Its own words, and {JUDGE_KEY[:-3]}")
     Worker(queue=ENDPOINT_QUEUE).drain()
@@ -191,7 +191,7 @@ def test_a_judges_fault_loses_no_verdict_and_shows_nothing_of_the_judge(judge, a
 
 
 def test_unreadable_verdicts_are_retried_and_reported_and_too_many_publish_nothing(judge, add_suite, submit_api, user):
-    add_suite()
+    add_suite("--public")
     failed, shrugs = submit_api(suite="capitals"), []
 
     def shrug_at(*countries):
@@ -218,7 +218,7 @@ def test_a_local_judge_marks_on_the_device_and_may_read_secret_text(
 ):
     monkeypatch.setattr("evaluation.scorers.judge.asking._ATTEMPTS", [("End with one line that has", 2)])
     settings.SEXTANT_JUDGE = "org/tiny"
-    add_suite("--private", "--device", "cpu")
+    add_suite("--device", "cpu")
     assert site_judge.obstacle(SuiteVersion.objects.get(name="capitals")) == ""
     overview = submit(suite="capitals", by=admin_user, protocol="generated")
     answer(leases.claim("earlier"), Speaker(geographer))
@@ -235,7 +235,7 @@ def test_publishing_and_correcting_ask_the_judge_only_what_is_new_and_outlast_it
 ):
     monkeypatch.setattr(site_judge, "_PATIENCE_SECONDS", 0)
     questions.write_text("id,question,answer\nFrance,Where is France ruled from?,Paris\nPeru,And Peru?,Lima\n")
-    sextant("add_suite", questions, "--judged")
+    sextant("add_suite", questions, "--public", "--judged")
     # The rules can settle neither reply.
     record = evaluate(Speaker(lambda prompt: "Where the ministers sit.", source="local"), suite_from_file(questions))
     sextant("publish", record.save(questions.parent / "run"))
@@ -264,7 +264,7 @@ OPEN_QUESTIONS = "id,question,answer\nFrance,Where is France ruled from?,Paris\n
 
 def test_an_uploaded_next_version_keeps_the_boards_judge(judge, questions, admin_client):
     questions.write_text(OPEN_QUESTIONS)
-    sextant("add_suite", questions, "--judged")
+    sextant("add_suite", questions, "--public", "--judged")
     file = SimpleUploadedFile(questions.name, f"{OPEN_QUESTIONS}Mali,And Mali?,Bamako".encode())
     admin_client.post(admin_client.post("/uploads/", {"file": file}).url, {"name": "capitals", "visibility": "public"})
     second, first = (version.spec for version in SuiteVersion.objects.filter(name="capitals"))
@@ -275,7 +275,7 @@ def test_a_correction_that_waits_for_the_old_judge_goes_to_the_new_one(
     judge, add_suite, questions, admin_client, settings
 ):
     questions.write_text(OPEN_QUESTIONS)
-    sextant("add_suite", questions, "--judged")
+    sextant("add_suite", questions, "--public", "--judged")
     record = evaluate(Speaker(lambda prompt: "Paris", source="local"), suite_from_file(questions))
     sextant("publish", record.save(questions.parent / "run"))
     correction = {"version": 1, "text": "And Peru?", "references": "Cusco"}

@@ -50,7 +50,7 @@ def test_a_file_without_names_keeps_its_first_question(staff):
 def test_add_suite_names_columns_in_the_same_way(site, tmp_path, monkeypatch):
     monkeypatch.setattr("leaderboard.cli.management.commands.add_suite.prepare_database", lambda: None)
     (file := tmp_path / "mine.csv").write_text("Ticket,Phrase\nWho signs?,owner\n")
-    call_command("add_suite", file, "--column", "question=Ticket", "--column", "must contain=Phrase")
+    call_command("add_suite", file, "--public", "--column", "question=Ticket", "--column", "must contain=Phrase")
     [question] = SuiteVersion.objects.get(name="mine").spec.scenarios[0].embedded.questions
     assert (question.text, question.must_contain) == ("Who signs?", ("owner",))
 

@@ -222,7 +222,7 @@ def hold_up(server, is_held):
 def test_an_endpoint_worker_that_is_killed_while_it_asks_and_while_it_judges_finishes(cluster, trial, tmp_path):
     site = cluster.site
     (tmp_path / "suite.toml").write_text(to_toml(capitals_suite()))
-    added = sextant("add_suite", tmp_path / "suite.toml", **site.environment)
+    added = sextant("add_suite", tmp_path / "suite.toml", "--public", **site.environment)
     assert added.returncode == 0, added.stderr
     judged = hold_up(cluster.judge, lambda prompt: "Cuba" in prompt)
     with serving(geographer) as endpoint:

@@ -46,7 +46,7 @@ def test_it_serves_the_whole_site_and_evaluates_with_no_benchmark_data(tmp_path,
         ), refused
         # A sample of quick has the same scenarios, and a seventh of its questions.
         (tmp_path / "trial.toml").write_text(to_toml(SUITE))
-        added = sextant("add_suite", tmp_path / "trial.toml", program=program, **site.environment)
+        added = sextant("add_suite", tmp_path / "trial.toml", "--public", program=program, **site.environment)
         assert added.returncode == 0, added.stderr
         assert site.follow(site.submit("org/tiny", suite="trial"))[-1]["status"] == "finished"
         assert "org/tiny" in site.board("trial")

@@ -29,7 +29,7 @@ class Command(SextantCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help=f"a suite's TOML file, or questions: {FILE_HELP}")
-        parser.add_argument("--private", action="store_true", help="only staff see the board (default: everyone)")
+        parser.add_argument("--public", action="store_true", help="everyone sees the questions (default: only staff)")
         add_device_argument(parser)
         questions = parser.add_argument_group("a file of questions (a later version keeps what is not given)")
         questions.add_argument("--name", help="for the board's address (default: from the file's name)")
@@ -41,7 +41,7 @@ class Command(SextantCommand):
         questions.add_argument("--judged", action=switch, help="the site's judge settles what the rules cannot")
         add_reading_arguments(parser)
 
-    def handle(self, *, file: Path, private: bool, device: str | None, **options: Any) -> None:
+    def handle(self, *, file: Path, public: bool, device: str | None, **options: Any) -> None:
         messages = message_console()
         is_suite_file = file.suffix.lower() == ".toml"
         prepare_database()
@@ -52,9 +52,9 @@ class Command(SextantCommand):
             suite = with_judge(suite, load_site_judge(messages, device))
         if suite.judge:
             site_judge.remember(suite.judge)
-        opened = open_version(suite, is_private=private, numbers_itself=not is_suite_file)
+        opened = open_version(suite, is_private=not public, numbers_itself=not is_suite_file)
         version, judged_by = opened.version, f", judged by {suite.judge}" if suite.judge else ""
-        seen_by = "Only staff see it" if private else "Everyone sees it, with its questions and answers"
+        seen_by = "Everyone sees it, with its questions and answers" if public else "Only staff see it"
         sentences = (
             f"Added {version}{judged_by}." if opened.is_new else f"This site has {version} already.",
             f"{seen_by}, at {reverse('board', args=[version.name])}",
