@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 BASELINES := baseline:random baseline:refuse baseline:silent
 INSTRUCT := HuggingFaceTB/SmolLM2-135M-Instruct
+LARGER := HuggingFaceTB/SmolLM2-360M-Instruct
 THREE := distilbert/distilgpt2 google/flan-t5-small $(INSTRUCT) $(BASELINES)
 FIVE := openai-community/gpt2 google/flan-t5-base $(THREE)
 RECOGNISERS := openai/whisper-tiny openai/whisper-base facebook/wav2vec2-base-960h openai/whisper-small
@@ -38,9 +39,9 @@ bench: .venv/.installed
 # Makes each shipped record that is missing, without its harmful replies. To remake one, delete its folder first.
 # Left to itself, pythia runs unbatched, which is slow on core. docs/performance.md says why.
 fixtures: .venv/.installed
-	@$(call records,quick,$(PYTHIA) $(FIVE) HuggingFaceTB/SmolLM2-360M-Instruct,--suite quick)
+	@$(call records,quick,$(PYTHIA) $(FIVE) $(LARGER) HuggingFaceTB/SmolLM2-1.7B-Instruct,--suite quick)
 	@$(call records,quick-generated,google/flan-t5-small $(BASELINES),--suite quick --protocol generated)
-	@$(call records,core,$(FIVE),--suite core)
+	@$(call records,core,$(FIVE) $(LARGER),--suite core)
 	@$(call records,core,$(PYTHIA),--suite core --engine fast)
 	@$(call records,core-generated,google/flan-t5-base $(INSTRUCT) $(BASELINES),--suite core --protocol generated)
 	@$(call records,dynamic,$(THREE),--suite dynamic)
