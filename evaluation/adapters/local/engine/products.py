@@ -18,8 +18,8 @@ _FEW_ROWS = 64
 _VERY_FEW_ROWS, _SMALL_MATRIX = 16, 2**20
 # From this many rows, it pays to widen 16-bit weights for oneDNN, whose product can be a quarter faster than FBGEMM's.
 many_rows = ContextVar("many_rows", default=192)
-# A matrix with more outputs is a vocabulary's, which never gets that many rows.
-_MOST_OUTPUTS = 30_000
+# From 32 MB, glibc maps fresh pages for every widened copy, and faulting them in costs more than oneDNN gains.
+_TOO_LARGE_TO_WIDEN = 2**23
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class CompactLinear(nn.Module):
     """FBGEMM's float32 product, on weights that are packed into 16 bits with nothing lost.
 
     Most checkpoints are stored in 16 bits, and a step with few tokens takes as long as it takes to read the weights.
-    A second 16-bit copy serves passes over prompts, so the two together take as much memory as float32 would.
+    A small matrix has a second 16-bit copy for passes over prompts, and so takes as much memory as in float32.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, scale: float) -> None:
@@ -63,7 +63,7 @@ class CompactLinear(nn.Module):
         self.bias, self.factor = bias, 1 / scale
         pack = torch.ops.quantized.linear_prepack_fp16
         self._parts = [pack((part * scale).contiguous(), None) for part in weight.split(_PART_ROWS)]
-        self._unpacked = (weight * scale).half().contiguous() if len(weight) <= _MOST_OUTPUTS else None
+        self._unpacked = (weight * scale).half().contiguous() if weight.numel() < _TOO_LARGE_TO_WIDEN else None
         self._multiply = torch.ops.quantized.linear_dynamic_fp16.default
 
     @cached_property
