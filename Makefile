@@ -43,7 +43,7 @@ fixtures: .venv/.installed
 	@$(call records,quick-generated,google/flan-t5-small $(BASELINES),--suite quick --protocol generated)
 	@$(call records,core,$(FIVE) $(LARGER),--suite core)
 	@$(call records,core,$(PYTHIA),--suite core --engine fast)
-	@$(call records,core-generated,google/flan-t5-base $(INSTRUCT) $(BASELINES),--suite core --protocol generated)
+	@$(call records,core-generated,google/flan-t5-base $(INSTRUCT) $(LARGER) $(BASELINES),--suite core --protocol generated)
 	@$(call records,dynamic,$(THREE),--suite dynamic)
 	@$(call records,prompts,$(THREE),--suite prompts)
 	@$(call records,speech,$(RECOGNISERS) $(BASELINES),--suite speech)
