@@ -11,6 +11,8 @@ from evaluation.answers.equivalence.values import Amount
 
 _LONGEST_QUESTION = 2000
 _QUESTION_LABEL = re.compile(r"^ *question *:", re.IGNORECASE | re.MULTILINE)
+_ABOUT_EARLIER = re.compile(r"\b(?:former(?:ly)?|previous(?:ly)?|originally|used to be)\b", re.IGNORECASE)
+_EARLIER = re.compile(r"\b(?:formerly|previously|used to be)\b", re.IGNORECASE)
 
 
 class Asked:
@@ -20,6 +22,7 @@ class Asked:
         self._english, self._continental = is_english(prompt), continental
         *parts, question = _QUESTION_LABEL.split(prompt)
         passage = " ".join(parts)
+        self.is_about_earlier = bool(_ABOUT_EARLIER.search(question))
         self.passage = terms_in(self.read(re.sub(r"^\w+:", "", passage)))
         self.question = terms_in(self.read(question[-_LONGEST_QUESTION:]))
         self.golds = [form for gold in golds if (terms := terms_in(self.read(gold))) for form in self._forms(terms)]
@@ -30,6 +33,8 @@ class Asked:
         self._names = {term.stem for term in self.question[1:] if term.capital}
 
     def read(self, text: str) -> Sequence[Sentence]:
+        # "Formerly" sets aside what follows it, unless that is what was asked for.
+        text = _EARLIER.sub("was", text) if self.is_about_earlier else text
         return sentences_of(text, english=self._english, continental=self._continental)
 
     def _forms(self, gold: list[Term]) -> list[list[Term]]:

@@ -47,8 +47,11 @@ class Contest:
             if not is_supposed[1] and (is_supposed[0] or (is_stated and self._prominence(opposite) > prominence)):
                 return Finding.RIVAL
         for rival in self._rivals(chief):
+            is_current = has(rival.clause, {"now", "currently"})
+            if is_current and self.asked.is_about_earlier:
+                continue
             contradicts = rival.terms[0].value and self._is_bare(rival) and not (prominence[0] or self._is_sum)
-            supersedes = has(chief.clause, {"was", "were"}) and has(rival.clause, {"now", "currently"})
+            supersedes = has(chief.clause, {"was", "were"}) and is_current
             if contradicts or supersedes or self._prominence(rival) > prominence:
                 return Finding.RIVAL
         return Finding.GIVEN
@@ -165,6 +168,8 @@ class Contest:
         names_gold = any(self.asked.is_gold(term) and term.stem not in self.asked.topic for term in clause)
         if names_gold or has(clause, vocabulary.PLEASANTRIES) or first.capital < chief.terms[0].capital:
             return False
+        if self._spells_out_abbreviation(rival) and not self._spells_out_abbreviation(chief):
+            return False
         overlap = self.asked.overlap(clause)
         is_predicate = has(within_clause(rival.before)[:2], vocabulary.COPULAS | {"it"}) and not has(clause, {"i"})
         is_predicate &= not content_of(within_clause(rival.after))
@@ -174,6 +179,11 @@ class Contest:
         is_subject = all(term.capital for term in rival.terms) and overlap >= max(1, min(2, len(self.asked.topic)))
         is_subject &= has(clause, vocabulary.NEGATIONS) == self.asked.is_negative
         return is_predicate or is_opening or is_subject or self._is_announced(rival)
+
+    def _spells_out_abbreviation(self, mention: Mention) -> bool:
+        """Whether it only repeats the question, as "European Central Bank" does where that says "ECB"."""
+        initials = "".join(term.text[0] for term in content_of(mention.terms))
+        return len(initials) > 1 and any(term.capital and term.text == initials for term in self.asked.question)
 
 
 def _item_around(mention: Mention) -> list[Term]:
