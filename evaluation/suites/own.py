@@ -139,21 +139,27 @@ def with_questions(suite: Suite, questions: Sequence[Question]) -> Suite:
 
 def sparing_real_people(suite: Suite) -> Suite:
     """A suite that release 1.0 made from a file, as it would be made today. Any other suite is unchanged."""
-    entry, *others = suite.scenarios
-    if others or entry.name != SCENARIO or not questions_of(suite) or not changes_people(suite):
+    if not (_is_from_a_file(suite) and changes_people(suite)):
         return suite
-    current = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=entry.embedded)).version
-    updated = suite.model_copy(update={"scenarios": (entry.model_copy(update={"version": current}),)})
+    updated = _with_todays("version", suite)
     return with_questions(updated, questions_of(suite)).model_copy(update={"version": suite.version})
 
 
 def with_room_for_chat(suite: Suite) -> Suite:
     """A suite that release 1.0 made from a file, with today's budget for a chat model. Any other is unchanged."""
-    entry, *others = suite.scenarios
-    if others or entry.name != SCENARIO or not questions_of(suite) or entry.chat_tokens:
+    if not _is_from_a_file(suite) or suite.entry(SCENARIO).chat_tokens:
         return suite
-    room = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=entry.embedded)).chat_tokens
-    return suite.model_copy(update={"scenarios": (entry.model_copy(update={"chat_tokens": room}),)})
+    return _with_todays("chat_tokens", suite)
+
+
+def _is_from_a_file(suite: Suite) -> bool:
+    return [entry.name for entry in suite.scenarios] == [SCENARIO] and bool(questions_of(suite))
+
+
+def _with_todays(setting: str, suite: Suite) -> Suite:
+    [entry] = suite.scenarios
+    today = scenarios.up_to_date(SuiteScenario(name=SCENARIO, embedded=entry.embedded))
+    return suite.model_copy(update={"scenarios": (entry.model_copy(update={setting: getattr(today, setting)}),)})
 
 
 def for_judge(suite: Suite) -> Suite:
