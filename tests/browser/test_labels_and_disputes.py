@@ -91,7 +91,9 @@ def test_a_dispute_is_carried_through_to_a_new_version_of_a_shipped_suite(open_p
     admin.get_by_label("Public reason").fill("The sequence is ambiguous.")
     admin.get_by_role("button", name="Record the decision").click()
     admin.get_by_role("button", name="Open quick v201").click()
-    wait_for(lambda: admin.reload() and admin.get_by_role("link", name="See the board").count(), 120, site.log)
+    expect(admin.get_by_role("status").last).to_be_visible()
+    wait_for(lambda: "leaves out 1 disputed question" in site.http.get("/boards/quick/").text, 120, site.log)
+    admin.goto("/moderation/disputes/")
     admin.get_by_role("link", name="See the board").click()
     expect(admin.locator(".title")).to_contain_text("leaves out 1 disputed question")
 
