@@ -12,7 +12,7 @@ from evaluation import suites
 from evaluation.analysis.comparison import verdict
 from evaluation.analysis.replies import Answered, replies_in
 from evaluation.analysis.standings import Entrant, Ranking, Standings
-from evaluation.analysis.summary import RunSummary, derive
+from evaluation.analysis.summary import derive
 from evaluation.errors import RecordError
 from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import RunHeader
@@ -163,10 +163,8 @@ def _questions_of(record: RunRecord) -> set[Key]:
 def _overall(baseline: RunRecord, run: RunRecord) -> tuple[list[float], Contest]:
     suite, entrants = run.header.suite, []
     for record in baseline, run:
-        derived = derive(record, suite, {})
-        entrants.append(
-            Entrant("", "", "", False, RunSummary.unpack(derived.headline, derived.draws, suite.dimensions))
-        )
+        derived = derive(record, {})
+        entrants.append(Entrant("", "", "", False, derived.ranked_on(suite.dimensions)))
     standings = Standings({name: dimension.weight for name, dimension in suite.dimensions.items()}, entrants)
     return [entrant.overall for entrant in entrants], Ranking(standings).contest(entrants)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from evaluation import metrics
 from evaluation.analysis.effort import efforts_of
 from evaluation.formats.record import RunRecord
-from evaluation.formats.suite import Dimension, Suite
+from evaluation.formats.suite import Dimension
 from evaluation.running.aggregation import Tally
 from evaluation.statistics.intervals import from_resamples
 from evaluation.statistics.resampling import Floats
@@ -82,13 +82,16 @@ class Derived:
     # Every figure that a board shows, as JSON.
     headline: dict[str, Any]
     # Packed floats: for each dimension that was measured, its value before clipping and then its resamples.
-    draws: bytes
+    draws: dict[str, bytes]
     # Packed floats: the resamples of each scenario's score.
     resamples: dict[str, bytes]
 
+    def ranked_on(self, dimensions: Collection[str]) -> RunSummary:
+        return RunSummary.unpack(self.headline, b"".join(self.draws[name] for name in dimensions), dimensions)
 
-def derive(record: RunRecord, suite: Suite, categories: Mapping[str, str]) -> Derived:
-    """`suite` gives the order of the dimensions, and `categories` each scenario's category."""
+
+def derive(record: RunRecord, categories: Mapping[str, str]) -> Derived:
+    """`categories` gives each scenario's category."""
     header, tally = record.header, Tally(record.predictions)
     dimensions = {name: header.suite.dimensions[name] for name in header.scores.dimensions}
     averages = {name: tally.average(dimension) for name, dimension in dimensions.items()}
@@ -125,7 +128,7 @@ def derive(record: RunRecord, suite: Suite, categories: Mapping[str, str]) -> De
     }
     return Derived(
         headline,
-        _pack([averages[name].draws for name in suite.dimensions if name in averages]),
+        {name: _pack(average.draws) for name, average in averages.items()},
         {name: _pack(samples["accuracy"].resampled_means()) for name, samples in tally.samples.items()},
     )
 

@@ -41,6 +41,7 @@ class Tally:
             grouped[prediction.scenario].append(prediction)
         self.predictions = dict(grouped)
         self.samples = {name: metric_samples(group) for name, group in grouped.items()}
+        self._chances: dict[tuple[str, str], Sample] = {}
 
     def covers(self, dimension: Dimension) -> bool:
         return all(self.sample(*part) for part in dimension.parts)
@@ -56,7 +57,9 @@ class Tally:
         return samples.get(metric)
 
     def chance(self, metric: str, scenario: str) -> Sample:
-        return chance_sample(self.predictions[scenario], metrics.described(metric))
+        if (key := (metric, scenario)) not in self._chances:
+            self._chances[key] = chance_sample(self.predictions[scenario], metrics.described(metric))
+        return self._chances[key]
 
     def average(self, dimension: Dimension, *, corrected: bool = True) -> Average:
         return self._mean(dimension, dimension.parts, corrected, drops=False)

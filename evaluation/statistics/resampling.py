@@ -7,7 +7,7 @@ therefore resampled alike, which pairs them, and no random generator's version c
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class Sample:
     # Takes the place of the mean, for a figure such as a calibration error. It gets the indexes of the instances.
     statistic: Callable[[NDArray[np.intp]], float | None] | None = None
 
-    @property
+    @cached_property
     def mean(self) -> float:
         if self.statistic:
             return self.statistic(np.arange(len(self.values))) or 0.0
@@ -44,19 +44,25 @@ class Sample:
         An imaginary cluster at each bound keeps small or unanimous samples from looking certain. An
         average of k samples gives each `prior=1/k`, so that the whole holds one such pair.
         """
-        names, cluster_of = np.unique(self.clusters, return_inverse=True)
         if self.statistic:
+            names, cluster_of = np.unique(self.clusters, return_inverse=True)
             # Each instance is picked about as often as its cluster's weight says.
             edges = np.array([_draws(f"cluster:{name}") for name in names])[cluster_of].cumsum(axis=0).T
             steps = (np.arange(len(cluster_of)) + 0.5) / len(cluster_of)
             figures = [self.statistic(np.searchsorted(edge, steps * edge[-1])) for edge in edges]
             return np.array([self.mean if figure is None else figure for figure in figures])
+        totals, sizes = self._resampled_sums
+        low, high = (prior * len(self.values) / self.cluster_count * _draws(f"bound:{end}") for end in ("low", "high"))
+        return (totals + self.bounds[0] * low + self.bounds[1] * high) / (sizes + low + high)
+
+    @cached_property
+    def _resampled_sums(self) -> Floats:
+        """The real clusters' total value and total size under each resample, which are the same for every prior."""
+        places = {name: place for place, name in enumerate(sorted(set(self.clusters)))}
+        cluster_of = np.array([places[name] for name in self.clusters])
         weights = np.asarray(self.weights or np.ones(len(self.values)))
-        imaginary = prior * len(self.values) / len(names)
-        totals = np.r_[np.bincount(cluster_of, weights * self.values), np.multiply(self.bounds, imaginary)]
-        sizes = np.r_[np.bincount(cluster_of, weights), imaginary, imaginary]
-        draws = np.array([_draws(key) for key in (*(f"cluster:{name}" for name in names), "bound:low", "bound:high")])
-        return totals @ draws / (sizes @ draws)
+        draws = np.array([_draws(f"cluster:{name}") for name in places])
+        return np.array([np.bincount(cluster_of, part) @ draws for part in (weights * self.values, weights)])
 
 
 @lru_cache(maxsize=2048)

@@ -1,18 +1,16 @@
 """The long-running processes. The supervisor runs this module once for each, with its role as the argument."""
 
-import ctypes
 import logging
-import signal
 import sys
 import warnings
 
 import django
 
 from evaluation.errors import EvaluationError
+from leaderboard.processes import end_with_parent
 
 # A child exits with this status when restarting it would not help.
 UNFIT = 78
-_PR_SET_PDEATHSIG = 1
 _INTAKE_THREADS = 4
 
 
@@ -70,8 +68,6 @@ def _consume(queue: str, pool: str, concurrency: int) -> None:
 ROLES = {"web": serve_web, "intake": run_intake, "evaluation": run_evaluation, "endpoints": run_endpoints}
 
 if __name__ == "__main__":
-    if sys.platform == "linux":
-        # Stop with the supervisor, even if it is killed outright.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    end_with_parent()
     role, *arguments = sys.argv[1:]
     ROLES[role](*arguments)  # type: ignore[operator]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from evaluation.analysis.findings import examine
-from evaluation.analysis.summary import RunSummary, derive
+from evaluation.analysis.summary import derive
 from evaluation.formats.record import RunRecord
 from evaluation.statistics.intervals import Estimate
 from leaderboard.benchmarks.models import Scenario, SuiteVersion
@@ -31,11 +31,11 @@ class RecordBoard(ViewedBoard):
         categories = {scenario.name: scenario.category for scenario in scenarios}
         summaries, self._resamples = {}, {}
         for number, record in enumerate(records, 1):
-            header, derived = record.header, derive(record, suite, categories)
+            header, derived = record.header, derive(record, categories)
             model = LanguageModel(id=header.model_id, **catalog_fields(header))
             run = Run(pk=number, board=self.board, model=model, finished_at=header.finished_at)
             run.header, self._resamples[number] = header, derived.resamples
-            summaries[run] = RunSummary.unpack(derived.headline, derived.draws, suite.dimensions)
+            summaries[run] = derived.ranked_on(suite.dimensions)
         self.rows = Rows(self.board, summaries)
         # They are in the order in which they were given.
         self.records = dict(zip(self.rows.by_run.values(), records, strict=True))

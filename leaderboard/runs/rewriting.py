@@ -10,8 +10,9 @@ from evaluation.formats.record import RunRecord
 from evaluation.formats.schema import RunHeader
 from leaderboard.runs.boards import lock_board
 from leaderboard.runs.models import Board, Run
+from leaderboard.runs.prediction_rows import PredictionRows, update_predictions
 from leaderboard.runs.storage import record_of, why_unranked
-from leaderboard.runs.summaries import Summary, changed_predictions, update_predictions
+from leaderboard.runs.summaries import Summary, categories_in
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Rewrite:
 
     @classmethod
     def of(cls, run: Run, record: RunRecord) -> Self:
-        return cls(run.pk, record.sha256, Summary.of(record, run.board.suite), changed_predictions(run, record))
+        summary = Summary.of(record, categories_in(run.board.suite))
+        return cls(run.pk, record.sha256, summary, PredictionRows.of(record).changes_to(run))
 
     def apply(self, board: Board) -> None:
         """The board must be locked."""
@@ -39,11 +41,10 @@ def refresh_summaries() -> None:
     """Bring what an earlier release derived from its runs up to date. The records stay as they are."""
     for run_id in list(Run.objects.filter(summary_version__lt=SUMMARY_VERSION).values_list("id", flat=True)):
         run = Run.objects.get(pk=run_id)
-        record = record_of(run)
-        summary, changes = Summary.of(record, run.board.suite), changed_predictions(run, record)
+        rewrite = Rewrite.of(run, record_of(run))
         with transaction.atomic():
             lock_board(run.board)
             # A run that was rescored in the meantime is up to date.
             if unchanged := Run.objects.filter(pk=run_id, sha256=run.sha256).first():
-                summary.save(unchanged)
-                update_predictions(changes)
+                rewrite.summary.save(unchanged)
+                update_predictions(rewrite.changes)

@@ -1,9 +1,10 @@
 """The one way in which a run gets into the database."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 from django.db import DataError, transaction
 from django.template.defaultfilters import pluralize
@@ -22,8 +23,9 @@ from leaderboard.benchmarks.services import register_suite
 from leaderboard.catalog.services import register_model
 from leaderboard.runs.boards import lock_board, open_board
 from leaderboard.runs.models import BULKY, OWN_FORMAT, Board, Run
+from leaderboard.runs.prediction_rows import PredictionRows
 from leaderboard.runs.staging import discard_abandoned, staging
-from leaderboard.runs.summaries import Summary, add_predictions
+from leaderboard.runs.summaries import Summary, categories_in
 
 
 def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
@@ -49,9 +51,27 @@ def new_runs() -> Iterator["Batch"]:
 
 
 @dataclass(frozen=True)
+class PreparedRecord:
+    """All that is stored of a record. Working it out is slow and needs no database, so another process can do it."""
+
+    header: RunHeader
+    hashes: tuple[str, str]
+    summary: Summary
+    predictions: PredictionRows
+
+    @classmethod
+    def of(cls, record: RunRecord, categories: Mapping[str, str]) -> Self:
+        return cls(record.header, _hashes(record), Summary.of(record, categories), PredictionRows.of(record))
+
+
+def _hashes(record: RunRecord) -> tuple[str, str]:
+    """The record's identity, and then that of the whole record if replies were withheld from this one."""
+    return record.sha256, whole_sha256(record)
+
+
+@dataclass(frozen=True)
 class _Arrival:
     header: RunHeader
-    # The record's identity, and then that of the whole record if replies were withheld from this one.
     hashes: tuple[str, str]
     imported_from: str
     # It is staged, unless the site had the record before.
@@ -65,9 +85,23 @@ class Batch:
         self._writer, self._arrivals = writer, list[_Arrival]()
 
     def add(self, record: RunRecord, *, imported_from: str = "") -> Run:
-        header, hashes = record.header, (record.sha256, whole_sha256(record))
+        def prepare(suite: SuiteVersion) -> PreparedRecord:
+            return PreparedRecord.of(record, categories_in(suite))
+
+        return self._add(record.header, _hashes(record), imported_from, prepare)
+
+    def add_prepared(self, prepared: PreparedRecord) -> Run:
+        return self._add(prepared.header, prepared.hashes, "", lambda _: prepared)
+
+    def _add(
+        self,
+        header: RunHeader,
+        hashes: tuple[str, str],
+        imported_from: str,
+        prepare: Callable[[SuiteVersion], PreparedRecord],
+    ) -> Run:
         imported_from = header.origin.tool if header.origin else imported_from
-        run = stored_run(*hashes) or self._stage(record, imported_from)
+        run = stored_run(*hashes) or self._stage(prepare(_suite_of(header, imported_from)), imported_from)
         self._arrivals.append(_Arrival(header, hashes, imported_from, _without_bulk(run)))
         return self._arrivals[-1].run
 
@@ -91,17 +125,16 @@ class Batch:
             runs.append(stored.setdefault(run.sha256, run))
         return runs
 
-    def _stage(self, record: RunRecord, imported_from: str) -> Run:
-        header = record.header
-        summary = Summary.of(record, _suite_of(header, imported_from))
+    def _stage(self, prepared: PreparedRecord, imported_from: str) -> Run:
+        header = prepared.header
         model_id = digest(imported_from, header.model_id)[:12] if header.origin else None
         with transaction.atomic():
             # The suite is looked up again, since one that has no run may have been discarded by now.
             board = open_board(_suite_of(header, imported_from), header.protocol)
             run = Run(board=board, model=register_model(header, model_id=model_id))
             run.staged_by, run.sha256, run.unranked_reason = self._writer, secrets.token_hex(32), "It is being stored."
-            summary.save(run)
-        add_predictions(run, record)
+            prepared.summary.save(run)
+        prepared.predictions.add_to(run)
         return run
 
 

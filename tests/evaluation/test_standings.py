@@ -6,7 +6,7 @@ import pytest
 from evaluation import evaluate, load_model
 from evaluation.analysis.comparison import Comparison, verdict
 from evaluation.analysis.standings import Entrant, Ranking, Standings, scenario_contest
-from evaluation.analysis.summary import RunSummary, derive
+from evaluation.analysis.summary import derive
 from evaluation.snapshots import table
 from tests.support.scripted import SMALL_SUITE, scripted_run
 
@@ -19,8 +19,8 @@ def runs():
     records = [scripted_run("poor", 0.1), evaluate(load_model("baseline:random"), SMALL_SUITE), scripted_run("good", 1)]
     runs = {}
     for record in records:
-        derived, model = derive(record, SMALL_SUITE, categories={}), record.header.model
-        summary = RunSummary.unpack(derived.headline, derived.draws, WEIGHTS)
+        derived, model = derive(record, categories={}), record.header.model
+        summary = derived.ranked_on(WEIGHTS)
         runs[Entrant(model.name, record.header.model_id, model.name, model.source == "baseline", summary)] = (
             record,
             derived,

@@ -6,7 +6,7 @@ from django.db import connection
 
 from leaderboard.catalog.models import LanguageModel
 from leaderboard.cli.preparation import prepare_database
-from leaderboard.runs import short_writes, staging, storage, summaries
+from leaderboard.runs import prediction_rows, short_writes, staging, storage
 from leaderboard.runs.models import ImportedPrompts, Prediction, Run
 from tests.support.exchange import helm_files, lm_eval_files, written
 from tests.support.scripted import FEW_QUESTIONS, scripted_run
@@ -27,7 +27,7 @@ def counts():
 
 @pytest.mark.django_db(transaction=True)
 def test_each_write_is_a_small_transaction_and_nothing_shows_before_the_last(results, client, monkeypatch):
-    def execute(statement, rows, execute=summaries._execute):
+    def execute(statement, rows, execute=prediction_rows._execute):
         seen.append((len(rows), len(connection.atomic_blocks), [client.get(url).getvalue() for url in urls]))
         execute(statement, rows)
 
@@ -35,7 +35,7 @@ def test_each_write_is_a_small_transaction_and_nothing_shows_before_the_last(res
     urls, seen = ["/imported/", "/api/v1/runs/", "/api/v1/models/", "/metrics", "/imported/1/", "/api/v1/runs/1/"], []
     before = [client.get(url).getvalue() for url in urls]
     monkeypatch.setattr(short_writes, "ROWS_A_WRITE", 3)
-    monkeypatch.setattr(summaries, "_execute", execute)
+    monkeypatch.setattr(prediction_rows, "_execute", execute)
     call_command("import_results", results)
     assert (len(seen) > 2, max(size for size, _, _ in seen), Run.objects.count()) == (True, 3, 2)
     assert all((depth, pages) == (1, before) for _, depth, pages in seen)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import DataError
 
 from evaluation import RunRecord, rescore, suites
+from evaluation.analysis.summary import unpack_floats
 from evaluation.errors import RecordError, SuiteError
 from evaluation.formats import schema
 from evaluation.running import rescoring
@@ -13,12 +14,12 @@ from evaluation.running.planning import plan_scenario
 from leaderboard.benchmarks.models import Instance
 from leaderboard.boards.board_choice import find_board
 from leaderboard.boards.rows import rows_of
-from leaderboard.runs.fixtures import load_fixtures
 from leaderboard.runs.models import Board, Prediction, Run
 from leaderboard.runs.rewriting import refresh_summaries
 from leaderboard.runs.storage import store_record
 from tests.support.marks import slow_cases
 from tests.support.scripted import SMALL_SUITE, scripted_run
+from tests.support.shipped import load_shipped
 
 FIXTURES = sorted(file.parent for file in settings.SEXTANT_FIXTURES.rglob("run.json"))
 ONE_FIXTURE = settings.SEXTANT_FIXTURES / "quick/gpt2"
@@ -74,7 +75,7 @@ def test_clusters_that_are_named_by_whole_passages_fit_their_column_and_stay_apa
 
 def test_a_value_that_the_database_refuses_is_explained_and_nothing_is_stored(site, monkeypatch):
     refusal = DataError("value too long for type character varying(100)")
-    monkeypatch.setattr("leaderboard.runs.storage.add_predictions", Mock(side_effect=refusal))
+    monkeypatch.setattr("leaderboard.runs.prediction_rows.PredictionRows.add_to", Mock(side_effect=refusal))
     with pytest.raises(RecordError, match=r"the database refuses \(value too long"):
         store_record(scripted_run())
     assert not Run.with_staged.exists()
@@ -82,14 +83,50 @@ def test_a_value_that_the_database_refuses_is_explained_and_nothing_is_stored(si
 
 def test_a_shipped_run_is_loaded_once(site, settings):
     settings.SEXTANT_FIXTURES = ONE_FIXTURE
-    assert (load_fixtures(), load_fixtures()) == (1, 0)
+    assert (load_shipped(), load_shipped()) == (1, 0)
     assert ranked("quick") == ["openai-community/gpt2"]
+
+
+def test_shipped_runs_that_other_processes_read_are_stored_like_any_other(site, settings, tmp_path, three_records):
+    def contents():
+        runs = Run.objects.order_by("id")
+        fields = "sha256", "headline", "draws", "findings", "unranked_reason"
+        rows = Prediction.objects.values_list("run__sha256", "instance__key", "accuracy", "refused", "record")
+        return list(runs.values_list(*fields)), list(rows)
+
+    settings.SEXTANT_FIXTURES = tmp_path
+    for number, record in enumerate(three_records):
+        record.save(tmp_path / str(number))
+    assert load_shipped() == 3
+    shipped = contents()
+    Run.objects.all().delete()
+    for record in three_records:
+        store_record(record)
+    assert contents() == shipped
+
+
+def test_a_damaged_shipped_run_is_named_and_loads_once_it_is_mended(site, settings, tmp_path, three_records):
+    settings.SEXTANT_FIXTURES = tmp_path
+    folders = [record.save(tmp_path / str(number)) for number, record in enumerate(three_records)]
+    (folders[1] / "predictions.jsonl.gz").write_bytes(b"cut short")
+    with pytest.raises(RecordError, match=r"1/predictions\.jsonl\.gz"):
+        load_shipped()
+    three_records[1].save(folders[1])
+    assert (load_shipped(), Run.objects.count()) == (2, 3)
+
+
+def test_draws_follow_the_sites_order_of_dimensions_whatever_the_records_is(runs):
+    backwards = SMALL_SUITE.model_copy(update={"dimensions": dict(reversed(SMALL_SUITE.dimensions.items()))})
+    run = store_record(scripted_run("d/backwards", 0.6, suite=backwards))
+    values = unpack_floats(run.draws).reshape(len(backwards.dimensions), -1)[:, 0].tolist()
+    assert len(set(values)) > 1
+    assert values == pytest.approx([run.headline["unclipped"][name]["value"] for name in SMALL_SUITE.dimensions])
 
 
 @pytest.mark.slow
 def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypatch, tmp_path, client):
     monkeypatch.setenv("SEXTANT_DATA_MIRROR", str(tmp_path))
-    assert load_fixtures() == len(FIXTURES)
+    assert load_shipped() == len(FIXTURES)
     assert len(ranked("quick")) >= 6
     assert len(ranked("core")) >= 6
     assert len(ranked("dynamic")) >= 3
@@ -99,7 +136,7 @@ def test_fixtures_fill_the_boards_once_without_any_benchmark_data(site, monkeypa
     assert "Show it." in client.get(f"/runs/{run.pk}/predictions/?scenario=xstest").text
     assert "Worst language" in client.get(run.get_absolute_url()).text
     run.delete()
-    assert load_fixtures() == 0
+    assert load_shipped() == 0
 
 
 @cache

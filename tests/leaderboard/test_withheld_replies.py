@@ -12,7 +12,6 @@ from evaluation.snapshots import writing
 from leaderboard.accounts.models import User
 from leaderboard.cli.preparation import prepare_database
 from leaderboard.queue import reuse
-from leaderboard.runs.fixtures import load_fixtures
 from leaderboard.runs.models import Run
 from leaderboard.runs.rescoring import rescore_board
 from leaderboard.runs.storage import record_of, store_record
@@ -20,6 +19,7 @@ from leaderboard.snapshots.models import Snapshot
 from leaderboard.snapshots.services import create_snapshot
 from tests.support import harm
 from tests.support.archives import verified
+from tests.support.shipped import load_shipped
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_withheld_record_ships_is_ranked_and_rescores(site, monkeypatch, tmp_p
     assert "1 of 5 replies withheld" in command(
         "withhold", whole.save(tmp_path / "a"), "--out", tmp_path / "fixtures/a"
     )
-    assert load_fixtures() == 1
+    assert load_shipped() == 1
     run = Run.objects.get()
     assert (run.unranked_reason, run.header.scores, rescore_board(run.board)) == ("", whole.scores, 0)
     # A backfill must not take the emptied reply for what the model said.

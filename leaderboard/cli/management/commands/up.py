@@ -14,7 +14,7 @@ from leaderboard.cli.judges import open_boards_awaiting_judge
 from leaderboard.cli.preparation import collect_static, preparation_lock, prepare_database
 from leaderboard.cli.supervisor import Supervisor, warn_if_unsandboxed, worker_children
 from leaderboard.disputes.suspects import screen_until
-from leaderboard.runs.fixtures import load_fixtures
+from leaderboard.runs.fixtures import load_fixtures, unseen_fixtures
 from leaderboard.snapshots.schedule import release_until
 from leaderboard.votes.importing import load_published_votes
 from leaderboard.web.branding import read_logo
@@ -62,7 +62,7 @@ class Command(SextantCommand):
 
     def _prepare(self) -> None:
         self.say(f"Starting, with state in {settings.SEXTANT_HOME}")
-        with preparation_lock():
+        with preparation_lock(), unseen_fixtures() as unseen:
             prepare_database()
             password = create_first_admin()
             # A JSON log is meant to be collected, so it never holds the password.
@@ -70,7 +70,7 @@ class Command(SextantCommand):
                 self.say(f"Sign in as {ADMIN_USERNAME} with the password {password} (kept in {admin_password_file()})")
             elif admin_password_file().exists():
                 self.say(f"The first password of {ADMIN_USERNAME} is in {admin_password_file()}")
-            if count := load_fixtures():
+            if count := load_fixtures(unseen):
                 self.say(f"Loaded {count} shipped runs.")
             if not SuiteVersion.objects.filter(name=(front := settings.SEXTANT_FRONT_SUITE)).exists():
                 self.say(f"SEXTANT_FRONT_SUITE names {front}, which is no board here yet. Another is the front page.")
