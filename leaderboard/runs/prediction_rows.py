@@ -57,7 +57,7 @@ class PredictionRows:
         return cls(rows, instances)
 
     def add_to(self, run: Run) -> None:
-        rows = [(*row, run.pk) for row in self._in(run.board.suite)]
+        rows: list[tuple[Any, ...]] = [(*row, run.pk) for row in self._in(run.board.suite)]
         write_in_parts(rows, partial(_execute, _INSERT), lambda row: len(row[-2]))
 
     def changes_to(self, run: Run) -> list[tuple[Any, ...]]:
