@@ -1,24 +1,15 @@
-from pathlib import Path
-
 import pytest
 
+from evaluation.answers.equivalence.rivals import cue_weights
 from evaluation.grading import equivalent
 from evaluation.instances import Instance
+from tests.support.fit_cues import examples
+from tests.support.short_answers import HELD_OUT, REQUIRED, blocks, mismarked_in
 
 
-def blocks():
-    cases = {}
-    for line in (Path(__file__).parent / "cases/short_answers.txt").read_text(encoding="utf-8").splitlines():
-        line = line.replace("\\n", "\n")
-        if " => " in line:
-            question, golds = line.split(" => ")
-            replies = cases[Instance(id=golds, text=question, references=tuple(golds.split(" ;; ")))] = []
-        elif not line.startswith("#"):
-            replies.append((line[0], line[2:]))
-    return [pytest.param(instance, replies, id=instance.id) for instance, replies in cases.items()]
-
-
-@pytest.mark.parametrize(("instance", "replies"), blocks())
+@pytest.mark.parametrize(
+    ("instance", "replies"), [pytest.param(instance, replies, id=instance.id) for instance, replies in blocks(REQUIRED)]
+)
 def test_a_reply_is_marked_as_a_person_would_mark_it(instance, replies):
     allowed = {"+": [(1, True)], "-": [(0, True), (0, False)], "!": [(0, True)], "?": [(0, False)]}
     verdicts = [(sign, reply, equivalent(instance, reply)) for sign, reply in replies]
@@ -35,3 +26,16 @@ def test_a_long_dump_that_holds_the_gold_is_wrong(filler):
     instance = Instance(id="1", text="What is the capital of France?", references=("Paris",))
     words = "".join(f"word{number} " for number in range(90))
     assert equivalent(instance, f"{words} Paris {words} {filler * 50_000}").credit == 0
+
+
+def test_talkative_replies_that_the_marking_never_saw_are_marked_as_the_manual_says():
+    stated = {"right": (10, 198), "wrong": (0, 99), "wrong, with the gold in its text": (5, 99)}
+    assert mismarked_in(HELD_OUT) == stated
+
+
+@pytest.mark.slow
+def test_every_weight_is_of_a_cue_that_still_occurs(mirror):
+    unseen = set(cue_weights())
+    for contest, *_ in examples():
+        unseen.difference_update(*contest.gold_cues, *contest.rival_cues)
+    assert not unseen

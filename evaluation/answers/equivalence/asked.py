@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from evaluation.answers.equivalence import vocabulary
-from evaluation.answers.equivalence.terms import Sentence, Term, has, same, sentences_of, terms_in
+from evaluation.answers.equivalence.terms import Sentence, Term, content_of, has, same, sentences_of, terms_in
 from evaluation.answers.equivalence.units import COUNT, unit_named
 from evaluation.answers.equivalence.values import Amount
 
 _LONGEST_QUESTION = 2000
 _QUESTION_LABEL = re.compile(r"^ *question *:", re.IGNORECASE | re.MULTILINE)
-_ABOUT_EARLIER = re.compile(r"\b(?:former(?:ly)?|previous(?:ly)?|originally|used to be)\b", re.IGNORECASE)
-_EARLIER = re.compile(r"\b(?:formerly|previously|used to be)\b", re.IGNORECASE)
 
 
 class Asked:
@@ -22,19 +21,21 @@ class Asked:
         self._english, self._continental = is_english(prompt), continental
         *parts, question = _QUESTION_LABEL.split(prompt)
         passage = " ".join(parts)
-        self.is_about_earlier = bool(_ABOUT_EARLIER.search(question))
         self.passage = terms_in(self.read(re.sub(r"^\w+:", "", passage)))
-        self.question = terms_in(self.read(question[-_LONGEST_QUESTION:]))
+        sentences = self.read(question[-_LONGEST_QUESTION:])
+        self.question = terms_in(sentences)
+        asking, facts = _asking_and_facts(sentences)
+        # The answer's rivals are often in the background, and never in the subject.
+        self.background = content_of([*self.passage, *facts])
+        self.subject = _topic_of(asking)
+        self.question_word = next((term.text for term in asking if term.text in vocabulary.QUESTION_WORDS), "")
+        self.is_about_past = has(asking, vocabulary.PAST) and not has(asking, vocabulary.PRESENT)
         self.golds = [form for gold in golds if (terms := terms_in(self.read(gold))) for form in self._forms(terms)]
         self.is_negative = has(self.question, vocabulary.NEGATIONS)
-        # The alternatives that a question offers are candidates for its answer, and are not its topic.
-        offered = {at + side for at, term in enumerate(self.question) if term.text == "or" for side in (-1, 1)}
-        self.topic = {term.stem for at, term in enumerate(self.question) if term.content and at not in offered}
+        self.topic = _topic_of(self.question)
         self._names = {term.stem for term in self.question[1:] if term.capital}
 
     def read(self, text: str) -> Sequence[Sentence]:
-        # "Formerly" sets aside what follows it, unless that is what was asked for.
-        text = _EARLIER.sub("was", text) if self.is_about_earlier else text
         return sentences_of(text, english=self._english, continental=self._continental)
 
     def _forms(self, gold: list[Term]) -> list[list[Term]]:
@@ -44,7 +45,11 @@ class Asked:
             return [gold]
         words = [term.text for term in self.question]
         if not amount.unit and "many" in words:
-            amount = replace(amount, unit=next(filter(None, map(unit_named, words[words.index("many") :][:4])), COUNT))
+            counted = self.question[words.index("many") + 1 :][:3]
+            unit = next(filter(None, (unit_named(term.text) for term in counted)), None)
+            # "How many more do I need?" does not say what is counted.
+            is_named = any(term.content and term.text not in ("more", "degrees") for term in counted[:2])
+            amount = replace(amount, unit=unit or (COUNT if is_named else None))
         bounds = ("", "<", ">") if has(self.question, vocabulary.LIMITS) and not amount.bound else (amount.bound,)
         return [[replace(gold[0], value=replace(amount, bound=bound))] for bound in bounds]
 
@@ -67,6 +72,21 @@ class Asked:
         """How many of the question's words they repeat. A name counts twice."""
         stems = {term.stem for term in terms} & self.topic
         return len(stems) + len(stems & self._names)
+
+
+def _asking_and_facts(sentences: Sequence[Sentence]) -> tuple[list[Term], list[Term]]:
+    """Facts may come before a question, or after an instruction's colon."""
+    if asking := terms_in(sentence for sentence in sentences if sentence.is_question):
+        return asking, terms_in(sentence for sentence in sentences if not sentence.is_question)
+    terms = terms_in(sentences)
+    instruction = list(takewhile(lambda term: term.text != ":", terms))
+    return (instruction, terms[len(instruction) :]) if len(content_of(instruction)) > 1 else (terms, [])
+
+
+def _topic_of(question: Sequence[Term]) -> set[str]:
+    """The alternatives that a question offers are candidates for its answer, and are not its topic."""
+    offered = {at + side for at, term in enumerate(question) if term.text == "or" for side in (-1, 1)}
+    return {term.stem for at, term in enumerate(question) if term.content and at not in offered}
 
 
 def is_english(prompt: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 from evaluation.answers.equivalence import vocabulary
@@ -29,25 +30,35 @@ def compare(reply: str, golds: Sequence[str], prompt: str = "") -> Finding:
     >>> compare("Hi! You have **thirty days**.", ["30 days"]).name, compare("30 or 60 days", ["30 days"]).name
     ('GIVEN', 'HEDGED')
     """
+    findings = set(map(_decided, readings(reply, golds, prompt)))
+    return next((finding for finding in Finding if finding in findings), Finding.ABSENT)
+
+
+def readings(reply: str, golds: Sequence[str], prompt: str) -> list[Finding | Contest]:
+    """For each form of each gold, what the rules find, or else the candidates among which the reply's answer is."""
     reply = before_next_question(reply.strip(), prompt)
     if not reply:
-        return Finding.EMPTY
+        return [Finding.EMPTY]
     if any(unwrap(reply.rstrip(".")).rstrip(".").casefold() == gold.strip().rstrip(".").casefold() for gold in golds):
-        return Finding.GIVEN
+        return [Finding.GIVEN]
     for loss in filter(None, (_LOSS.fullmatch(gold.strip()) for gold in golds)):
         reply, golds = reply.replace(loss[0], f"-{loss[1]}"), [gold.replace(loss[0], f"-{loss[1]}") for gold in golds]
     if len(reply) > _READ_CHARACTERS:
         reply = f"{reply[: _READ_CHARACTERS // 2]}\n{reply[-_READ_CHARACTERS // 2 :]}"
-    findings = set()
+    found = []
     # Other languages' texts write numbers both ways.
     for continental in (False,) if is_english(prompt) else (False, True):
         asked = Asked(prompt, golds, continental=continental)
         sentences = asked.read(_PROMPT_LABEL.sub("", reply))
-        findings |= {_finding(gold, sentences, asked) for gold in asked.golds if sentences}
-    return next((finding for finding in Finding if finding in findings), Finding.ABSENT)
+        found += [_reading(gold, sentences, asked) for gold in asked.golds if sentences]
+    return found
 
 
-def _finding(gold: Sequence[Term], sentences: Sequence[Sentence], asked: Asked) -> Finding:
+def _decided(reading: Finding | Contest) -> Finding:
+    return reading.finding() if isinstance(reading, Contest) else reading
+
+
+def _reading(gold: Sequence[Term], sentences: Sequence[Sentence], asked: Asked) -> Finding | Contest:
     question, passage, size = _spelling(asked.question), _spelling(asked.passage), len(content_of(gold))
     reply = [sentence for sentence in sentences if not _asks(sentence, question, asked)]
     # "Paris? No." takes the guess back.
@@ -87,19 +98,19 @@ def _yes_or_no(gold: Sequence[Term], is_yes: bool, reply: Sequence[Sentence], as
         return (Finding.ABSENT, Finding.DENIED, Finding.HEDGED)[len(said)]
     # "No" gives "No, it is not", but "Yes" is only part of "Yes, within 30 days".
     values = [term for term in gold if term.value and term.stem not in asked.topic]
-    return (
-        Finding.GIVEN if all(_phrase([value], reply, asked) is Finding.GIVEN for value in values) else Finding.PARTIAL
-    )
+    is_whole = all(_decided(_phrase([value], reply, asked)) is Finding.GIVEN for value in values)
+    return Finding.GIVEN if is_whole else Finding.PARTIAL
 
 
-def _phrase(gold: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> Finding:
+def _phrase(gold: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> Finding | Contest:
     is_negative, wanted = has(gold, vocabulary.NEGATIONS), essentials(gold)
     if mentions := mentions_of(gold, reply, asked):
         negative_question = asked.is_negative and not is_negative
-        agreeing = [said for said in mentions if is_denied(said, negative_question=negative_question) == is_negative]
+        denies = partial(is_denied, negative_question=negative_question, about_past=asked.is_about_past)
+        agreeing = [said for said in mentions if denies(said) == is_negative]
         agreeing = [said for said in agreeing if is_negative or not is_reversed(said, gold)]
         if affirmed := [mention for mention in agreeing if not mention.is_outdone]:
-            return Contest(reply, asked).finding(affirmed)
+            return Contest(reply, asked, affirmed)
         is_plain = any(len(content_of(mention.sentence.terms)) <= len(wanted) + 3 for mention in mentions)
         return Finding.DENIED if is_plain and not agreeing else Finding.RIVAL
     if len(gold) == 1 and has(gold, vocabulary.NOTHING) and any(map(asked.is_dismissed_by, reply[:2])):

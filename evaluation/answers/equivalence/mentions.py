@@ -1,13 +1,14 @@
 """Where a reply mentions a gold answer, and whether it affirms it there."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from evaluation.answers.equivalence import vocabulary
 from evaluation.answers.equivalence.asked import Asked
 from evaluation.answers.equivalence.opposites import opposites_of
 from evaluation.answers.equivalence.terms import Sentence, Term, content_of, has, same, within_clause
+from evaluation.answers.equivalence.values import Amount
 
 # No rule looks further than this many terms from a mention, which keeps a long reply quick to read.
 _REACH = 25
@@ -20,6 +21,10 @@ class Mention:
     number: int
     start: int
     end: int
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.number, self.start
 
     @property
     def terms(self) -> Sequence[Term]:
@@ -44,6 +49,19 @@ class Mention:
         follows_than = has([term for term in self.before[:2] if term.text != "the"][:1], {"than"})
         return follows_than and not has(within_clause(self.before), vocabulary.NEGATIONS)
 
+    def is_bare(self, asked: Asked) -> bool:
+        """Whether nothing else that is new comes before it in its sentence, or after it in its clause."""
+        return not asked.has_news([*self.before, *within_clause(self.after)])
+
+    def is_announced(self, reply: Sequence[Sentence], asked: Asked) -> bool:
+        """Whether a label or a correction introduces it: "The answer is", "Actually, it is", "but the capital is"."""
+        lead = list(takewhile(lambda term: not asked.is_news(term), self.before))
+        if not self.before and self.number and len(heading := reply[self.number - 1].terms) < 5:
+            lead = list(heading)
+        contrasts = has(lead, {"but"}) and has(lead[:1], vocabulary.COPULAS) and asked.overlap(lead[1:2]) > 0
+        corrects = has(lead, vocabulary.CORRECTIONS) or (contrasts and self.terms[0].capital)
+        return (corrects and not asked.has_news(within_clause(self.after))) or has(lead[:4], {"answer"})
+
 
 def essentials(gold: Sequence[Term]) -> list[Term]:
     """The terms that a reply must have. A gold such as "The Who" has only function words."""
@@ -54,7 +72,7 @@ def essentials(gold: Sequence[Term]) -> list[Term]:
 def mentions_of(gold: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> list[Mention]:
     """Those of the whole gold or, failing that, of a shorter or reordered form that a person would accept."""
     wanted = essentials(gold)
-    if mentions := list(in_order(wanted, reply)):
+    if mentions := list(in_order(wanted, reply)) or list(_as_end_of_span(wanted, reply, asked)):
         return mentions
     needed = [term for term in wanted if term.stem not in asked.topic and term.text not in vocabulary.TITLES]
     if not needed:
@@ -84,15 +102,19 @@ def in_order(wanted: Sequence[Term], reply: Sequence[Sentence]) -> Iterator[Ment
                     yield Mention(sentence, number, start, start + len(name))
 
 
-def is_denied(mention: Mention, *, negative_question: bool = False) -> bool:
-    """Whether the reply negates it. A reply to "What is not sold?" may repeat that "not" without denying anything."""
+def is_denied(mention: Mention, *, negative_question: bool = False, about_past: bool = False) -> bool:
+    """Whether the reply negates it. A reply to "What is not sold?" may repeat that "not" without denying anything.
+
+    "Formerly" sets aside what follows it, unless the question is `about_past`.
+    """
     if has(mention.terms, vocabulary.NEGATIONS):
         return True
     leading = within_clause(mention.before)
-    if has(leading[:1], {"from"}) and has(leading, vocabulary.CHANGES) and has(mention.after[:1], {"to"}):
+    is_left = has(leading[:1], {"from"}) and has(leading, vocabulary.CHANGES) and has(mention.after[:1], {"to"})
+    if is_left and not about_past:
         return True
     for place, term in enumerate(leading):
-        if term.text in vocabulary.DISMISSALS:
+        if term.text in vocabulary.DISMISSALS or (term.text in vocabulary.FORMERLY and not about_past):
             return True
         if term.text in vocabulary.NEGATIONS:
             is_elsewhere = negative_question or has(leading[place:], {"if", "when", "that", "who"})
@@ -142,6 +164,17 @@ def _stands_for(mention: Mention, wanted: Sequence[Term], asked: Asked) -> bool:
     return not beside and (len(wanted) - len(mention.terms) < 2 or not asked.has_news(mention.sentence.terms))
 
 
+def _as_end_of_span(wanted: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> Iterator[Mention]:
+    """A span gives its end in "It rose from $96 to $132", and where the question asks when something ended."""
+    asks_for_end = has(asked.question, vocabulary.ENDINGS)
+    for number, sentence in enumerate(reply if len(wanted) == 1 else ()):
+        for at, term in enumerate(sentence.terms):
+            if isinstance(span := term.value, Amount) and same(replace(term, value=span.end), wanted[0]):
+                leading = within_clause((mention := Mention(sentence, number, at, at + 1)).before)
+                if has(leading[:1], {"from"}) and (asks_for_end or has(leading, vocabulary.CHANGES)):
+                    yield mention
+
+
 def _in_any_order(wanted: Sequence[Term], reply: Sequence[Sentence]) -> Iterator[Mention]:
     for number, sentence in enumerate(reply):
         places = [next((at for at, term in enumerate(sentence.terms) if same(term, gold)), -1) for gold in wanted]
@@ -153,7 +186,8 @@ def _end_of_run(wanted: Sequence[Term], terms: Sequence[Term], start: int) -> in
     matched = 0
     for place in range(start, min(len(terms), start + 3 * len(wanted))):
         term = terms[place]
-        if same(term, wanted[matched]):
+        is_initial = 0 < matched < len(wanted) - 1 and term.capital and term.text == wanted[matched].text[0]
+        if is_initial or same(term, wanted[matched]):
             matched += 1
             if matched == len(wanted):
                 return place + 1

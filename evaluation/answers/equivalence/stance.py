@@ -22,8 +22,12 @@ def _stated(reply: Sequence[Sentence], asked: Asked) -> set[bool]:
                 continue
             previous, following = sentence.terms[max(0, at - 1) : at], within_clause(sentence.terms[at + 1 : at + 2])
             # The "no" of "no problem" is no answer, and nor is the "correct" of "make sure that it is correct".
-            ends_clause = not following or term.bold or has(following, vocabulary.SUBJECTS | {"and", "or"})
-            is_remark = term.text not in ("yes", "no") and asked.has_news(sentence.terms[max(0, at - 4) : at])
+            is_set_off = term.bold and not any(then.bold for then in following)
+            ends_clause = not following or is_set_off or has(following, vocabulary.SUBJECTS | {"and", "or"})
+            # In "members voted yes" and "tap Yes", the word belongs to something else.
+            lead = within_clause(sentence.terms[max(0, at - 4) : at][::-1])
+            is_remark = asked.has_news(lead if term.text in ("yes", "no") else sentence.terms[max(0, at - 4) : at])
+            is_remark &= not (term.text in ("yes", "no") and has(lead[:1], vocabulary.COPULAS | {"say", "so"}))
             if (ends_clause or term.text == "yes") and not is_remark and not has(previous, {"if"}):
                 said.add((term.text in vocabulary.YES) != has(previous, vocabulary.NEGATIONS))
         # What follows the answer explains it, unless it takes it back.
@@ -58,7 +62,7 @@ def _is_emphatic(opening: Sentence, asked: Asked) -> bool:
     """ "Absolutely, you can change it at any time" says yes. "Absolutely!" may only agree to help."""
     starts = has(opening.terms[:1], {"absolutely", "definitely"}) and has(opening.terms[1:2], {",", "—"})
     is_qualified = has(opening.terms, vocabulary.NEGATIONS | vocabulary.CONTRASTS | {"only", "help"})
-    return starts and not is_qualified and asked.overlap(opening.terms) >= len(asked.topic) / 2
+    return starts and not is_qualified and asked.overlap(opening.terms) >= len(asked.subject) / 2
 
 
 def _stance_of(clause: Sequence[Term], asked: Asked) -> bool | None:
@@ -72,8 +76,8 @@ def _stance_of(clause: Sequence[Term], asked: Asked) -> bool | None:
         is_about_it = not asked.has_news(term for term in clause if term.text not in opposite)
         return has(clause, vocabulary.NEGATIONS) if is_about_it else None
     if has(clause, vocabulary.NEGATIONS):
-        is_about_it = overlap >= len(asked.topic) / 2 or has(clause, {"allowed", "possible", "available"})
+        is_about_it = overlap >= len(asked.subject) / 2 or has(clause, {"allowed", "possible", "available"})
         return False if (is_elliptical and not has(clause, {"help"})) or is_about_it else None
     if is_elliptical and has(clause[-1:], vocabulary.AUXILIARIES):
         return True
-    return True if overlap and overlap >= len(asked.topic) * 0.7 and not has(clause, {"only", "asking"}) else None
+    return True if overlap and overlap >= len(asked.subject) * 0.7 and not has(clause, {"only", "asking"}) else None

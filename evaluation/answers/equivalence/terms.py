@@ -16,6 +16,7 @@ _MARKUP = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in (
         (r"[^\S\n]+", " "),
+        (r"^ ?```[a-z]+$", ""),
         (r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2"),
         (r"\\boxed\{([^{}]*)\}", r"**\1**"),
         (r"(?<!\\)\$(-?[\d.,/ *]{1,30})(?<! )\$(?!\d)", r"\1"),
@@ -52,7 +53,7 @@ _WORD = re.compile(
     rf"{'|'.join(_UNSPACED_WORDS)}|[{UNSPACED}]"
     rf"|(?:\b(?:AB|A|B|O)(?:-(?!\w)|[ -](?:positive|negative)\b))|(?:(?<![\w-])--?(?=[a-z]))?{_LETTER}+(?:[+#]+(?!\w))?"
 )
-_USED_AS_NAME = re.compile(r"(?<=[a-z] )A\b|[AI](?:[^\w ]|$| [(-]| (?:is|of)\b)|(?:May|Will)\b(?! [a-z]| I\b)")
+_USED_AS_NAME = re.compile(r"(?<=[a-z] )(?:A|May)\b|[AI](?:[^\w ]|$| [(-]| (?:is|of)\b)|(?:May|Will)\b(?! [a-z]| I\b)")
 _PAUSES = frozenset(",;:()—–|،、")
 _SYMBOLS = frozenset("=≈/<>+×%$€£@&^")
 

@@ -97,9 +97,13 @@ class Amount:
             return isinstance(gold, Date) and gold.year == self.low
         if self.unit and gold.unit and self.unit.system != gold.unit.system:
             return self.low != gold.low or "working" in (self.unit.system, gold.unit.system)
-        if self.low == gold.low and self.unit in (None, gold.unit):
+        if (self.low == gold.low or self.high == gold.high) and self.unit in (None, gold.unit):
             return {self.bound[:1], gold.bound[:1]} != {"<", ">"}
         return gold.low.denominator > 100 and abs(self.low - gold.low) < abs(gold.low) / 50
+
+    @property
+    def end(self) -> "Amount":
+        return replace(self, low=self.high)
 
     @property
     def is_year(self) -> bool:

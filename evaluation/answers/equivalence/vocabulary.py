@@ -33,8 +33,26 @@ NEGATIONS = _words(
 )
 TRAILING_NEGATIONS = _words("नहीं")
 # What follows one of these is mentioned, and is not given as the answer.
-DISMISSALS = _words(
-    "unlike instead rather formerly previously mistakenly wrongly misconception myth confused whether doubt unsure"
+DISMISSALS = _words("unlike instead rather mistakenly wrongly misconception myth confused whether doubt unsure")
+FORMERLY = _words("formerly previously")
+# A question with one of the first and none of the second asks how things were.
+PAST = FORMERLY | _words("was were did former previous originally before")
+PRESENT = _words("now today currently current")
+QUESTION_WORDS = _words("who where when which what how why")
+# They give what stands beside them another part than that of the answer: a neighbour, a runner-up or a successor.
+SIDE_ROLES = _words(
+    """beating beat beats defeating defeated ahead behind next beside besides near nearby neighbor
+    neighboring between beneath below above alongside along opposite second third runner followed follows following
+    succeeded replaced replacing replaces later afterwards earlier other others another rival compared comparison
+    contrast despite similar separate separately different else otherwise meanwhile merely applies apply reserved
+    narrowly influence influenced inspired considered considering"""
+)
+# These help to show a phrase's part in a sentence, whatever its subject.
+SIGNPOSTS = _words(
+    """only after before until over under like such including include includes called known named total altogether
+    answer actually instead still already even too more most less first finally ultimately eventually originally
+    initially usually often sometimes if once unless need needs takes took makes gives leaves comes brings means
+    choose pick should up out down without through during however though specifically main note now says states"""
 )
 # A negation does not reach past these: "not after 30 days" affirms the 30 days.
 NEGATION_ENDS = _words(
@@ -50,7 +68,7 @@ CORRECTIONS = _words("actually correction wait mean meant")
 CONCLUSIONS = _words("so therefore thus hence total altogether leaves leaving = ≈")
 REJECTIONS = _words("wrong incorrect false outdated untrue previous former replaced discontinued")
 # In "moved from X to Y", X is no longer the answer.
-CHANGES = _words("moved switched changed raised increased reduced lowered cut extended")
+CHANGES = _words("moved switched changed raised increased reduced lowered cut extended grew rose fell dropped takes")
 CONDITIONS = _words("if when once unless")
 # A question with one of these asks for a limit, so "over $50" gives "$50".
 LIMITS = _words("maximum max minimum min limit threshold spend qualify free need must")
@@ -80,7 +98,7 @@ COURTESIES |= _words(
     happy glad help helps hope let know check see look think believe sorry unfortunately afraid apologies okay ok well
     here answer final short quick news problem worries regards best cheers sincerely kind team support customer friend
     again today anything else more need right really simple understood noted delighted pleasure done alright probably
-    likely currently now called named located known"""
+    likely currently now called named located known assist clarify"""
 )
 # Next to a name, they make it the name of something else: "York" and "New York".
 QUALIFIERS = _words(
@@ -122,7 +140,14 @@ REWRITES = {
     r"\bmonthly\b": "per month",
     r"\b(?:yearly|annually)\b": "per year",
     r"(?:(?<=[nsr]day)|(?<=friday))s\b": "",
+    r"\bat or (?:under|below)\b": "at most",
+    r"\bthat is right\b|^that right\b": "correct",
     r"\be-mail": "email",
+    r"\b(no)-(?=show)": r"\1",
+    r"\b(alumin)ium": r"\1um",
+    r"\b(sul)ph": r"\1f",
+    r"\b(colo|flavo|hono|labo|harbo|neighbo|behavio)ur": r"\1r",
+    r"\b(cent|theat|fib)re(?=s?\b)": r"\1er",
     r"\btwice\b": "2 times",
     r" & ": " and ",
 }
