@@ -46,7 +46,8 @@ class Address:
 
     def is_serving(self) -> bool:
         try:
-            return httpx2.get(f"{self.url}healthz", timeout=2, trust_env=False).is_success
+            # The address is plain http, and loading certificates for each try would slow the start.
+            return httpx2.get(f"{self.url}healthz", timeout=2, trust_env=False, verify=False).is_success
         except httpx2.HTTPError:
             return False
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 import httpx2
 
 from evaluation.adapters.api.guard import AddressGuard
-from evaluation.adapters.api.guarded_http import GuardedTransport
+from evaluation.adapters.api.guarded_http import GuardedTransport, tls_context
 from evaluation.data.transfers import Transfer, trace
 from evaluation.errors import ModelError
 
@@ -24,6 +24,7 @@ class Wire:
             headers={**headers, "Accept-Encoding": "gzip"},
             limits=httpx2.Limits(max_connections=None),
             follow_redirects=False,
+            verify=tls_context(),
             # A proxy would resolve the name itself, out of the guard's sight.
             trust_env=guard is None,
             transport=GuardedTransport(guard) if guard else None,
