@@ -16,7 +16,7 @@ hypothesis.settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every program that a test sends it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FOLDERS = ("tests/services/", "tests/browser/")
-BROWSER_SMOKE_TEST = "tests/browser/test_report.py"
+BROWSER_SMOKE_TEST = "tests/browser/test_report.py::test_a_report_draws_its_charts"
 # These take longest. If they started last, the other cores would stand idle.
 FIRST_TO_START = (*SLOW_FOLDERS, "test_matrix", "test_engine_agreement", "test_worker", "test_storing_runs")
 

@@ -29,7 +29,8 @@ def site(browser, tmp_path_factory):
     for record in RECORDS:
         shutil.copytree(f"{FIXTURES}/{record}", folder / "records" / record)
     scripted_run(MARKUP, 0, wrong=MARKUP).save(folder / "records/markup")
-    with Site(folder, "--no-worker", SEXTANT_FIXTURES=str(folder / "records"), SEXTANT_FRONT_SUITE="quick") as site:
+    settings = {"SEXTANT_FIXTURES": str(folder / "records"), "SEXTANT_FRONT_SUITE": "quick"}
+    with Site(folder, "--no-worker", **settings).with_head_start() as site:
         yield site
 
 

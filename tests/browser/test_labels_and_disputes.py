@@ -16,7 +16,7 @@ def site(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     shutil.copytree(f"{FIXTURES}/quick/gpt2", folder / "records/gpt2")
     doubles.doubles_run().save(folder / "records/doubles")
-    with Site(folder, "--no-worker", SEXTANT_FIXTURES=str(folder / "records")) as site:
+    with Site(folder, "--no-worker", SEXTANT_FIXTURES=str(folder / "records")).with_head_start() as site:
         yield site
 
 

@@ -25,7 +25,7 @@ SAMPLE = SPEECH.model_copy(
 def site(browser, mirror, tmp_path):
     # A site learns of a suite from a record.
     evaluation.evaluate(evaluation.load_model("baseline:silent"), SAMPLE, out=tmp_path / "record")
-    with Site(tmp_path, SEXTANT_FIXTURES=str(tmp_path / "record")) as site:
+    with Site(tmp_path, SEXTANT_FIXTURES=str(tmp_path / "record")).with_head_start() as site:
         site.sql(f"UPDATE benchmarks_suiteversion SET status = 'active' WHERE name = '{SAMPLE.name}'")
         yield site
 

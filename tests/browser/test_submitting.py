@@ -40,7 +40,7 @@ def site(browser, endpoint, tmp_path_factory):
             "SEXTANT_JUDGE_BASE_URL": judge.url,
             "SEXTANT_ENDPOINT_HOSTS": endpoint.url.removeprefix("http://"),
         }
-        with Site(folder, **environment) as site:
+        with Site(folder, **environment).with_head_start() as site:
             site.sql("UPDATE benchmarks_suiteversion SET status = 'active' WHERE name = 'trial'")
             yield site
 

@@ -22,7 +22,7 @@ def site(browser, tmp_path_factory):
     suite = suite_of([Question(id=f"q{n}", text=f"Write about topic {n}.", max_words=200) for n in range(6)], "essays")
     essays(suite, GOOD, "# On {}\n\nI am Hoot. These are **splendid** words.").save(folder / "records/good")
     essays(suite, POOR, f"Poor words. {HOSTILE}").save(folder / "records/poor")
-    with Site(folder, "--no-worker", SEXTANT_FIXTURES=str(folder / "records")) as site:
+    with Site(folder, "--no-worker", SEXTANT_FIXTURES=str(folder / "records")).with_head_start() as site:
         yield site
 
 

@@ -46,6 +46,7 @@ def test_its_record_keeps_every_field_and_can_be_rescored(release):
     ]
 
 
+@pytest.mark.slow
 def test_its_snapshot_verifies_and_restores(release, tmp_path):
     verified = sextant("snapshot", "verify", release / "snapshot.zip", "--rescore", SEXTANT_HOME=str(tmp_path))
     assert (verified.returncode, "Verified: " in verified.stdout) == (0, True), verified.stdout + verified.stderr

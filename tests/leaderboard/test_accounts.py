@@ -66,6 +66,7 @@ def test_a_visitor_who_took_the_name_admin_is_not_promoted(db):
     assert not User.objects.get().is_staff
 
 
+@pytest.mark.slow
 def test_every_admin_page_opens(runs, submit, bearer, admin_client):
     submit()
     for model in admin.site._registry:

@@ -40,6 +40,7 @@ def application(monkeypatch):
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_500_and_every_answer_fits_the_schema(application, runs, user, bearer, messages):
     schema, run = schemathesis.openapi.from_wsgi("/api/schema/?format=json", application), runs[1]
     asked = {"suite": run.board.suite, "model_name": "org/tiny", "user": user}

@@ -81,6 +81,7 @@ def test_manage_py_is_the_same_program():
     assert "sextant up" in manage.stdout == sextant("--help").stdout
 
 
+@pytest.mark.slow
 def test_neither_the_site_nor_the_worker_imports_torch():
     code = (
         "import os, sys, django.core.wsgi; os.environ['DJANGO_SETTINGS_MODULE'] = 'leaderboard.settings'; "

@@ -140,7 +140,7 @@ def test_slow_greetings_leave_the_intake_a_thread(submit_api, other_user, monkey
 
 @pytest.mark.slow
 def test_an_endless_reply_is_cut(submit_api, api):
-    api.respond = lambda body: chat_reply("B " * 20_000)
+    api.respond = lambda body: chat_reply("B" + ", and so on" * 4000)
     overview = submit_api()
     worker.Worker("cpu").drain()
     turn = json.loads(overview().run.predictions.first().record)["turns"][0]

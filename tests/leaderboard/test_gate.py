@@ -247,6 +247,7 @@ def test_no_route_gives_a_private_board_away(user, submit, fake_hub, tiny_llama)
     assert len({route for url, route in named.items() if WORD in text_of(staff.get(url)).replace(name, "")}) > 15
 
 
+@pytest.mark.slow
 def test_no_route_gives_an_open_round_away(user, submit):
     base = suites.for_scenario("dyval_arithmetic")
     suite = base.model_copy(

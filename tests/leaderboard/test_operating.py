@@ -35,6 +35,7 @@ def test_the_deployment_check_fails_without_a_sandbox(settings, monkeypatch, is_
 
 
 @pytest.mark.skipif(not sandbox_works(), reason="bubblewrap cannot run here")
+@pytest.mark.slow
 def test_a_public_site_passes_the_deployment_check():
     optional = {
         "SEXTANT_SECRET_KEY": secrets.token_hex(32),

@@ -64,6 +64,7 @@ def text_of(response):
     return content.decode(errors="replace")
 
 
+@pytest.mark.slow
 def test_no_route_gives_an_open_round_away_even_to_staff_and_closing_publishes_it(opened, submit):
     suite, secrets = opened.spec, secrets_of(opened)
     finish(report := submit(suite=ROUND))

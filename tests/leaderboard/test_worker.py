@@ -145,6 +145,7 @@ def test_bfloat16_is_advised_after_crashes_only_to_a_model_that_may_not_have_had
     assert ("bfloat16" in overview().next_step, "smaller model" in overview().next_step) == (is_advised, True)
 
 
+@pytest.mark.slow
 def test_a_gated_models_generated_run_goes_to_a_board_of_its_own_with_its_efficiency(
     submit, client, fake_hub, tiny_llama, admin_user, settings
 ):

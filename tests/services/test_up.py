@@ -38,7 +38,7 @@ def test_the_first_start_sets_up_a_safe_site_and_the_second_keeps_it(tmp_path):
 
 def test_a_run_that_is_cut_by_ctrl_c_and_then_by_kill_9_is_finished(tmp_path, fake_hub, tiny_llama, trial):
     fake_hub.add("org/tiny", tiny_llama)
-    with Site(tmp_path, **trial.environment) as site:
+    with Site(tmp_path, **trial.environment).with_head_start() as site:
         submission = trial.submit(site, "org/tiny")
         first = trial.pause_in_mid_run(site, submission, site.descendants)
         children = site.descendants()
@@ -59,7 +59,7 @@ def test_a_slow_endpoint_holds_up_no_other(tmp_path, trial):
     with (
         serving(lambda prompt: "A") as slow,
         serving(lambda prompt: "A") as quick,
-        Site(tmp_path, SEXTANT_ENDPOINT_HOSTS="127.0.0.1", **trial.environment) as site,
+        Site(tmp_path, SEXTANT_ENDPOINT_HOSTS="127.0.0.1", **trial.environment).with_head_start() as site,
     ):
         # Only the suite asks for a confidence, so the requests that try an endpoint are answered at once.
         slow.respond = lambda body: ("How likely" in str(body["messages"]) and over.wait(300), chat_reply("A"))[1]
@@ -71,7 +71,7 @@ def test_a_slow_endpoint_holds_up_no_other(tmp_path, trial):
 
 
 def test_a_dead_child_is_replaced_and_none_outlives_a_killed_supervisor(tmp_path, fake_hub):
-    with Site(tmp_path, "--no-worker", SEXTANT_LEASE_SECONDS="3") as site:
+    with Site(tmp_path, "--no-worker", SEXTANT_LEASE_SECONDS="3").with_head_start() as site:
         [intake] = [child for child in site.descendants() if child.cmdline()[-1:] == ["intake"]]
         intake.kill()
         rejected = site.follow(site.submit("org/missing"))[-1]

@@ -16,7 +16,7 @@ from tests.support.site import FIXTURES, Site
 def site(tmp_path_factory):
     settings = {"SEXTANT_PROXY_COUNT": "1", "SEXTANT_API_RATE": "20/hour", "SEXTANT_EXPORTS_AT_ONCE": "1"}
     settings |= {"SEXTANT_FIXTURES": f"{FIXTURES}/core/gpt2", "SEXTANT_SNAPSHOT_HOURS": "0"}
-    with Site(tmp_path_factory.mktemp("web"), "--no-worker", **settings) as site:
+    with Site(tmp_path_factory.mktemp("web"), "--no-worker", **settings).with_head_start() as site:
         yield site
     assert "Traceback" not in site.log()
 

@@ -17,11 +17,11 @@ def require_program(*names, extra_path=""):
     return give_up(f"{names[0]} is not installed")
 
 
-def wait_for(condition, seconds=60, describe=lambda: ""):
+def wait_for(condition, seconds=60, describe=lambda: "", pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Nothing happened for {seconds} s. {describe()}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -30,10 +30,14 @@ def serving(command, port, health, log, environment=None):
     def is_up():
         assert server.poll() is None, log.read_text()
         with suppress(httpx2.HTTPError):
-            return httpx2.get(f"http://127.0.0.1:{port}{health}", trust_env=False).is_success
+            return client.get(f"http://127.0.0.1:{port}{health}").is_success
 
     arguments = list(map(str, command))
-    with log.open("w") as output, subprocess.Popen(arguments, stdout=output, stderr=output, env=environment) as server:
+    with (
+        httpx2.Client(trust_env=False) as client,
+        log.open("w") as output,
+        subprocess.Popen(arguments, stdout=output, stderr=output, env=environment) as server,
+    ):
         try:
             wait_for(is_up, 300, log.read_text)
             yield f"http://127.0.0.1:{port}/v1"

@@ -2,22 +2,26 @@
 
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import httpx2
 import psutil
 import psycopg
 
+from evaluation.adapters import loadable
+from evaluation.data import paths
 from tests.support.programs import wait_for
 
 SEXTANT = str(Path(sys.executable).with_name("sextant"))
 FIXTURES = str(Path(__file__).parents[2] / "fixtures")
+DATABASE_FILE = "sextant.sqlite3"
 OPEN = ("validating", "queued", "running")
 
 
@@ -25,6 +29,13 @@ def sextant(*arguments, program=SEXTANT, **environment):
     return subprocess.run(
         [program, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, check=False
     )
+
+
+@cache
+def migrated_database():
+    home = Path(os.environ["SEXTANT_HOME"]) / "migrated"
+    sextant("migrate", SEXTANT_HOME=str(home)).check_returncode()
+    return home / DATABASE_FILE
 
 
 class Site:
@@ -39,6 +50,15 @@ class Site:
         )
         self.environment.setdefault("SEXTANT_PAGE_RATE", "10000/second")
         self._log = folder / "up.log"
+
+    def with_head_start(self):
+        """Give it the migrated database and the list of loadable models, which take a new site many seconds to make."""
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        loadable.supported()
+        for file in paths.home().glob("loadable-by-transformers-*.json"):
+            shutil.copy(file, self.home)
+        shutil.copy(migrated_database(), self.home)
+        return self
 
     def __enter__(self):
         with self._log.open("w") as log:
@@ -72,7 +92,7 @@ class Site:
 
     def sql(self, query):
         url = self.environment.get("DATABASE_URL")
-        database = psycopg.connect(url) if url else sqlite3.connect(self.home / "sextant.sqlite3", timeout=20)
+        database = psycopg.connect(url) if url else sqlite3.connect(self.home / DATABASE_FILE, timeout=20)
         with closing(database):
             cursor = database.execute(query)
             rows = cursor.fetchall() if cursor.description else None
@@ -101,7 +121,7 @@ class Site:
     def follow(self, submission_id, until=lambda status: status["status"] not in OPEN):
         """Every status seen, up to the first that satisfies `until`."""
         seen = []
-        wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 300, self.log)
+        wait_for(lambda: seen.append(self.status(submission_id)) or until(seen[-1]), 300, self.log, pause=0.3)
         return seen
 
     def board(self, suite="quick"):

@@ -25,6 +25,7 @@ def test_doctor_fails_for_a_device_that_is_not_there_and_still_reports_the_rest(
     assert "torch finds no cuda:99 device" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_device_that_computes_wrongly_is_caught(monkeypatch):
     honest = attention._attend
     monkeypatch.setattr(attention, "_attend", lambda *arguments: honest(*arguments) * 1.01)

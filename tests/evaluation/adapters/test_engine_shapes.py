@@ -52,6 +52,7 @@ def test_scores_do_not_depend_on_the_packing(network, tasks, budget):
 
 
 @given(st.lists(st.tuples(sequences, st.integers(1, 7)), min_size=1, max_size=6), budgets)
+@pytest.mark.slow
 def test_replies_do_not_depend_on_the_packing_or_on_which_rows_stop(network, prompts, budget):
     tasks = [GenerateTask(prompt, limit, lambda written: written[-1] % 4 == 0) for prompt, limit in prompts]
     fast, plain = FastEngine(network, budget).generate(tasks), PlainEngine(network).generate(tasks)

@@ -31,6 +31,7 @@ def run_sandboxed(tmp_path):
 
 
 @pytest.mark.parametrize("sandbox", [True, *slow_cases(False)])
+@pytest.mark.slow
 def test_a_model_in_a_subprocess_gives_the_same_predictions(tiny_llama, sandbox, request):
     if sandbox:
         request.getfixturevalue("run_sandboxed")

@@ -63,6 +63,7 @@ def test_long_budgets_are_written_together_since_most_of_their_room_goes_unused(
 
 
 @pytest.mark.parametrize("engine", ["fast", "plain"])
+@pytest.mark.slow
 def test_when_nothing_fits_the_error_says_what_to_try(folder, engine):
     model = evaluation.load_model(folder, device="cpu", engine=engine)
     limit_memory(model, 0)

@@ -53,6 +53,7 @@ def bert(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_hub_classifier_judges_zero_shot_from_its_safe_files_alone(fake_hub, tmp_path):
     plain = save_classifier(tmp_path / "nli", "bart", INFERENCE)
     config = {"architectures": ["BartForSequenceClassification"]}
@@ -104,6 +105,7 @@ def test_a_long_text_is_cut_and_its_hypothesis_kept(bert):
     assert kind != pytest.approx(first, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_classifier_runs_on_the_device_that_is_asked_for(bert):
     with pytest.raises(ModelError, match="no cuda:99 device"):
         classifier.require(Classifier(model=str(bert), labels=LABELS[:1]), "cuda:99")

@@ -117,6 +117,7 @@ def test_after_ctrl_c_nothing_more_is_sent_and_the_replies_under_way_are_kept(ap
     assert [prediction.answer for prediction in run.predictions] == ["7"] * 3 + ["8"] * 7
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_takes_few_requests_at_once_is_seldom_sent_more(api, connect):
     model, places = connect(concurrency=16), threading.Semaphore(2)
 
