@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from django.conf import settings
 from django.db import connection
 
 from evaluation import scenarios
+from evaluation.errors import RecordError
 from evaluation.formats.record import HEADER_FILE, RunRecord
 from leaderboard.benchmarks.shipped import is_taken_by_own_board
 from leaderboard.processes import end_with_parent
@@ -42,8 +44,14 @@ def unseen_fixtures() -> Iterator[Iterable[tuple[str, PreparedRecord]]]:
     pool = ProcessPoolExecutor(readers, multiprocessing.get_context("fork"), initializer=_become_reader)
     try:
         yield zip(files, pool.map(_read, files.values()), strict=True)
+    except BrokenProcessPool as error:
+        cause = "A process that was reading the shipped runs was killed, perhaps for lack of memory."
+        raise RecordError(f"{cause} Start again to load the rest.") from error
     finally:
+        # A Ctrl-C in these few seconds would leave the readers waiting for ever.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, handler)
 
 
 def load_fixtures(unseen: Iterable[tuple[str, PreparedRecord]]) -> int:
