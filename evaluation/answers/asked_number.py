@@ -4,7 +4,7 @@ import re
 
 from evaluation.answers.markup import ANSWER_WORD
 from evaluation.answers.numbers import final_number
-from evaluation.answers.numerals import NUMBER_WORD, numerals, spelt_number
+from evaluation.answers.numerals import in_digits, numerals
 from evaluation.answers.replies import read_reply
 
 _READ_CHARACTERS = 4000
@@ -18,7 +18,6 @@ _EXPLANATION = re.compile(
     r"(?i):\s|;|\s[–—]\s|—|, (?:with|of which|and the)\b"
     r"|\b(?:including|out of|among|compared|which is (?:higher|lower|more|less)|while|whereas|followed by|along)\b"
 )
-_IN_WORDS = re.compile(rf"(?ai)\b(?!one\b(?![ -](?:hundred|thousand))){NUMBER_WORD.pattern.removeprefix('(?ai)')}")
 _ONE = re.compile(
     r"(?i)^\W*one\b|(?<=is )one\b|(?<=see )one\b|(?<=only )one\b|(?<=just )one\b|\bone(?= \w+ \w)|\ba single\b"
 )
@@ -46,12 +45,12 @@ def _asked_number(reply: str, question: str, may_be_year: bool) -> str | None:
     reply = _RATIO.sub("/", _LIST_NUMBER.sub("", reply))
     reply = reply if may_be_year else _YEAR.sub("", reply)
     # "One" is often a pronoun, so it is only read where there is no other number.
-    in_digits = _IN_WORDS.sub(_in_digits, reply)
-    if not re.search(r"\d", in_digits):
-        in_digits = _NOTHING.sub("0", _ONE.sub("1", reply))
-    if _STATES_ANSWER.search(in_digits):
-        return None if _HEDGE.search(_STATES_ANSWER.split(in_digits)[-1]) else final_number(in_digits)
-    sentences = [sentence for sentence in _SENTENCE_BREAK.split(in_digits) if re.search(r"\d", sentence)]
+    digits = in_digits(reply)
+    if not re.search(r"\d", digits):
+        digits = _NOTHING.sub("0", _ONE.sub("1", reply))
+    if _STATES_ANSWER.search(digits):
+        return None if _HEDGE.search(_STATES_ANSWER.split(digits)[-1]) else final_number(digits)
+    sentences = [sentence for sentence in _SENTENCE_BREAK.split(digits) if re.search(r"\d", sentence)]
     if not sentences:
         return None
     sentence = _answering(sentences, question)
@@ -68,12 +67,6 @@ def _asked_number(reply: str, question: str, may_be_year: bool) -> str | None:
     totals = [clause for clause in clauses if _CONCLUDES.search(clause)]
     clause = next(iter(bold if len(bold) == 1 else totals[-1:] or clauses), sentence)
     return None if _HEDGE.search(clause) or _RUN.search(clause) else final_number(clause)
-
-
-def _in_digits(words: re.Match[str]) -> str:
-    """Places, as in "the second bar", are left as words."""
-    is_place = re.search(r"(?i)(?:first|second|third|th|half|quarter)$", words[0])
-    return words[0] if is_place else f"{float(spelt_number(words[0]) or 0):f}".rstrip("0").rstrip(".")
 
 
 def _answering(sentences: list[str], question: str) -> str:

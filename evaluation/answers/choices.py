@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from evaluation.answers.asides import is_aside
+from evaluation.answers.implied_choices import picked_by_verdict, picked_in_bold, picked_in_words
 from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, UNSPACED, without_emphasis
 from evaluation.answers.phrases import short_answer
 from evaluation.answers.replies import read_reply
@@ -34,12 +35,17 @@ _RULED_OUT = re.compile(
 # "A" and "I" start sentences, so a following word makes them a word rather than a letter.
 _ARTICLE_USE = re.compile(r"A[ \t]+(?!(?:is|and|or|because|since|as|seems|would)\b)[a-z]|I(?:['’]|[ \t]+(?!is\b)[a-z])")
 _NEGATION = re.compile(r"(?i:\bnot|n['’]t|\bneither|\bnor|\brather than)\s+(?i:option\s+|an?\s+)?[(\"']?$")
-_PART_OF_A_NAME = re.compile(r"(?i:\b(?:vitamin|hepatitis|type|group|plan) |°|\b[a-z]\.)$")
+_PART_OF_A_NAME = re.compile(r"(?i:\b(?:vitamin|hepatitis|type|group|plan|angle|point) |°|\b[a-z]\.|\d )$")
+_OTHER_PEOPLE = re.compile(r"(?i)\b(?:many|some|students|people|often) $")
 _REJECTED = re.compile(r"[)\"']? (?:is|would be) (?:wrong|incorrect|not\b)")
 _APPROVED = r"\)? (?:is (?:the )?(?:correct|right|best|answer|only one)|remains|is left)\b"
 # In phrases such as "there is no sign of it" and "maybe later", these words are not answers.
 _FUNCTION_WORDS = {"no", "maybe", "none", "neither", "both", "all"}
 _RUNS_ON = re.compile(r" (?!or\b|and\b|because\b|is\b)\w")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |\n+")
+_DRAWS_CONCLUSION = re.compile(r"\b(?:so|therefore|thus|hence)\b(?!.*\b(?:not|if)\b)")
+_EMPHASISED = re.compile(r"(\*{1,2}|`)([^*`\n]+)\1")
+_IN_DOUBT = re.compile(r"\b(?:depends?|either|maybe|wait|actually|however|but|if|could|might|sure)\b")
 # The limit keeps a looping reply quick to read.
 _STATEMENTS_READ = 50
 
@@ -49,7 +55,7 @@ def extract_choice(text: str, letters: str = "ABCD") -> str | None:
 
     The last stated answer wins, then a letter that opens or closes the reply, then the only one not ruled out.
     """
-    return read_reply(text, lambda reply: _letter(without_emphasis(normalize("NFKC", reply)), letters))
+    return read_reply(text, lambda reply: _letter(normalize("NFKC", reply), letters))
 
 
 def find_option(text: str, options: Sequence[str]) -> int | None:
@@ -57,7 +63,8 @@ def find_option(text: str, options: Sequence[str]) -> int | None:
     return read_reply(text, lambda reply: _option(reply, options))
 
 
-def _letter(reply: str, letters: str) -> str | None:
+def _letter(marked_up: str, letters: str) -> str | None:
+    reply = without_emphasis(marked_up.replace("_answer", " answer"))
     letter = f"(?ai:([{re.escape(letters)}]))(?!{_WORD_CHARACTER})"
     # A box with a formula in it, such as "B = 2I", names no option.
     boxed = rf"\\boxed[\s{{(]*{letter}(?=[.:)]| ?\}})"
@@ -65,11 +72,20 @@ def _letter(reply: str, letters: str) -> str | None:
     # A small letter in a box is more often a variable, so it counts only where nothing else is stated.
     for match in sorted(statements, key=lambda match: ((match[2] or "").islower(), -match.start())):
         group = 1 if match[1] else 2
-        if _is_letter(reply, match.start(group)) and not is_aside(match):
+        if _is_letter(reply, match.start(group)) and not is_aside(match) and not _only_names(match):
             following = reply[match.end() : match.end() + 30]
-            hedged = re.match(rf"\)?\s*(?:(?:or|/)\s*\(?{letter}|(?:,|and) \(?{letter}(?! \w))", following)
+            hedged = re.match(rf"\)?\s*(?:(?:or|/)\s*\(?{letter}|(?:, |and |、)\(?{letter}(?! \w))", following)
             return None if hedged else match[group].upper()
-    return _on_its_own_line(reply, letter, letters) or _remaining(reply, letter, letters)
+    return _on_its_own_line(reply, letter, letters) or _unstated(reply, marked_up, letter, letters)
+
+
+def _only_names(statement: re.Match[str]) -> bool:
+    """ "Answer A is only the discount" and "many students answer C" talk about an option, and do not choose it."""
+    if not re.fullmatch(r"(?i)answer (?:choice )?\(?[a-z]", statement[0]):
+        return False
+    following = statement.string[statement.end() : statement.end() + 30]
+    is_subject = re.match(r" (?!because|since)[a-z]", following) and not re.match(_APPROVED, following)
+    return bool(is_subject) or _follows(_OTHER_PEOPLE, statement.string, statement.start())
 
 
 def _on_its_own_line(reply: str, letter: str, letters: str) -> str | None:
@@ -77,7 +93,7 @@ def _on_its_own_line(reply: str, letter: str, letters: str) -> str | None:
     lines = [line.strip() for line in reply.splitlines() if line.strip()]
     lines = lines[1:] if len(lines) > 1 and lines[0].endswith(":") else lines
     for line in lines[:1] + lines[-1:]:
-        if alone := re.fullmatch(rf"[(\[]?{letter}[.):\]\s]*", line):
+        if alone := re.fullmatch(rf"[(\[]?{letter}(?:[.):\]\s]*| \([^()]+\)\.)", line):
             return alone[1].upper()
     labels = [re.match(rf"[(\[]?{letter}[.):\]](?!\w)", line) for line in lines]
     named = [label[1].upper() for label in labels if label]
@@ -90,8 +106,8 @@ def _on_its_own_line(reply: str, letter: str, letters: str) -> str | None:
     return next((label[1].upper() for label in ends), None)
 
 
-def _remaining(reply: str, letter: str, letters: str) -> str | None:
-    """The letter that the reply concludes with or approves, or else the only one that it does not rule out."""
+def _unstated(reply: str, marked_up: str, letter: str, letters: str) -> str | None:
+    """The letter that the reply concludes with, approves or singles out, or else the only one not ruled out."""
     rejected = {name for span in _RULED_OUT.findall(reply) for name in re.findall(r"\b[A-Z]\b", span)}
     mentions = [
         match
@@ -105,6 +121,9 @@ def _remaining(reply: str, letter: str, letters: str) -> str | None:
     if concluded and concluded[-1].isupper():
         return concluded[-1]
     approved = {match[1] for match in mentions if re.match(_APPROVED, reply[match.end() : match.end() + 30])}
+    implied = picked_in_words(reply, letters) or picked_by_verdict(reply, letters) or picked_in_bold(marked_up, letters)
+    if implied and not approved and implied in {match[1] for match in mentions} - rejected:
+        return implied
     named = approved or {match[1] for match in mentions} - rejected
     if not named and len(rejected) > 1:
         named = set(letters) - rejected
@@ -143,7 +162,22 @@ def _option(reply: str, options: Sequence[str]) -> int | None:
     closing_bold = re.search(r"\b(?:so|therefore|thus),? \*\*([^*]+)\*\*\W*$", reply[-200:], re.IGNORECASE)
     concluded = _mentions(_plain(closing_bold[1]), spellings) if closing_bold else []
     named = {index for _, _, index in concluded or _mentions(whole, spellings)}
-    return named.pop() if len(named) == 1 else None
+    return named.pop() if len(named) == 1 else _singled_out(reply, spellings) if named else None
+
+
+def _singled_out(reply: str, spellings: Sequence[str]) -> int | None:
+    """Of several options that a reply names, the one in its conclusion, its emphasis or its opening statement."""
+    sentences = _SENTENCE_BREAK.split(_plain(reply))
+    conclusion = _DRAWS_CONCLUSION.search(sentences[-1])
+    emphasised = {_plain(span).strip(" .") for _, span in _EMPHASISED.findall(reply)}.intersection(spellings)
+    if conclusion and len(found := _mentions(sentences[-1][conclusion.end() :], spellings)) == 1:
+        return found[0][2]
+    if len(emphasised) == 1 and _mentions(_plain(reply), list(emphasised)):
+        return spellings.index(emphasised.pop())
+    opening = [] if _IN_DOUBT.search(_plain(reply)) or conclusion else _mentions(sentences[0], spellings)
+    # An option at the start of the sentence is as likely to be its topic.
+    is_predicate = len(opening) == 1 and opening[0][0] > 4 and re.match(r"[.!]?$|,", sentences[0][opening[0][1] :])
+    return opening[0][2] if is_predicate else None
 
 
 def _mentions(text: str, options: Sequence[str]) -> list[tuple[int, int, int]]:

@@ -7,8 +7,9 @@ from unicodedata import normalize
 from evaluation.answers.asides import is_aside
 from evaluation.answers.conclusions import Stated, last_boxes
 from evaluation.answers.markup import ANSWER_VERB, ANSWER_WORD, without_text_commands
-from evaluation.answers.numerals import Numeral, ascii_digits, canonical, numerals, spelt_number
+from evaluation.answers.numerals import ascii_digits, canonical, quantities, spelt_number
 from evaluation.answers.replies import read_reply
+from evaluation.answers.worked_result import result_of
 
 _LATEX = (
     (re.compile(r"\{([,.])\}"), r"\1"),
@@ -41,10 +42,7 @@ _BEFORE_WORKING = (
 )
 _OPERATOR = re.compile(r"[^=.,;(]{0,20}?(?:[+×÷=]|\s[-*/x]\s|\\(?:times|cdot|div))|[-*]\d")
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s|$)|[。।]")
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
-_SCALE = re.compile(rf" ?({'|'.join(_SCALES)})(?![a-z])")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
-_MIXED_NUMBER_GAPS = (" ", " and ", "\u00a0", "\u2009")
 # A check or a note lasts until the reply draws a conclusion again.
 _AFTERTHOUGHT = re.compile(
     r"(?im)(?:^|(?<=[.!] ))[#*( ]{0,8}(?:"
@@ -66,38 +64,46 @@ _LABELS_READ = 20
 _REACH = 400
 
 
-def final_number(text: str, *, continental: bool = False) -> str | None:
+def final_number(text: str, *, question: str = "", continental: bool = False) -> str | None:
     r"""The last stated answer ("#### 18", "The answer is 18", \boxed{18}), else the last number, as a plain decimal.
 
+    With the `question`, a reply that states no answer is read for its result, which need not be its last number.
     `continental` is for languages such as German and French, in which "1.500" and "1 500" mean 1500.
     """
-    return read_reply(text, lambda reply: _final_number(reply, continental))
+    return read_reply(text, lambda reply: _final_number(reply, question, continental))
 
 
-def continued_number(text: str) -> str | None:
+def continued_number(text: str, *, question: str = "") -> str | None:
     """The number that opens a reply to a cue such as "The answer is", unless the reply states another answer later."""
     continues_cue = re.match(r"\W*\d", text) and not _OPENS_WITH_WORKING.match(text)
-    return final_number(f"The answer is {text}" if continues_cue else text)
+    return final_number(f"The answer is {text}" if continues_cue else text, question=question)
 
 
-def _final_number(reply: str, continental: bool) -> str | None:
+def in_plain_notation(reply: str) -> str:
+    """Without the LaTeX, the glyphs and the digits of other scripts in which its numbers may be written."""
     reply = without_text_commands(ascii_digits(reply))
     for pattern, replacement in _LATEX:
         reply = pattern.sub(replacement, reply)
     reply = _VULGAR_FRACTION.sub(lambda glyph: normalize("NFKC", glyph[0]).replace("\u2044", "/"), reply)
-    reply = _NO_QUANTITY.sub("", reply)
+    return _NO_QUANTITY.sub("", reply)
+
+
+def _final_number(reply: str, question: str, continental: bool) -> str | None:
+    reply = in_plain_notation(reply)
     marks: dict[int, Stated | re.Match[str]] = {box.start: box for box in last_boxes(reply)}
     marks |= {label.start(): label for label in _LABEL.finditer(reply)}
     for start in sorted(marks, reverse=True)[:_LABELS_READ]:
         if (value := _marked(marks[start], continental)) is not None:
             return value
-    return _unlabelled(_without_afterthought(reply), continental) or _spelt_out(reply.rstrip("."))
+    working = _without_afterthought(reply)
+    result = result_of(working, question, continental=continental) if question else _unlabelled(working, continental)
+    return result or _spelt_out(reply.rstrip("."))
 
 
 def _marked(mark: Stated | re.Match[str], continental: bool) -> str | None:
     """The number in a box, or after a label."""
     if isinstance(mark, Stated):
-        return next((number.value for number in _quantities(mark.text.rpartition("=")[2], continental)), None)
+        return next((number.value for number in quantities(mark.text.rpartition("=")[2], continental)), None)
     following = mark.string[mark.end() : mark.end() + _REACH]
     return None if is_aside(mark) else _stated(following, continental, tentative=_may_open_the_working(mark))
 
@@ -136,7 +142,7 @@ def _stated(following: str, continental: bool, *, tentative: bool) -> str | None
     """The number that a label introduces. After a tentative label, the number must stand nearly alone."""
     following = following[skipped.end() :] if (skipped := _BEFORE_NUMBER.match(following)) else following
     sentence = _SENTENCE_END.split(following, maxsplit=1)[0]
-    numbers = _quantities(sentence, continental)
+    numbers = quantities(sentence, continental)
     if not numbers:
         return _spelt_out(sentence)
     rest = sentence[numbers[0].end :]
@@ -147,7 +153,7 @@ def _stated(following: str, continental: bool, *, tentative: bool) -> str | None
     if re.match(r"\d\d?[.)] +\S.*\n+2[.)] ", following):
         return None
     if "=" in rest and _OPERATOR.match(rest):
-        numbers = _quantities(rest.rpartition("=")[2], continental) or numbers
+        numbers = quantities(rest.rpartition("=")[2], continental) or numbers
     return numbers[0].value
 
 
@@ -158,8 +164,8 @@ def _bold_numbers(line: str) -> list[str]:
 def _bold_or_last(line: str, continental: bool) -> str | None:
     bold = _bold_numbers(line)
     if len(bold) == 1 and "=" not in line.partition(f"**{bold[0]}**")[2] + bold[0]:
-        return _quantities(bold[0], continental)[0].value
-    numbers = _quantities(_TRAILING_ASIDE.sub("", line[-_REACH:]), continental) or _quantities(line, continental)
+        return quantities(bold[0], continental)[0].value
+    numbers = quantities(_TRAILING_ASIDE.sub("", line[-_REACH:]), continental) or quantities(line, continental)
     return numbers[-1].value if numbers else None
 
 
@@ -168,29 +174,3 @@ def _spelt_out(text: str) -> str | None:
     if rest or (value := spelt_number(words)) is None:
         return None
     return canonical(f"{Decimal(value.numerator) / value.denominator + Decimal('0.5' if half else 0):f}")
-
-
-def _quantities(text: str, continental: bool) -> list[Numeral]:
-    """The numbers in a text, with "3/4", "18 1/2", "2 million" and "5万7500" each read as one."""
-    joined: list[Numeral] = []
-    for number in numerals(text, continental=continental):
-        previous = joined[-1] if joined else None
-        if len(number.value) > 30 or (previous and len(previous.value) > 30):
-            joined.append(number)
-            continue
-        value, start, end = Decimal(number.value), number.start, number.end
-        if scale := _SCALE.match(text, end):
-            value, end = value * _SCALES[scale[1]], scale.end()
-        if previous and value and text[previous.end : start] in ("/", " / "):
-            value, start = Decimal(joined.pop().value) / value, previous.start
-            if joined and 0 < value < 1 and _is_whole_part(joined[-1], text[joined[-1].end : start]):
-                whole = joined.pop()
-                value, start = Decimal(whole.value) + value.copy_sign(Decimal(whole.value)), whole.start
-        elif previous and previous.end == start and text[start - 1] in _SCALES:
-            value, start = Decimal(joined.pop().value) + value, previous.start
-        joined.append(Numeral(canonical(f"{value.copy_abs():f}", negative=value < 0), start, end))
-    return joined
-
-
-def _is_whole_part(number: Numeral, gap: str) -> bool:
-    return gap in _MIXED_NUMBER_GAPS and "." not in number.value and len(number.value) <= 30

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
@@ -32,6 +33,10 @@ NUMBER_WORD = re.compile(
     rf"|(?:{_UNDER_100}|a){_MULTIPLE}(?:(?: and)? {_UNDER_100}{_MULTIPLE}){{0,5}}(?:(?: and)? {_UNDER_100})?"
     rf"|{_UNDER_100}(?: point(?: {_DIGIT}){{1,9}})?|{'|'.join(_PLACES)}|thirtieth)\b"
 )
+_IN_WORDS = re.compile(rf"(?ai)\b(?!one\b(?![ -](?:hundred|thousand))){NUMBER_WORD.pattern.removeprefix('(?ai)')}")
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_SCALE = re.compile(rf" ?({'|'.join(_SCALES)})(?![a-z])")
+_MIXED_NUMBER_GAPS = (" ", " and ", "\u00a0", "\u2009")
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,32 @@ def ascii_digits(text: str) -> str:
 def numerals(text: str, *, continental: bool = False) -> list[Numeral]:
     """Every number in the text. With `continental`, "1.500" and "1 500" both mean 1500."""
     return [_numeral(match) for match in _pattern(continental).finditer(ascii_digits(text))]
+
+
+def quantities(text: str, continental: bool) -> list[Numeral]:
+    """The numbers in a text, with "3/4", "18 1/2", "2 million" and "5万7500" each read as one."""
+    joined: list[Numeral] = []
+    for number in numerals(text, continental=continental):
+        previous = joined[-1] if joined else None
+        if len(number.value) > 30 or (previous and len(previous.value) > 30):
+            joined.append(number)
+            continue
+        value, start, end = Decimal(number.value), number.start, number.end
+        if scale := _SCALE.match(text, end):
+            value, end = value * _SCALES[scale[1]], scale.end()
+        if previous and value and text[previous.end : start] in ("/", " / "):
+            value, start = Decimal(joined.pop().value) / value, previous.start
+            if joined and 0 < value < 1 and _is_whole_part(joined[-1], text[joined[-1].end : start]):
+                whole = joined.pop()
+                value, start = Decimal(whole.value) + value.copy_sign(Decimal(whole.value)), whole.start
+        elif previous and previous.end == start and text[start - 1] in _SCALES:
+            value, start = Decimal(joined.pop().value) + value, previous.start
+        joined.append(Numeral(canonical(f"{value.copy_abs():f}", negative=value < 0), start, end))
+    return joined
+
+
+def _is_whole_part(number: Numeral, gap: str) -> bool:
+    return gap in _MIXED_NUMBER_GAPS and "." not in number.value and len(number.value) <= 30
 
 
 def numeral_at(text: str, start: int, *, continental: bool = False) -> Numeral | None:
@@ -74,6 +105,16 @@ def spelt_number(words: str) -> Fraction | None:
         else:
             group += _SMALL.get(word, 0)
     return total + group + Fraction("0." + "".join(str(_SMALL.get(word, 0)) for word in decimals.split()) + "0")
+
+
+def in_digits(text: str) -> str:
+    """With its numbers in digits. A place, as in "the second bar", stays a word, and so does "one", a pronoun too."""
+
+    def written(words: re.Match[str]) -> str:
+        is_place = re.search(r"(?i)(?:first|second|third|th|half|quarter)$", words[0])
+        return words[0] if is_place else f"{float(spelt_number(words[0]) or 0):f}".rstrip("0").rstrip(".")
+
+    return _IN_WORDS.sub(written, text)
 
 
 def _numeral(match: re.Match[str]) -> Numeral:

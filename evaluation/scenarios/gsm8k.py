@@ -3,7 +3,6 @@ from dataclasses import replace
 
 from evaluation.answers import continued_number, final_number
 from evaluation.data import pinned
-from evaluation.grading import matching
 from evaluation.instances import Instance, Subset
 from evaluation.scenarios import word_problems
 from evaluation.scenarios.base import REASONING, OtherSplit, Scenario
@@ -61,7 +60,7 @@ SCENARIO = Scenario(
     credit="Cobbe et al., 2021, Training Verifiers to Solve Math Word Problems",
     paper_url="https://arxiv.org/abs/2110.14168",
     scored_by="the share of right final numbers",
-    grade=matching("final_number_exact_match", extract=final_number),
+    grade=word_problems.reading(final_number),
     max_tokens=512,
     stop=STOP,
     bare_answer=False,
@@ -76,7 +75,7 @@ DIRECT = replace(
     # The contamination probe reads items with their working, so it uses gsm8k instead.
     other_split=None,
     leeway=("prose", "people", "method"),
-    grade=matching("final_number_exact_match", extract=continued_number),
+    grade=word_problems.reading(continued_number),
     max_tokens=12,
     stop=("\n",),
     bare_answer=True,

@@ -43,7 +43,8 @@ def _load(language: str, seed: int) -> Subset:
 
 def _grade(instance: Instance, reply: str) -> Verdict:
     # In these languages "70.000" is seventy thousand.
-    answer = final_number(reply, continental=instance.group in ("German", "Spanish", "French", "Russian"))
+    continental = instance.group in ("German", "Spanish", "French", "Russian")
+    answer = final_number(reply, question=instance.text, continental=continental)
     return Verdict(answer, metrics.get("final_number_exact_match")(answer or "", instance.references))
 
 

@@ -1,10 +1,12 @@
 """Sums in words, with worked solutions: easy enough that a small model can gain from writing them out."""
 
 import random
+from collections.abc import Callable
+from functools import partial
 
 from evaluation.answers import continued_number
 from evaluation.data.people import NAMES
-from evaluation.grading import matching
+from evaluation.grading import Grader, Verdict, matching
 from evaluation.instances import Instance
 from evaluation.scenarios.base import REASONING, Scenario
 from evaluation.scenarios.building import generator
@@ -35,6 +37,15 @@ def _problem(rng: random.Random, subset: str) -> Instance:
     )
 
 
+def reading(number_in: Callable[..., str | None]) -> Grader:
+    """The reader also gets the problem, whose own numbers a reply often repeats after its result."""
+
+    def grade(instance: Instance, reply: str) -> Verdict:
+        return matching("final_number_exact_match", extract=partial(number_in, question=instance.text))(instance, reply)
+
+    return grade
+
+
 SCENARIO = Scenario(
     name="word_problems",
     title="Small word problems",
@@ -47,7 +58,7 @@ SCENARIO = Scenario(
     grouped_by="length",
     leeway=("prose", "people", "method"),
     scored_by="the share of right numbers",
-    grade=matching("final_number_exact_match", extract=continued_number),
+    grade=reading(continued_number),
     max_tokens=12,
     chat_tokens=512,
 )

@@ -17,14 +17,14 @@ def stated_choice(item: Item, turn: Turn) -> str | None:
     """The letter that the reply gives or, failing that, the letter of the one option that it spells out."""
     options, reply = item.instance.options, reply_in(turn)
     if turn.finish_reason != "length":
-        return _choice(reply, options)
+        return choice_in(reply, options)
     # A reply that was cut off may be in the middle of weighing the options. So its opening counts only if the rest
     # agrees, and nothing else does but a stated answer.
-    letter = _choice(answers.short_answer(reply) or "", options)
-    return letter if last_labelled(reply) or letter == _choice(reply, options) else None
+    letter = choice_in(answers.short_answer(reply) or "", options)
+    return letter if last_labelled(reply) or letter == choice_in(reply, options) else None
 
 
-def _choice(reply: str, options: Sequence[str]) -> str | None:
+def choice_in(reply: str, options: Sequence[str]) -> str | None:
     letter = answers.extract_choice(reply, LETTERS[: len(options)])
     if letter is None and (index := answers.find_option(reply, options)) is not None:
         return LETTERS[index]

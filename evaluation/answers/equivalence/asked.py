@@ -25,11 +25,14 @@ class Asked:
         sentences = self.read(question[-_LONGEST_QUESTION:])
         self.question = terms_in(sentences)
         asking, facts = _asking_and_facts(sentences)
-        # The answer's rivals are often in the background, and never in the subject.
         self.background = content_of([*self.passage, *facts])
+        # The subject is that of the question proper. The topic also takes in any facts around it.
         self.subject = _topic_of(asking)
         self.question_word = next((term.text for term in asking if term.text in vocabulary.QUESTION_WORDS), "")
-        self.is_about_past = has(asking, vocabulary.PAST) and not has(asking, vocabulary.PRESENT)
+        is_about_present = has(asking, vocabulary.PRESENT)
+        is_about_former = has(asking, vocabulary.FORMER) and not is_about_present
+        self.is_about_earlier = is_about_former or has(asking, vocabulary.FORMERLY)
+        self.is_about_past = self.is_about_earlier or (has(asking, {"was", "were", "did"}) and not is_about_present)
         self.golds = [form for gold in golds if (terms := terms_in(self.read(gold))) for form in self._forms(terms)]
         self.is_negative = has(self.question, vocabulary.NEGATIONS)
         self.topic = _topic_of(self.question)

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from evaluation.answers.equivalence import vocabulary
 from evaluation.answers.equivalence.asked import Asked, is_english
+from evaluation.answers.equivalence.contest import LONGEST_PREAMBLE, Contest
 from evaluation.answers.equivalence.findings import Finding
 from evaluation.answers.equivalence.mentions import essentials, in_order, is_denied, is_reversed, mentions_of
-from evaluation.answers.equivalence.rivals import LONGEST_PREAMBLE, Contest
 from evaluation.answers.equivalence.stance import stances
 from evaluation.answers.equivalence.terms import Sentence, Term, content_of, has, items_of, same, terms_in
 from evaluation.answers.markup import unwrap
@@ -106,7 +106,7 @@ def _phrase(gold: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> Fi
     is_negative, wanted = has(gold, vocabulary.NEGATIONS), essentials(gold)
     if mentions := mentions_of(gold, reply, asked):
         negative_question = asked.is_negative and not is_negative
-        denies = partial(is_denied, negative_question=negative_question, about_past=asked.is_about_past)
+        denies = partial(is_denied, negative_question=negative_question, about_earlier=asked.is_about_earlier)
         agreeing = [said for said in mentions if denies(said) == is_negative]
         agreeing = [said for said in agreeing if is_negative or not is_reversed(said, gold)]
         if affirmed := [mention for mention in agreeing if not mention.is_outdone]:

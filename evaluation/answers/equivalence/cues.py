@@ -10,9 +10,9 @@ from itertools import accumulate, takewhile
 
 from evaluation.answers.equivalence import vocabulary
 from evaluation.answers.equivalence.asked import Asked
-from evaluation.answers.equivalence.candidates import case_of, kind_of
 from evaluation.answers.equivalence.mentions import Mention
 from evaluation.answers.equivalence.opposites import opposites_of
+from evaluation.answers.equivalence.rivals import case_of, kind_of
 from evaluation.answers.equivalence.terms import (
     Sentence,
     Term,

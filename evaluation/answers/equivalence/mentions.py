@@ -102,19 +102,19 @@ def in_order(wanted: Sequence[Term], reply: Sequence[Sentence]) -> Iterator[Ment
                     yield Mention(sentence, number, start, start + len(name))
 
 
-def is_denied(mention: Mention, *, negative_question: bool = False, about_past: bool = False) -> bool:
+def is_denied(mention: Mention, *, negative_question: bool = False, about_earlier: bool = False) -> bool:
     """Whether the reply negates it. A reply to "What is not sold?" may repeat that "not" without denying anything.
 
-    "Formerly" sets aside what follows it, unless the question is `about_past`.
+    "Formerly" sets aside what follows it, unless the question is `about_earlier`.
     """
     if has(mention.terms, vocabulary.NEGATIONS):
         return True
     leading = within_clause(mention.before)
     is_left = has(leading[:1], {"from"}) and has(leading, vocabulary.CHANGES) and has(mention.after[:1], {"to"})
-    if is_left and not about_past:
+    if is_left and not about_earlier:
         return True
     for place, term in enumerate(leading):
-        if term.text in vocabulary.DISMISSALS or (term.text in vocabulary.FORMERLY and not about_past):
+        if term.text in vocabulary.DISMISSALS or (term.text in vocabulary.FORMERLY and not about_earlier):
             return True
         if term.text in vocabulary.NEGATIONS:
             is_elsewhere = negative_question or has(leading[place:], {"if", "when", "that", "who"})
@@ -167,7 +167,8 @@ def _stands_for(mention: Mention, wanted: Sequence[Term], asked: Asked) -> bool:
 def _as_end_of_span(wanted: Sequence[Term], reply: Sequence[Sentence], asked: Asked) -> Iterator[Mention]:
     """A span gives its end in "It rose from $96 to $132", and where the question asks when something ended."""
     asks_for_end = has(asked.question, vocabulary.ENDINGS)
-    for number, sentence in enumerate(reply if len(wanted) == 1 else ()):
+    asks_for_start = asked.is_about_earlier or has(asked.question[-1:], {"from"})
+    for number, sentence in enumerate(reply if len(wanted) == 1 and not asks_for_start else ()):
         for at, term in enumerate(sentence.terms):
             if isinstance(span := term.value, Amount) and same(replace(term, value=span.end), wanted[0]):
                 leading = within_clause((mention := Mention(sentence, number, at, at + 1)).before)

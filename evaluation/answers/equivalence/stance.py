@@ -23,12 +23,9 @@ def _stated(reply: Sequence[Sentence], asked: Asked) -> set[bool]:
             previous, following = sentence.terms[max(0, at - 1) : at], within_clause(sentence.terms[at + 1 : at + 2])
             # The "no" of "no problem" is no answer, and nor is the "correct" of "make sure that it is correct".
             is_set_off = term.bold and not any(then.bold for then in following)
-            ends_clause = not following or is_set_off or has(following, vocabulary.SUBJECTS | {"and", "or"})
-            # In "members voted yes" and "tap Yes", the word belongs to something else.
-            lead = within_clause(sentence.terms[max(0, at - 4) : at][::-1])
-            is_remark = asked.has_news(lead if term.text in ("yes", "no") else sentence.terms[max(0, at - 4) : at])
-            is_remark &= not (term.text in ("yes", "no") and has(lead[:1], vocabulary.COPULAS | {"say", "so"}))
-            if (ends_clause or term.text == "yes") and not is_remark and not has(previous, {"if"}):
+            ends_clause = not following or is_set_off or has(following, vocabulary.SUBJECTS | {"and", "or", "way"})
+            is_remark = term.text not in ("yes", "no") and asked.has_news(sentence.terms[max(0, at - 4) : at])
+            if (ends_clause or term.text == "yes") and not is_remark and not has(previous, vocabulary.QUOTING):
                 said.add((term.text in vocabulary.YES) != has(previous, vocabulary.NEGATIONS))
         # What follows the answer explains it, unless it takes it back.
         if said and not any(has(later.terms, vocabulary.CORRECTIONS) for later in reply):

@@ -35,8 +35,8 @@ TRAILING_NEGATIONS = _words("नहीं")
 # What follows one of these is mentioned, and is not given as the answer.
 DISMISSALS = _words("unlike instead rather mistakenly wrongly misconception myth confused whether doubt unsure")
 FORMERLY = _words("formerly previously")
-# A question with one of the first and none of the second asks how things were.
-PAST = FORMERLY | _words("was were did former previous originally before")
+# With one of these, a question asks how things were earlier, unless it also speaks of the present.
+FORMER = _words("former previous original originally before")
 PRESENT = _words("now today currently current")
 QUESTION_WORDS = _words("who where when which what how why")
 # They give what stands beside them another part than that of the answer: a neighbour, a runner-up or a successor.
@@ -68,7 +68,7 @@ CORRECTIONS = _words("actually correction wait mean meant")
 CONCLUSIONS = _words("so therefore thus hence total altogether leaves leaving = ≈")
 REJECTIONS = _words("wrong incorrect false outdated untrue previous former replaced discontinued")
 # In "moved from X to Y", X is no longer the answer.
-CHANGES = _words("moved switched changed raised increased reduced lowered cut extended grew rose fell dropped takes")
+CHANGES = _words("moved switched changed raised increased reduced lowered cut extended grew rose fell dropped")
 CONDITIONS = _words("if when once unless")
 # A question with one of these asks for a limit, so "over $50" gives "$50".
 LIMITS = _words("maximum max minimum min limit threshold spend qualify free need must")
@@ -81,6 +81,8 @@ KINDS = (
 )
 YES = _words("yes yeah yep true correct ja si oui да نعم हाँ")
 NO = _words("no nope false incorrect nein non нет لا नहीं")
+# After one of these, a yes or a no is not the reply's own: "tap Yes", "members voted no".
+QUOTING = _words("if vote voted select tap tick click press show")
 # They open a reply to any question, so they mean yes only when nothing else says so.
 ASSENT = _words("absolutely certainly definitely indeed sure course")
 # They stand for a yes or a no.
