@@ -53,7 +53,7 @@ _STATEMENTS_READ = 50
 def extract_choice(text: str, letters: str = "ABCD") -> str | None:
     """The option letter that a reply settles on, or None if it names none or hedges between several.
 
-    The last stated answer wins, then a letter that opens or closes the reply, then the only one not ruled out.
+    The last stated answer wins, then a letter that opens or closes the reply, then one that it singles out.
     """
     return read_reply(text, lambda reply: _letter(normalize("NFKC", reply), letters))
 
@@ -80,7 +80,7 @@ def _letter(marked_up: str, letters: str) -> str | None:
 
 
 def _only_names(statement: re.Match[str]) -> bool:
-    """ "Answer A is only the discount" and "many students answer C" talk about an option, and do not choose it."""
+    """Whether it talks about an option without choosing it, as "many students answer C" does."""
     if not re.fullmatch(r"(?i)answer (?:choice )?\(?[a-z]", statement[0]):
         return False
     following = statement.string[statement.end() : statement.end() + 30]
