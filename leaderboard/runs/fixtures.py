@@ -20,7 +20,7 @@ from evaluation.formats.record import HEADER_FILE, RunRecord
 from leaderboard.benchmarks.shipped import is_taken_by_own_board
 from leaderboard.processes import end_with_parent
 from leaderboard.runs.models import LoadedFixture
-from leaderboard.runs.storage import PreparedRecord, new_runs
+from leaderboard.runs.storage import PreparedRecord, store_record
 
 # One process writes them all, and more readers than this would wait for it.
 _MOST_READERS = 4
@@ -59,9 +59,7 @@ def load_fixtures(unseen: Iterable[tuple[str, PreparedRecord]]) -> int:
     count = 0
     for sha256, prepared in unseen:
         if not is_taken_by_own_board(prepared.header.suite.name):
-            with new_runs() as batch:
-                batch.add_prepared(prepared)
-                batch.publish()
+            store_record(prepared)
             count += 1
         LoadedFixture.objects.get_or_create(sha256=sha256)
     return count

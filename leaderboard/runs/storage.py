@@ -1,7 +1,7 @@
 """The one way in which a run gets into the database."""
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
@@ -28,7 +28,26 @@ from leaderboard.runs.staging import discard_abandoned, staging
 from leaderboard.runs.summaries import Summary, categories_in
 
 
-def store_record(record: RunRecord, *, imported_from: str = "") -> Run:
+@dataclass(frozen=True)
+class PreparedRecord:
+    """All that is stored of a record. Working it out is slow and needs no database, so another process can do it."""
+
+    header: RunHeader
+    hashes: tuple[str, str]
+    summary: Summary
+    predictions: PredictionRows
+
+    @classmethod
+    def of(cls, record: RunRecord, categories: Mapping[str, str]) -> Self:
+        return cls(record.header, _hashes(record), Summary.of(record, categories), PredictionRows.of(record))
+
+
+def _hashes(record: RunRecord) -> tuple[str, str]:
+    """The record's identity, and then that of the whole record if replies were withheld from this one."""
+    return record.sha256, whole_sha256(record)
+
+
+def store_record(record: RunRecord | PreparedRecord, *, imported_from: str = "") -> Run:
     """Store a record whole or not at all. Storing it again changes nothing.
 
     A run that was imported is never ranked. If this site then makes or ships the very same record, it is the site's.
@@ -51,25 +70,6 @@ def new_runs() -> Iterator["Batch"]:
 
 
 @dataclass(frozen=True)
-class PreparedRecord:
-    """All that is stored of a record. Working it out is slow and needs no database, so another process can do it."""
-
-    header: RunHeader
-    hashes: tuple[str, str]
-    summary: Summary
-    predictions: PredictionRows
-
-    @classmethod
-    def of(cls, record: RunRecord, categories: Mapping[str, str]) -> Self:
-        return cls(record.header, _hashes(record), Summary.of(record, categories), PredictionRows.of(record))
-
-
-def _hashes(record: RunRecord) -> tuple[str, str]:
-    """The record's identity, and then that of the whole record if replies were withheld from this one."""
-    return record.sha256, whole_sha256(record)
-
-
-@dataclass(frozen=True)
 class _Arrival:
     header: RunHeader
     hashes: tuple[str, str]
@@ -84,24 +84,10 @@ class Batch:
     def __init__(self, writer: str) -> None:
         self._writer, self._arrivals = writer, list[_Arrival]()
 
-    def add(self, record: RunRecord, *, imported_from: str = "") -> Run:
-        def prepare(suite: SuiteVersion) -> PreparedRecord:
-            return PreparedRecord.of(record, categories_in(suite))
-
-        return self._add(record.header, _hashes(record), imported_from, prepare)
-
-    def add_prepared(self, prepared: PreparedRecord) -> Run:
-        return self._add(prepared.header, prepared.hashes, "", lambda _: prepared)
-
-    def _add(
-        self,
-        header: RunHeader,
-        hashes: tuple[str, str],
-        imported_from: str,
-        prepare: Callable[[SuiteVersion], PreparedRecord],
-    ) -> Run:
+    def add(self, record: RunRecord | PreparedRecord, *, imported_from: str = "") -> Run:
+        header, hashes = record.header, record.hashes if isinstance(record, PreparedRecord) else _hashes(record)
         imported_from = header.origin.tool if header.origin else imported_from
-        run = stored_run(*hashes) or self._stage(prepare(_suite_of(header, imported_from)), imported_from)
+        run = stored_run(*hashes) or self._stage(record, imported_from)
         self._arrivals.append(_Arrival(header, hashes, imported_from, _without_bulk(run)))
         return self._arrivals[-1].run
 
@@ -125,16 +111,18 @@ class Batch:
             runs.append(stored.setdefault(run.sha256, run))
         return runs
 
-    def _stage(self, prepared: PreparedRecord, imported_from: str) -> Run:
-        header = prepared.header
+    def _stage(self, record: RunRecord | PreparedRecord, imported_from: str) -> Run:
+        header = record.header
+        if isinstance(record, RunRecord):
+            record = PreparedRecord.of(record, categories_in(_suite_of(header, imported_from)))
         model_id = digest(imported_from, header.model_id)[:12] if header.origin else None
         with transaction.atomic():
             # The suite is looked up again, since one that has no run may have been discarded by now.
             board = open_board(_suite_of(header, imported_from), header.protocol)
             run = Run(board=board, model=register_model(header, model_id=model_id))
             run.staged_by, run.sha256, run.unranked_reason = self._writer, secrets.token_hex(32), "It is being stored."
-            prepared.summary.save(run)
-        prepared.predictions.add_to(run)
+            record.summary.save(run)
+        record.predictions.add_to(run)
         return run
 
 
