@@ -167,14 +167,15 @@ def _option(reply: str, options: Sequence[str]) -> int | None:
 
 def _singled_out(reply: str, spellings: Sequence[str]) -> int | None:
     """Of several options that a reply names, the one in its conclusion, its emphasis or its opening statement."""
-    sentences = _SENTENCE_BREAK.split(_plain(reply))
+    whole = _plain(reply)
+    sentences = _SENTENCE_BREAK.split(whole)
     conclusion = _DRAWS_CONCLUSION.search(sentences[-1])
     emphasised = {_plain(span).strip(" .") for _, span in _EMPHASISED.findall(reply)}.intersection(spellings)
     if conclusion and len(found := _mentions(sentences[-1][conclusion.end() :], spellings)) == 1:
         return found[0][2]
-    if len(emphasised) == 1 and _mentions(_plain(reply), list(emphasised)):
+    if len(emphasised) == 1 and _mentions(whole, list(emphasised)):
         return spellings.index(emphasised.pop())
-    opening = [] if _IN_DOUBT.search(_plain(reply)) or conclusion else _mentions(sentences[0], spellings)
+    opening = [] if _IN_DOUBT.search(whole) or conclusion else _mentions(sentences[0], spellings)
     # An option at the start of the sentence is as likely to be its topic.
     is_predicate = len(opening) == 1 and opening[0][0] > 4 and re.match(r"[.!]?$|,", sentences[0][opening[0][1] :])
     return opening[0][2] if is_predicate else None

@@ -93,6 +93,12 @@ class _Working:
         self._given = {number.value for number in quantities(in_digits(question), continental)}
         asking = [sentence for sentence in _SENTENCE_BREAK.split(question.strip()) if sentence.strip()]
         self._asked = _stems(asking[-1]) if asking else set()
+        self._computed = [mention.number.value for mention in self.mentions if mention.is_computed]
+        self._bold = [mention.number.value for mention in self.mentions if mention.is_bold]
+        values = dict.fromkeys(mention.number.value for mention in self.mentions)
+        self._new_values = [value for value in values if value not in self._given]
+        self._sentences = {mention.place: mention.sentence for mention in self.mentions}
+        self._overlaps = {place: len(_stems(sentence) & self._asked) for place, sentence in self._sentences.items()}
 
     def cues(self, at: int) -> Iterator[str]:
         mention = self.mentions[at]
@@ -115,9 +121,7 @@ class _Working:
         same = [other for other in self.mentions if other.number.value == value]
         beside = [other for other in self.mentions if other.place == mention.place]
         new_beside = [other for other in beside if other.number.value not in self._given]
-        computed = [other.number.value for other in self.mentions if other.is_computed]
-        bold = [other.number.value for other in self.mentions if other.is_bold]
-        first_seen = list(dict.fromkeys(other.number.value for other in self.mentions))
+        computed, bold = self._computed, self._bold
         is_given = value in self._given
         signs = {
             "given": is_given,
@@ -129,7 +133,7 @@ class _Working:
             "later an operand": any(other.is_operand and other in later for other in same),
             "said before": same[0] is not mention,
             "said again": same[-1] is not mention,
-            "the last new value": [seen for seen in first_seen if seen not in self._given][-1:] == [value],
+            "the last new value": self._new_values[-1:] == [value],
             "the first number": not earlier,
             "the last number": not later,
             "alone in its sentence": len(beside) == 1,
@@ -145,7 +149,7 @@ class _Working:
             "ends its sentence": len(_WORD.findall(mention.after)) < 2 and beside[-1] is mention,
             "counts what was asked": bool(_stems(" ".join(_WORD.findall(mention.after)[:1])) & self._asked),
             "follows what was asked": bool(_stems(" ".join(_WORD.findall(mention.before)[-3:])) & self._asked),
-            "is corrected": any(_CORRECTION.search(other.sentence) for other in later if other.place > mention.place),
+            "is corrected": any(map(_CORRECTION.search, self._sentences_after(mention))),
         }
         return (name for name, holds in signs.items() if holds)
 
@@ -163,11 +167,7 @@ class _Working:
             yield "a conclusion follows"
 
     def _sentences_after(self, mention: _Mention) -> Sequence[str]:
-        return list({other.place: other.sentence for other in self.mentions if other.place > mention.place}.values())
-
-    @cached_property
-    def _overlaps(self) -> dict[int, int]:
-        return {mention.place: len(_stems(mention.sentence) & self._asked) for mention in self.mentions}
+        return [sentence for place, sentence in self._sentences.items() if place > mention.place]
 
 
 def _stems(text: str) -> set[str]:

@@ -6,7 +6,7 @@ A cue is a name, by which `cue_weights.json` gives its weight. After any change 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, takewhile
+from itertools import accumulate, dropwhile, takewhile
 
 from evaluation.answers.equivalence import vocabulary
 from evaluation.answers.equivalence.asked import Asked
@@ -36,6 +36,7 @@ class Cues:
         self, reply: Sequence[Sentence], asked: Asked, golds: Sequence[Mention], rivals: Sequence[Mention]
     ) -> None:
         self._reply, self._asked, self._golds, self._rivals = reply, asked, golds, rivals
+        self._terms = terms_in(reply)
         self._places = sorted(mention.place for mention in (*golds, *rivals))
         self._case = case_of(golds[-1])
         self._kind = "phrase" if self._case != "value" else "sum" if self._is_sum else "value"
@@ -66,7 +67,7 @@ class Cues:
             yield "in the last sentence"
         if mention.number and has(self._reply[mention.number - 1].terms, vocabulary.NEGATIONS | vocabulary.DISMISSALS):
             yield "follows a denial"
-        if sum(same(term, mention.terms[-1]) for term in terms_in(self._reply)) > 1:
+        if sum(same(term, mention.terms[-1]) for term in self._terms) > 1:
             yield "repeated"
 
     def _framing(self, mention: Mention) -> Iterator[str]:
@@ -219,7 +220,7 @@ class Cues:
 
     @cached_property
     def _bold_runs(self) -> int:
-        bold = [term.bold for term in content_of(terms_in(self._reply))]
+        bold = [term.bold for term in content_of(self._terms)]
         return sum(now and not then for then, now in zip([False, *bold], bold, strict=False))
 
     @cached_property
@@ -227,7 +228,7 @@ class Cues:
         """Whether the reply works something out, so that its answer may come last."""
         given = [term for term in (*self._asked.passage, *self._asked.question) if term.value]
         is_new = not any(map(self._asked.is_gold, given))
-        return has(terms_in(self._reply), {"="}) or (len(given) > 1 and is_new)
+        return has(self._terms, {"="}) or (len(given) > 1 and is_new)
 
 
 def _band(count: float, *edges: int) -> int:
@@ -237,8 +238,7 @@ def _band(count: float, *edges: int) -> int:
 
 def _since_news(mention: Mention, asked: Asked) -> Sequence[Term]:
     """Its sentence up to it, without an opening such as "Sure,"."""
-    lead = mention.before[::-1]
-    return lead[len(list(takewhile(lambda term: not asked.is_news(term), lead))) :]
+    return list(dropwhile(lambda term: not asked.is_news(term), reversed(mention.before)))
 
 
 def _item_around(mention: Mention) -> list[Term]:

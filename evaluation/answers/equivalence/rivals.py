@@ -47,7 +47,8 @@ def rivals_of(golds: Sequence[Mention], reply: Sequence[Sentence], asked: Asked)
         start = 0
         for sort, run in groupby(sort_of(number, at, term) for at, term in enumerate(sentence.terms)):
             mention = Mention(sentence, number, start, start := start + len(list(run)))
-            runs += [mention] if sort is not None and not sentence.is_question else []
+            if sort is not None and not sentence.is_question:
+                runs.append(mention)
     owners = () if values or kind else outermost(golds)
     return [
         rival
